@@ -1,0 +1,93 @@
+//! Languages as data: which files, how to build them and how to run the result.
+
+use serde::{Deserialize, Serialize};
+
+/// How a language marks the file that a program starts in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    /// A definition of the function `main`, as in C and C++.
+    C,
+    /// A `static void main` method.
+    Java,
+    /// The script that no other imports.
+    Python,
+    /// `fn main`.
+    Rust,
+    /// The only source file, or the one named `main`.
+    #[default]
+    Name,
+}
+
+/// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built folder.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Language {
+    #[serde(skip)]
+    pub name: String,
+    /// Of the files that are compiled or run, without the dot.
+    pub extensions: Vec<String>,
+    /// Of other files that the sources need, such as headers.
+    pub support: Vec<String>,
+    /// File names, such as `Makefile`, that choose this language whatever the extensions say.
+    pub markers: Vec<String>,
+    pub entry: Entry,
+    pub build: Vec<String>,
+    pub flags: Vec<String>,
+    pub run: Vec<String>,
+}
+
+impl Language {
+    pub fn builtin() -> Vec<Self> {
+        let words = |text: &str| text.split_whitespace().map(String::from).collect();
+        let language = |name: &str, entry, [extensions, support, build, flags, run]: [&str; 5]| Self {
+            name: name.into(),
+            extensions: words(extensions),
+            support: words(support),
+            markers: Vec::new(),
+            entry,
+            build: words(build),
+            flags: words(flags),
+            run: words(run),
+        };
+        vec![
+            language(
+                "c",
+                Entry::C,
+                ["c", "h inc", "gcc {sources} {flags} -o program -lm", "-std=c11 -O2", "{dir}/program"],
+            ),
+            language(
+                "cpp",
+                Entry::C,
+                [
+                    "cpp cc cxx c++",
+                    "h hpp hh hxx tpp ipp inl inc",
+                    "g++ {sources} {flags} -o program",
+                    "-std=c++17 -O2",
+                    "{dir}/program",
+                ],
+            ),
+            language(
+                "python",
+                Entry::Python,
+                ["py", "", "python3 -I -m py_compile {sources}", "", "python3 {flags} {dir}/{main}"],
+            ),
+            language(
+                "java",
+                Entry::Java,
+                ["java", "", "javac -encoding UTF-8 {flags} -d . {sources}", "", "java -cp {dir} {main_class}"],
+            ),
+            language(
+                "rust",
+                Entry::Rust,
+                [
+                    "rs",
+                    "",
+                    "rustc {flags} --crate-name program -o program {main}",
+                    "--edition=2021 -O",
+                    "{dir}/program",
+                ],
+            ),
+        ]
+    }
+}

@@ -1,0 +1,4 @@
+//! Bytes that people or programs wrote, made into text.
+
+pub mod decode;
+pub mod escape;
