@@ -2,6 +2,8 @@
 
 mod language;
 mod points;
+#[path = "../reference/mod.rs"]
+mod reference;
 mod text;
 
 fn main() {}
