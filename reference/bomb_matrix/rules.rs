@@ -81,14 +81,39 @@ impl Arena {
         }
     }
 
+    /// Whether Xs shut an odd number of bombs into one area. No X ever goes away, so one of them must survive.
+    pub fn strands_a_bomb(&self, state: &[Piece]) -> bool {
+        let (mut cells, row) = (self.0.cells.clone(), self.0.columns);
+        for &piece in state {
+            cells[place(piece)] = letter(piece);
+        }
+        let mut flood = Vec::with_capacity(cells.len());
+        state.iter().any(|&piece| {
+            let mut odd = false;
+            flood.push(place(piece));
+            while let Some(at) = flood.pop() {
+                let cell = std::mem::replace(&mut cells[at], WALL);
+                if cell != WALL {
+                    odd ^= cell == BOMB;
+                    flood.extend([at - row, at - 1, at + 1, at + row]);
+                }
+            }
+            odd
+        })
+    }
+
     /// The board that a state stands for.
     pub fn board(&self, state: &[Piece]) -> Grid {
         let mut framed = self.0.clone();
         for &piece in state {
-            framed.cells[place(piece)] = if piece < CRATER { BOMB } else { WALL };
+            framed.cells[place(piece)] = letter(piece);
         }
         Grid::from_fn(framed.rows - 2, framed.columns - 2, |row, column| framed.at(row + 1, column + 1))
     }
+}
+
+fn letter(piece: Piece) -> u8 {
+    if piece < CRATER { BOMB } else { WALL }
 }
 
 fn place(piece: Piece) -> usize {

@@ -21,8 +21,8 @@ pub struct Budget {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoAnswer {
-    #[error("the board is unsolvable: every state that it can reach ({0} in all) has a bomb; move a bomb or an X")]
-    Unsolvable(usize),
+    #[error("the board is unsolvable: every sequence of moves leaves a bomb; move a bomb or an X")]
+    Unsolvable,
     #[error("the search reached its limit of {0} states without an answer; use a smaller board or fewer bombs")]
     StateLimit(usize),
     #[error("the board has no answer of at most {0} moves")]
@@ -53,6 +53,9 @@ pub fn search(board: &Grid, budget: Budget) -> Result<Vec<Move>, NoAnswer> {
     if is_solved(&start) {
         return Ok(Vec::new());
     }
+    if arena.strands_a_bomb(&start) {
+        return Err(NoAnswer::Unsolvable);
+    }
     // States are kept in the order found, so the visited set is the queue too.
     let mut states: IndexSet<Box<[Piece]>, FxBuildHasher> = IndexSet::from_iter([start.into()]);
     let mut steps = vec![Step { from: 0, direction: None, depth: 0 }];
@@ -65,7 +68,8 @@ pub fn search(board: &Grid, budget: Budget) -> Result<Vec<Move>, NoAnswer> {
         // The same move twice changes nothing.
         for direction in MOVES.into_iter().filter(|&direction| Some(direction) != last) {
             arena.shift(&states[from], direction, &mut next);
-            if states.contains(next.as_slice()) {
+            let collided = next.len() < states[from].len();
+            if states.contains(next.as_slice()) || (collided && arena.strands_a_bomb(&next)) {
                 continue;
             }
             steps.push(Step { from, direction: Some(direction), depth: depth + 1 });
@@ -79,7 +83,7 @@ pub fn search(board: &Grid, budget: Budget) -> Result<Vec<Move>, NoAnswer> {
         }
         from += 1;
     }
-    Err(NoAnswer::Unsolvable(states.len()))
+    Err(NoAnswer::Unsolvable)
 }
 
 fn way_to_last(steps: &[Step]) -> Vec<Move> {

@@ -121,6 +121,8 @@ fn a_board_with_no_answer_says_why() {
     assert_eq!(BombMatrix.validate(&lines("1 3/B B B/")), Validity::Invalid(odd.into()));
     let apart = answer_to("BXB");
     assert!(apart.starts_with("line 1: the board is unsolvable"), "{apart}");
+    // No X parts these two, so only trying every state shows that they never meet.
+    assert_eq!(answer_to("BOO/XOX/OOB"), apart);
     assert_eq!(BombMatrix.validate(&text(&board("BXB"))), Validity::Unsettled(apart));
     assert_eq!(search(&board("OBO/BBB"), Budget { states: 2, moves: 9 }), Err(NoAnswer::StateLimit(2)));
     assert_eq!(search(&board("OBO/BBB"), Budget { states: 99, moves: 2 }), Err(NoAnswer::MoveLimit(2)));
