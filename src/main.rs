@@ -1,5 +1,6 @@
 //! An autograder. `docs/architecture.md` maps the modules.
 
+mod intake;
 mod language;
 mod points;
 #[path = "../reference/mod.rs"]

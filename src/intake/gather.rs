@@ -1,0 +1,209 @@
+//! Collects one student's files from folders and archives, and reads those that may be source code.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::item::{Content, Item};
+use super::kinds::{self, Kind};
+use super::limits::{self, Allowance, MIB, Stop};
+use super::notes::{Notes, list};
+use super::{Files, Rules, archive, folder, paths, repair};
+
+/// How many files of unknown kind are looked into, when the search is on for an archive under another name.
+const MOST_SNIFFED: usize = 200;
+
+#[derive(Debug)]
+pub struct Gathered {
+    pub files: Files,
+    /// Listed but no part of the program, unless a source includes one.
+    pub spare: BTreeMap<String, Item>,
+    pub notes: Notes,
+    /// The names of the archives that wrapped everything, without their extensions.
+    pub wrappers: Vec<String>,
+    /// Why files that looked like the work are of no use. These refuse it only if no program is found.
+    pub faults: Vec<String>,
+    litter: BTreeSet<String>,
+    allowance: Allowance,
+    source_bytes: u64,
+    archives: usize,
+}
+
+impl Gathered {
+    pub fn new() -> Self {
+        Self {
+            files: Files::new(),
+            spare: BTreeMap::new(),
+            notes: Notes::default(),
+            wrappers: Vec::new(),
+            faults: Vec::new(),
+            litter: BTreeSet::new(),
+            allowance: Allowance::STUDENT,
+            source_bytes: 0,
+            archives: 0,
+        }
+    }
+
+    /// Archives are opened, a level at a time, until `is_enough` finds a program in the files.
+    pub fn gather(&mut self, items: &[Item], rules: &Rules, is_enough: impl Fn(&Files) -> bool) -> Result<(), Stop> {
+        let mut items = items.to_vec();
+        for depth in 0.. {
+            let fresh = self.list(items)?;
+            self.read_sources(&fresh, rules)?;
+            let fresh = fresh.iter().filter(|path| self.spare.contains_key(*path));
+            if is_enough(&self.files) {
+                let unopened = fresh.filter(|path| kinds::named_like_archive(path));
+                self.notes.add_list("Not opened, because a program lies beside it", unopened);
+                break;
+            }
+            let archives = self.archives_among(fresh)?;
+            if archives.is_empty() {
+                break;
+            } else if depth == limits::NESTING {
+                return Err(Stop::over(format_args!("Archives are nested more than {depth} deep")));
+            }
+            items = self.unpack(&archives)?;
+        }
+        self.notes.add_list("Ignored as editor or system litter", self.litter.iter().filter(|name| *name != ".git"));
+        Ok(())
+    }
+
+    /// Enters `items`, and all that lies in the folders among them, in `spare`. Returns their paths.
+    fn list(&mut self, mut items: Vec<Item>) -> Result<BTreeSet<String>, Stop> {
+        let (mut fresh, mut links) = (BTreeSet::new(), Vec::new());
+        items.reverse();
+        while let Some(item) = items.pop() {
+            if let Some(litter) = kinds::litter_in(&item.path) {
+                self.litter.insert(litter.into());
+                continue;
+            }
+            self.allowance.count_entry()?;
+            match &item.content {
+                Content::FolderName => {}
+                Content::Folder(path) => {
+                    for child in folder::children(path)?.into_iter().rev() {
+                        match paths::safe(&paths::join(&item.path, &child.path)) {
+                            Some(path) => items.push(Item { path, ..child }),
+                            None => self.notes.add(format!("Ignored {}: its path is not safe to use.", child.path)),
+                        }
+                    }
+                }
+                Content::Link(target) => links.push((item.path.clone(), target.clone())),
+                Content::Special => {
+                    self.faults.push(format!("{} is not an ordinary file, and was not read.", item.path))
+                }
+                _ => {
+                    if !fresh.insert(item.path.clone()) {
+                        self.notes.add(format!("{} was handed in twice; the later copy counts.", item.path));
+                    }
+                    self.spare.insert(item.path.clone(), item);
+                }
+            }
+        }
+        for (path, target) in links {
+            match paths::resolve(paths::parent(&path), &target).and_then(|target| self.spare.get(&target)) {
+                Some(target) => {
+                    let item = Item { path: path.clone(), content: target.content.clone() };
+                    self.spare.insert(path.clone(), item);
+                    fresh.insert(path);
+                }
+                None => {
+                    self.faults.push(format!("{path} is a link to no file of the submission, and was not followed."))
+                }
+            }
+        }
+        Ok(fresh)
+    }
+
+    fn read_sources(&mut self, fresh: &BTreeSet<String>, rules: &Rules) -> Result<(), Stop> {
+        let wanted = |path: &&String| rules.takes(path) || repair::hidden_extension(path, rules).is_some();
+        for path in fresh.iter().filter(wanted) {
+            self.take(path)?;
+        }
+        Ok(())
+    }
+
+    /// Moves a spare file into `files`, unless its content shows that it is no text.
+    pub fn take(&mut self, path: &str) -> Result<bool, Stop> {
+        let Some(item) = self.spare.get(path) else { return Ok(false) };
+        let bytes = item.read(limits::SOURCE_BYTES + 1)?;
+        self.source_bytes += bytes.len() as u64;
+        if self.source_bytes > limits::ALL_SOURCE_BYTES {
+            return Err(Stop::over(format_args!("The sources hold more than {} MiB", limits::ALL_SOURCE_BYTES / MIB)));
+        }
+        match kinds::by_content(&bytes) {
+            Kind::Other => {}
+            Kind::Foreign(what) => {
+                self.faults.push(format!("{path} is {what}, not source code. Save the program as plain text."));
+                return Ok(false);
+            }
+            _ => return Ok(false),
+        }
+        if bytes.len() as u64 > limits::SOURCE_BYTES {
+            return Err(Stop::over(format_args!("{path} is larger than {} MiB", limits::SOURCE_BYTES / MIB)));
+        } else if self.files.len() == limits::SOURCE_FILES {
+            return Err(Stop::over(format_args!("There are more than {} source files", limits::SOURCE_FILES)));
+        }
+        self.spare.remove(path);
+        self.files.insert(path.into(), repair::narrow(path, bytes, &mut self.notes));
+        Ok(true)
+    }
+
+    /// Moves a file out of the program.
+    pub fn set_aside(&mut self, path: &str) {
+        if let Some((path, bytes)) = self.files.remove_entry(path) {
+            let content = Content::Bytes(super::blob::Blob::from_bytes(bytes));
+            self.spare.insert(path.clone(), Item { path, content });
+        }
+    }
+
+    fn archives_among<'a>(&self, fresh: impl Iterator<Item = &'a String>) -> Result<Vec<String>, Stop> {
+        let mut archives = Vec::new();
+        let candidates = fresh.filter(|path| !kinds::named_like_document(path)).filter_map(|path| self.spare.get(path));
+        for (count, item) in candidates.enumerate() {
+            if kinds::named_like_archive(&item.path) || count < MOST_SNIFFED && item.kind()?.is_archive() {
+                archives.push(item.path.clone());
+            }
+        }
+        Ok(archives)
+    }
+
+    /// Each archive's entries come in a folder named after it, unless it is all that there is.
+    fn unpack(&mut self, archives: &[String]) -> Result<Vec<Item>, Stop> {
+        self.archives += archives.len();
+        if self.archives > limits::ARCHIVES {
+            return Err(Stop::over(format_args!("There are more than {} archives", limits::ARCHIVES)));
+        }
+        let is_alone = self.files.is_empty() && self.spare.len() == 1;
+        let (mut items, mut used) = (Vec::new(), BTreeSet::new());
+        for path in archives {
+            let Some(item) = self.spare.remove(path) else { continue };
+            let listing = match archive::list(&item, &mut self.allowance, false) {
+                Ok(listing) => listing,
+                Err(Stop::Refused(cause)) if self.allowance.bytes > 0 => {
+                    self.faults.push(cause);
+                    continue;
+                }
+                Err(stop) => return Err(stop),
+            };
+            let name = repair::archive_name(paths::name(path));
+            let mut home = paths::join(paths::parent(path), &name);
+            let in_use = |home: &str| self.files.keys().chain(self.spare.keys()).any(|path| path.starts_with(home));
+            if is_alone {
+                self.wrappers.extend(home.split('/').map(String::from));
+                home.clear();
+            } else if in_use(&format!("{home}/")) || !used.insert(home.clone()) {
+                home.clone_from(path);
+            }
+            if !listing.unsafe_names.is_empty() {
+                let names = list(&listing.unsafe_names);
+                self.faults
+                    .push(format!("Ignored in {path}, for a path that leads outside it or is too long: {names}."));
+            }
+            if listing.hides_entries {
+                self.notes.add(format!("{path} holds several files of one name; the last of them counts."));
+            }
+            let moved = |item: Item| Some(Item { path: paths::resolve(&home, &item.path)?, ..item });
+            items.extend(listing.items.into_iter().filter_map(moved));
+        }
+        Ok(items)
+    }
+}

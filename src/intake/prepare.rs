@@ -1,0 +1,162 @@
+//! The steps from one student's listed files to a program or a refusal.
+
+use anyhow::Result;
+
+use super::gather::Gathered;
+use super::kinds::{self, Kind};
+use super::limits::Stop;
+use super::notes::list;
+use super::{BrokenRule, Files, HandIn, Opened, Origin, Refusal, Rules, Sources, includes, paths, program, repair};
+use crate::text::escape::one_line;
+
+pub fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
+    let mut work = Work { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new() };
+    hand_in.notes.iter().for_each(|note| work.gathered.notes.add(note));
+    let program = match work.find_program() {
+        Ok(Some(sources)) => Ok(sources),
+        Ok(None) => Err(Refusal::Empty("The submission is empty: no file was handed in.".into())),
+        Err(Stop::Refused(cause)) => Err(Refusal::Unusable(one_line(cause))),
+        Err(Stop::Ours(error)) => return Err(error),
+    };
+    let Work { gathered: Gathered { files, notes, .. }, broken_rules, .. } = work;
+    Ok(Opened { notes: notes.finish(), broken_rules, files, program })
+}
+
+struct Work<'a> {
+    hand_in: &'a HandIn,
+    rules: &'a Rules,
+    gathered: Gathered,
+    broken_rules: Vec<BrokenRule>,
+}
+
+impl Work<'_> {
+    fn find_program(&mut self) -> Result<Option<Sources>, Stop> {
+        let (rules, items) = (self.rules, &self.hand_in.items);
+        let has_start = |files: &Files| files.iter().any(|(path, bytes)| program::surely_starts(path, bytes, rules));
+        self.gathered.gather(items, rules, has_start)?;
+        let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
+        repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
+        repair::encodings(&mut self.gathered, rules);
+
+        let faults = std::mem::take(&mut self.gathered.faults);
+        let has_driver = rules.provided.iter().any(|file| program::may_start(&file.name, &file.bytes, rules));
+        let files = &self.gathered.files;
+        let is_work = |path: &String| has_driver || rules.compiles(path) || rules.is_marker(path);
+        let has_work = files.iter().any(|(path, bytes)| is_work(path) && !is_blank(bytes));
+        let can_start = || has_driver || files.iter().any(|(path, bytes)| program::may_start(path, bytes, rules));
+        if !(faults.is_empty() || has_work && can_start()) {
+            return Err(Stop::Refused(faults.into_iter().take(3).collect::<Vec<_>>().join(" ")));
+        } else if !has_work {
+            return self.explain_absence().map(|()| None);
+        }
+        faults.iter().for_each(|fault| self.gathered.notes.add(fault));
+
+        let home = self.narrow_down(has_driver);
+        self.check_rules(&home);
+        let supplied = rules.provide(&mut self.gathered)?;
+        let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
+        let sources = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
+        self.unwrap_folders(sources).map(Some)
+    }
+
+    /// Succeeds only when there is nothing at all.
+    fn explain_absence(&self) -> Result<(), Stop> {
+        let Gathered { files, spare, .. } = &self.gathered;
+        if files.is_empty() && spare.is_empty() {
+            return Ok(());
+        }
+        let blank = list(files.iter().filter(|(_, bytes)| is_blank(bytes)).map(|(path, _)| path));
+        if !blank.is_empty() {
+            return Err(Stop::Refused(format!("There is no code to build, only an empty file: {blank}.")));
+        }
+        let mut found: Vec<String> = files.keys().cloned().collect();
+        for (count, (path, item)) in spare.iter().enumerate() {
+            found.push(match if count < 6 { item.kind()? } else { Kind::Other } {
+                Kind::Foreign(what) => format!("{path} ({what})"),
+                _ => path.clone(),
+            });
+        }
+        let languages = &self.rules.languages;
+        let names = list(languages.iter().map(|language| &language.name));
+        let endings = languages.iter().filter_map(|language| Some(format!(".{}", language.extensions.first()?)));
+        let endings = endings.chain(languages.iter().flat_map(|language| language.markers.clone()));
+        Err(Stop::Refused(format!(
+            "No source file is in a language that this assignment takes ({names}). Found: {}. Hand in {} files.",
+            list(found),
+            endings.collect::<Vec<_>>().join(" or "),
+        )))
+    }
+
+    /// Sets aside what lies outside the required folder, or in a folder such as `old`, if a program is left.
+    /// Returns the required folder when that holds the program.
+    fn narrow_down(&mut self, has_driver: bool) -> String {
+        let rules = self.rules;
+        let starts = |files: &Files| -> Vec<String> {
+            let may_start = |(path, bytes): &(&String, &Vec<u8>)| has_driver || program::may_start(path, bytes, rules);
+            files.iter().filter(may_start).map(|(path, _)| path.clone()).collect()
+        };
+        let root = paths::common_folder(self.gathered.files.keys().map(String::as_str)).to_owned();
+        let is_side = |path: &str| {
+            paths::folders(path).any(|folder| folder.len() > root.len() && kinds::is_side_folder(paths::name(folder)))
+        };
+        let mut starts = starts(&self.gathered.files);
+        // A build file says for itself which folders it needs.
+        if starts.iter().any(|path| !is_side(path)) && !starts.iter().any(|path| rules.is_marker(path)) {
+            starts.retain(|path| !is_side(path));
+            self.set_aside("Not built, because of the folder that it lies in", is_side);
+        }
+        let mut homes: Vec<&str> = starts.iter().filter_map(|path| rules.home_of(path)).collect();
+        homes.dedup();
+        let [home] = homes[..] else { return String::new() };
+        let is_outside = |path: &str| paths::inside(home, path).is_none() && !rules.is_marker(path);
+        self.set_aside(&format!("Not built, because it lies outside {home}/"), is_outside);
+        home.into()
+    }
+
+    fn set_aside(&mut self, why: &str, is_aside: impl Fn(&str) -> bool) {
+        let aside: Vec<String> = self.gathered.files.keys().filter(|path| is_aside(path)).cloned().collect();
+        self.gathered.notes.add_list(why, aside.iter().filter(|path| self.rules.compiles(path)));
+        aside.iter().for_each(|path| self.gathered.set_aside(path));
+    }
+
+    fn check_rules(&mut self, home: &str) {
+        let Gathered { files, wrappers, notes, .. } = &mut self.gathered;
+        if let Some(wanted) = &self.rules.folder {
+            let (own_name, is_one_file) = match &self.hand_in.origin {
+                Origin::Alone { folder, is_file } => (folder.as_str(), *is_file && wrappers.is_empty()),
+                _ => ("", false),
+            };
+            let outer = paths::join(own_name, &wrappers.join("/"));
+            if !files.keys().any(|path| self.rules.home_of(&paths::join(&outer, path)).is_some()) {
+                notes.add(format!("The work must be handed in as a folder named {wanted}, in just that letter case."));
+                self.broken_rules.extend((!is_one_file).then_some(BrokenRule::Folder));
+            }
+        }
+        for rule in self.rules.missing(&self.gathered, home) {
+            self.gathered.notes.add(format!("A hand-in rule is broken: {rule}."));
+            self.broken_rules.push(rule);
+        }
+    }
+
+    /// Drops the folders that wrap every file.
+    fn unwrap_folders(&mut self, mut sources: Sources) -> Result<Sources, Stop> {
+        let Gathered { files, notes, .. } = &mut self.gathered;
+        if let Some(clash) = files.keys().flat_map(|path| paths::folders(path)).find(|&path| files.contains_key(path)) {
+            return Err(Stop::Refused(format!("{clash} is both a file and a folder. Rename one of them.")));
+        }
+        let root = paths::common_folder(files.keys().map(String::as_str)).to_owned();
+        if !root.is_empty() && self.rules.folder.as_deref() != Some(&root) {
+            notes.add(format!("The sources were found in the folder {root}/."));
+        }
+        let shorten = |path: &str| paths::inside(&root, path).unwrap_or(path).to_owned();
+        *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
+        sources.main = shorten(&sources.main);
+        sources.compile = sources.compile.iter().map(|path| shorten(path)).collect();
+        sources.compile.sort();
+        Ok(sources)
+    }
+}
+
+fn is_blank(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(repair::BOM).unwrap_or(bytes).trim_ascii().is_empty()
+}

@@ -1,0 +1,69 @@
+//! Which C and C++ files are compiled, given that any of them may include another.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::scan::{Truth, scan_c};
+use super::sources_of;
+use crate::intake::gather::Gathered;
+use crate::intake::includes::Graph;
+use crate::intake::repair::BOM;
+use crate::intake::rules::is_source;
+use crate::intake::{Files, Rules, paths};
+use crate::language::{Entry, Language};
+
+/// The sources that no other includes. Of some that include each other, the first stays.
+fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
+    let reach: BTreeMap<&str, BTreeSet<&str>> = sources.iter().map(|&path| (path, graph.reach(path))).collect();
+    let includes = |outer: &str, inner: &str| reach.get(outer).is_some_and(|reached| reached.contains(inner));
+    let is_covered = |rank: usize, path: &str| {
+        let covers = |(other_rank, other): (usize, &&str)| {
+            other_rank != rank && includes(other, path) && (other_rank < rank || !includes(path, other))
+        };
+        sources.iter().enumerate().any(covers)
+    };
+    sources.iter().enumerate().filter(|(rank, path)| !is_covered(*rank, path)).map(|(_, path)| *path).collect()
+}
+
+/// Each file that is compiled, and whether it or a file that it includes defines `main`.
+pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String, Truth)> {
+    let mains: BTreeMap<&str, Truth> =
+        files.iter().map(|(path, bytes)| (path.as_str(), scan_c(bytes).defines_main)).collect();
+    let mut sources: Vec<&str> = sources_of(language, files).map(|(path, _)| path.as_str()).collect();
+    sources.sort_by_key(|path| std::cmp::Reverse(mains.get(path).copied()));
+    let truth = |path: &str| graph.reach(path).iter().filter_map(|path| mains.get(path).copied()).max();
+    outermost(&sources, graph).into_iter().map(|path| (path.into(), truth(path).unwrap_or_default())).collect()
+}
+
+pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules, graph: &Graph) -> Vec<String> {
+    let Gathered { files, notes, .. } = gathered;
+    let mut sources = vec![main];
+    sources.extend(sources_of(language, files).map(|(path, _)| path.as_str()).filter(|path| *path != main));
+    let reached: BTreeSet<&str> = sources.iter().flat_map(|path| graph.reach(path)).collect();
+    let wants_c_names = reached.iter().filter_map(|path| files.get(*path)).any(|bytes| scan_c(bytes).has_extern_c);
+
+    // A C++ compiler takes C files too, and the program shows that it needs one by including its header.
+    let is_helper = |path: &str| {
+        let is_namesake = |other: &&str| paths::stem(other) == paths::stem(path);
+        path.ends_with(".c") && !sources.iter().any(is_namesake) && (wants_c_names || reached.iter().any(is_namesake))
+    };
+    let (mut helpers, mut strangers) = (Vec::new(), Vec::new());
+    for (path, bytes) in files.iter().filter(|(path, _)| !is_source(language, path) && !reached.contains(path.as_str()))
+    {
+        if is_helper(path) && scan_c(bytes).defines_main != Truth::Yes {
+            helpers.push(path.clone());
+        } else if path.ends_with(".c") || rules.entry_of(path) == Some(Entry::C) {
+            strangers.push(path);
+        }
+    }
+    notes.add_list(&format!("Not built, because {main} is in another language"), strangers);
+    notes.add_list("Built as C++, like the rest of the program", &helpers);
+    sources.extend(helpers.iter().map(String::as_str));
+    let units = outermost(&sources, graph).into_iter().map(String::from).collect::<Vec<_>>();
+    let included = sources.iter().filter(|path| !units.iter().any(|unit| unit == *path));
+    notes.add_list("Built only as a part of the file that includes it", included);
+
+    for (_, bytes) in files.iter_mut().filter(|(path, _)| wants_c_names && helpers.contains(path)) {
+        *bytes = [b"extern \"C\" {\n#line 1\n", bytes.strip_prefix(BOM).unwrap_or(bytes), b"\n}\n"].concat();
+    }
+    units
+}

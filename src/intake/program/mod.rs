@@ -1,0 +1,179 @@
+//! Finds the one program among a student's files: its language, where it starts and what to compile.
+
+mod c_family;
+mod lex;
+mod scan;
+mod starts;
+
+use scan::Truth;
+pub use scan::{Include, scan_c};
+
+use super::gather::Gathered;
+use super::includes::Graph;
+use super::limits::Stop;
+use super::notes::list;
+use super::rules::{Supplied, belongs, is_source};
+use super::{Files, Rules, Sources, paths};
+use crate::language::{Entry, Language};
+
+/// A file where the program could start.
+#[derive(Clone, Debug)]
+struct Start<'a> {
+    language: &'a Language,
+    path: String,
+    /// `Maybe` for a script, which may be only a tool, or a `main` that hangs on a macro.
+    truth: Truth,
+}
+
+pub fn public_class(bytes: &[u8]) -> Option<String> {
+    scan::scan_java(bytes).public_class
+}
+
+fn starts_in(path: &str, bytes: &[u8], rules: &Rules) -> Truth {
+    match rules.entry_of(path) {
+        _ if rules.is_marker(path) => Truth::Maybe,
+        Some(Entry::C) => scan_c(bytes).defines_main,
+        Some(Entry::Java) if scan::scan_java(bytes).main_class.is_some() => Truth::Yes,
+        Some(Entry::Rust) if scan::has_rust_main(bytes) => Truth::Yes,
+        Some(Entry::Python | Entry::Name) if paths::stem(path).eq_ignore_ascii_case("main") => Truth::Yes,
+        Some(Entry::Python | Entry::Name) => Truth::Maybe,
+        _ => Truth::No,
+    }
+}
+
+pub fn surely_starts(path: &str, bytes: &[u8], rules: &Rules) -> bool {
+    starts_in(path, bytes, rules) == Truth::Yes
+}
+
+pub fn may_start(path: &str, bytes: &[u8], rules: &Rules) -> bool {
+    starts_in(path, bytes, rules) != Truth::No
+}
+
+pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph: &Graph) -> Result<Sources, Stop> {
+    if let Some(sources) = by_marker(&gathered.files, rules) {
+        return Ok(sources);
+    }
+    let is_used = |language: &&Language| {
+        gathered.files.keys().any(|path| belongs(language, path) && !supplied.added.contains(path))
+    };
+    let mut starts = Vec::new();
+    for language in rules.languages.iter().filter(is_used) {
+        let found = match language.entry {
+            Entry::C => c_family::starts(language, &gathered.files, graph),
+            _ => starts::of(language, &gathered.files, rules, supplied),
+        };
+        // Of two languages with one extension, the first takes the file.
+        let is_new = |(path, _): &(String, Truth)| !starts.iter().any(|start: &Start| start.path == *path);
+        let found: Vec<Start> =
+            found.into_iter().filter(is_new).map(|(path, truth)| Start { language, path, truth }).collect();
+        starts.extend(found);
+    }
+    let Start { language, path: main, truth } = settle(starts, gathered, supplied, graph)?;
+    if truth == Truth::No {
+        // Macros and libraries can supply a main that we do not see, so the build has the last word.
+        gathered.notes.add("No file seems to define main.");
+    }
+    let mut main_class = String::new();
+    let compile = match language.entry {
+        Entry::C => c_family::units(language, &main, gathered, rules, graph),
+        Entry::Python => starts::imported_by(&main, language, &gathered.files),
+        _ => sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
+    };
+    if language.entry == Entry::Java {
+        let found = gathered.files.get(&main).and_then(|bytes| scan::scan_java(bytes).main_class);
+        main_class = found.filter(|class| !class.is_empty()).unwrap_or_else(|| paths::stem(&main).into());
+    }
+    Ok(Sources { language: language.name.clone(), compile, main, main_class })
+}
+
+fn sources_of<'a>(language: &Language, files: &'a Files) -> impl Iterator<Item = (&'a String, &'a Vec<u8>)> {
+    files.iter().filter(|(path, _)| is_source(language, path))
+}
+
+fn by_marker(files: &Files, rules: &Rules) -> Option<Sources> {
+    rules.languages.iter().find_map(|language| {
+        let markers = files.keys().filter(|path| language.markers.iter().any(|marker| marker == paths::name(path)));
+        Some(Sources {
+            language: language.name.clone(),
+            main: markers.min_by_key(|path| path.matches('/').count())?.clone(),
+            compile: sources_of(language, files).map(|(path, _)| path.clone()).collect(),
+            main_class: String::new(),
+        })
+    })
+}
+
+/// Picks the start where only one can be meant, and sets its rivals aside.
+fn settle<'a>(
+    mut starts: Vec<Start<'a>>,
+    gathered: &mut Gathered,
+    supplied: &Supplied,
+    graph: &Graph,
+) -> Result<Start<'a>, Stop> {
+    let best = starts.iter().map(|start| start.truth).max().unwrap_or_default();
+    let is_script = |start: &&Start| start.truth < best && matches!(start.language.entry, Entry::Python | Entry::Name);
+    gathered.notes.add_list("Taken for a tool, and not run", starts.iter().filter(is_script).map(|start| &start.path));
+    starts.retain(|start| start.truth == best);
+    if best == Truth::No || best == Truth::Maybe && starts.iter().all(|start| start.language.entry == Entry::C) {
+        starts.truncate(1);
+    }
+
+    let own_files = gathered.files.keys().filter(|path| !supplied.contains(path)).count();
+    let own_starts = starts.iter().filter(|start| !supplied.contains(&start.path)).count();
+    if starts.iter().any(|start| supplied.enforced.contains(&start.path)) {
+        // Where the student's main shares a file with all their work, leaving it out would only hide the cause.
+        if own_files > own_starts {
+            let why = "Not built, because the course's own main is used";
+            drop_rivals(&mut starts, gathered, why, |start| !supplied.enforced.contains(&start.path));
+        }
+    } else if own_starts > 0 {
+        let why = "Not built, because the submission has its own main";
+        drop_rivals(&mut starts, gathered, why, |start| supplied.added.contains(&start.path));
+    }
+
+    starts.sort_by_key(|start| (start.path.matches('/').count(), start.path.len()));
+    if let [first, _, ..] = &starts[..] {
+        let copies = copies_of(first, &starts, &gathered.files, graph);
+        starts.retain(|start| !copies.contains(&start.path));
+        gathered.notes.add_list("Not built, being an exact copy", &copies);
+        copies.iter().for_each(|path| gathered.set_aside(path));
+    }
+    let mut names: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
+    names.sort_unstable();
+    match &starts[..] {
+        [start] => Ok(start.clone()),
+        [] => Err(Stop::Refused("There is no source file to build, only headers.".into())),
+        _ if starts.iter().all(|start| matches!(start.language.entry, Entry::Python | Entry::Name)) => {
+            Err(Stop::Refused(format!(
+                "The program could start in any of {}. Name the right file main, or hand in only that.",
+                list(names)
+            )))
+        }
+        _ => Err(Stop::Refused(format!("More than one file defines main: {}. Hand in only one program.", list(names)))),
+    }
+}
+
+fn drop_rivals(starts: &mut Vec<Start>, gathered: &mut Gathered, why: &str, is_rival: impl Fn(&Start) -> bool) {
+    let rivals: Vec<Start> = starts.extract_if(.., |start| is_rival(start)).collect();
+    // Only in C and C++ does a second main stop the build; elsewhere the file may still be needed.
+    let clashing: Vec<&String> =
+        rivals.iter().filter(|start| start.language.entry == Entry::C).map(|start| &start.path).collect();
+    gathered.notes.add_list(why, &clashing);
+    clashing.iter().for_each(|path| gathered.set_aside(path));
+}
+
+/// The files of other starts that are the same program again: a twin beside it, or a twin of its whole folder.
+fn copies_of(first: &Start, starts: &[Start], files: &Files, graph: &Graph) -> Vec<String> {
+    let (home, needed) = (paths::parent(&first.path), graph.reach(&first.path));
+    let is_twin = |start: &&Start| start.language == first.language && files.get(&start.path) == files.get(&first.path);
+    let mut copies = Vec::new();
+    for twin in starts.iter().filter(|start| start.path != first.path).filter(is_twin) {
+        let folder = paths::parent(&twin.path);
+        let within = || files.iter().filter_map(|(path, bytes)| Some((path, paths::inside(folder, path)?, bytes)));
+        if folder == home {
+            copies.push(twin.path.clone());
+        } else if within().all(|(_, rest, bytes)| files.get(&paths::join(home, rest)) == Some(bytes)) {
+            copies.extend(within().map(|(path, ..)| path.clone()).filter(|path| !needed.contains(path.as_str())));
+        }
+    }
+    copies
+}
