@@ -1,8 +1,10 @@
 //! An autograder. `docs/architecture.md` maps the modules.
 
+mod gradebook;
 mod intake;
 mod language;
 mod points;
+mod policy;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod text;

@@ -28,6 +28,7 @@ use anyhow::{Result, bail};
 
 pub use download::{Class, read_class, read_one};
 use item::{Content, Item};
+pub use notes::list;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
 /// What a build may need, by safe relative paths with `/` between their parts.

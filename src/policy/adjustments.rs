@@ -1,0 +1,134 @@
+//! The file in which staff keep extensions and overridden scores, each with its reason.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::dates;
+use super::late::Extension;
+use crate::gradebook::sheet::{Row, Sheet, points, words};
+use crate::intake::HandIn;
+use crate::points::Points;
+use crate::text::escape::one_line;
+
+const COLUMNS: [&str; 4] = ["student", "extension", "score", "reason"];
+const LONGEST_EXTENSION: u16 = 366;
+
+#[derive(Clone, Debug)]
+pub(super) struct Granted<T> {
+    pub value: T,
+    pub reason: String,
+    line: usize,
+}
+
+/// By the student's id, as [`key`] spells it.
+#[derive(Clone, Debug, Default)]
+pub struct Adjustments {
+    extensions: BTreeMap<String, Granted<Extension>>,
+    scores: BTreeMap<String, Granted<Points>>,
+}
+
+/// Letter case counts in an id, but not in an address.
+fn key(id: &str) -> String {
+    if id.contains('@') { id.to_lowercase() } else { id.into() }
+}
+
+fn keys(who: &HandIn) -> impl Iterator<Item = String> {
+    std::iter::once(&who.id).chain(&who.aliases).map(|id| key(id))
+}
+
+impl Adjustments {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || Self::parse(&std::fs::read(path)?);
+        read().with_context(|| format!("cannot use the adjustments in {}", path.display()))
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
+        let sheet = Sheet::parse(bytes)?;
+        let mut adjustments = Self::default();
+        let column = |row: &Row, name: &str| row.values().position(|heading| words(heading) == [name]);
+        // Titles may stand above the headings.
+        let mut rows = sheet.rows.iter().skip_while(|row| column(row, "student").is_none());
+        let Some(headings) = rows.next() else {
+            ensure!(sheet.rows.is_empty(), "it has no headings; make its first line {}", COLUMNS.join(","));
+            return Ok(adjustments);
+        };
+        let columns = COLUMNS.map(|name| column(headings, name));
+        for name in COLUMNS {
+            let count = headings.values().filter(|heading| words(heading) == [name]).count();
+            ensure!(count <= 1, "line {} has the heading {name} twice; remove one", headings.line);
+        }
+        // Other columns are the teacher's own, unless one looks like a slip that would lose its values.
+        let is_slip = |heading: &&str| {
+            let start = |name: &str| name.chars().take(3).collect::<String>().to_lowercase();
+            COLUMNS.iter().zip(columns).any(|(name, column)| column.is_none() && start(name) == start(heading))
+        };
+        if let Some(slip) = headings.values().find(is_slip) {
+            bail!("line {}: rename the column \"{}\" to one of {}", headings.line, one_line(slip), COLUMNS.join(", "));
+        }
+        for row in rows {
+            let line = row.line;
+            ensure!(
+                !row.overflows(headings),
+                "line {line} has more cells than there are headings; put quotation marks round a cell that holds {:?}",
+                sheet.delimiter
+            );
+            let cells =
+                columns.map(|column| one_line(column.map_or("", |column| row.get(column)).replace(['\r', '\n'], " ")));
+            adjustments.add(line, cells).with_context(|| format!("line {line}"))?;
+        }
+        Ok(adjustments)
+    }
+
+    fn add(&mut self, line: usize, [student, extension, score, reason]: [String; 4]) -> Result<()> {
+        ensure!(!student.is_empty(), "the student is missing; write the id that the results show");
+        ensure!(
+            !(extension.is_empty() && score.is_empty()),
+            "{student} has no extension and no score; give one, or remove the row"
+        );
+        ensure!(!reason.is_empty(), "{student} has no reason; give one in the column reason");
+        if !extension.is_empty() {
+            let granted = Granted { value: parse_extension(&extension)?, reason: reason.clone(), line };
+            if let Some(earlier) = self.extensions.insert(key(&student), granted) {
+                bail!("{student} has an extension on line {} too; keep one", earlier.line);
+            }
+        }
+        if !score.is_empty() {
+            let value = points(&score).filter(|value| *value >= Points::ZERO && !score.starts_with('+'));
+            let value =
+                value.with_context(|| format!("\"{score}\" is not a score; write the final score, such as 87.5"))?;
+            if let Some(earlier) = self.scores.insert(key(&student), Granted { value, reason, line }) {
+                bail!("{student} has a score on line {} too; keep one", earlier.line);
+            }
+        }
+        Ok(())
+    }
+
+    /// Those whom the file names and the class lacks, most likely by a slip.
+    pub fn unknown_students(&self, class: &[HandIn]) -> Vec<String> {
+        let known: BTreeSet<String> = class.iter().flat_map(keys).collect();
+        let named: BTreeSet<&String> = self.extensions.keys().chain(self.scores.keys()).collect();
+        named.into_iter().filter(|id| !known.contains(*id)).cloned().collect()
+    }
+
+    pub(super) fn extension(&self, who: &HandIn) -> Option<&Granted<Extension>> {
+        keys(who).find_map(|id| self.extensions.get(&id))
+    }
+
+    pub(super) fn score(&self, who: &HandIn) -> Option<&Granted<Points>> {
+        keys(who).find_map(|id| self.scores.get(&id))
+    }
+}
+
+fn parse_extension(text: &str) -> Result<Extension> {
+    let lower = text.to_lowercase();
+    let count = ["days", "day", "d"].iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower);
+    let whole = points(count.trim()).map(Points::hundredths).filter(|hundredths| hundredths % 100 == 0);
+    match whole.and_then(|hundredths| u16::try_from(hundredths / 100).ok()) {
+        Some(days @ 1..=LONGEST_EXTENSION) => Ok(Extension::Days(days)),
+        _ => dates::parse(text).map(Extension::Until).map_err(|why| {
+            anyhow!("the extension \"{text}\" {why}; write 1 to {LONGEST_EXTENSION} whole days, or a date like 2026-11-02 20:00")
+        }),
+    }
+}

@@ -1,0 +1,138 @@
+//! The due date, and what it costs to miss it.
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use crate::intake::Arrival;
+use crate::points::Points;
+
+const DAY: i64 = 24 * 60 * 60;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Keys")]
+pub struct LatePolicy {
+    due: Option<(Due, TimeZone)>,
+    per_day: Option<Points>,
+    flat: Option<Points>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with the keys due, zone, per_day and flat")]
+struct Keys {
+    due: Option<Due>,
+    zone: Option<Zone>,
+    per_day: Option<Points>,
+    flat: Option<Points>,
+}
+
+impl TryFrom<Keys> for LatePolicy {
+    type Error = &'static str;
+
+    fn try_from(Keys { due, zone, per_day, flat }: Keys) -> Result<Self, Self::Error> {
+        match (due, zone) {
+            _ if per_day.or(flat).is_none() => Err("say what lateness costs, with `per_day` or `flat`"),
+            _ if [per_day, flat].into_iter().flatten().any(|cost| cost < Points::ZERO) => {
+                Err("a penalty is the points to take off: write it without a minus sign")
+            }
+            (Some(_), None) => Err("`due` needs its time zone, such as zone = \"America/New_York\""),
+            (None, _) if per_day.is_some() => Err("`per_day` needs a date, such as due = \"2026-10-31 20:00\""),
+            (due, zone) => Ok(Self { due: due.zip(zone.map(|zone| zone.0)), per_day, flat }),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Zone(TimeZone);
+
+impl TryFrom<String> for Zone {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        // These exist as fixed offsets, and would be an hour out all summer.
+        let is_abbreviation = ["EST", "MST"].contains(&&*name.to_uppercase());
+        let zone = TimeZone::get(&name).ok().filter(|zone| !is_abbreviation && !zone.is_unknown());
+        zone.map(Self)
+            .ok_or_else(|| format!("\"{name}\" is not a time zone: use a name such as America/New_York or UTC"))
+    }
+}
+
+/// The last second that is on time, by the course's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Due(DateTime);
+
+impl Due {
+    /// A date alone lasts to its end, and a time to the end of its minute.
+    pub fn new(date: Date, time: Option<Time>) -> Self {
+        let (hour, minute, second) = time.map_or((23, 59, 0), |time| (time.hour(), time.minute(), time.second()));
+        Self(date.at(hour, minute, if second == 0 { 59 } else { second }, 0))
+    }
+
+    fn days_later(self, days: i64) -> Self {
+        Self(self.0.checked_add(SignedDuration::from_secs(days * DAY)).unwrap_or(DateTime::MAX))
+    }
+}
+
+impl TryFrom<toml::Value> for Due {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let text = match value {
+            toml::Value::String(text) => text,
+            toml::Value::Datetime(moment) => moment.to_string(),
+            other => other.to_string(),
+        };
+        super::dates::parse(&text).map_err(|why| format!("\"{text}\" {why}; write it like \"2026-10-31 20:00\""))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extension {
+    Days(u16),
+    Until(Due),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Lateness {
+    OnTime,
+    Costs(Points, String),
+    /// The policy lacks what it needs, as told here.
+    Undecided(&'static str),
+}
+
+impl LatePolicy {
+    /// An extension lifts a late flag whole, since a flag does not say how late.
+    pub(super) fn judge(&self, arrival: Arrival, extension: Option<Extension>) -> Lateness {
+        let (arrived, (due, zone)) = match (arrival, &self.due, self.flat) {
+            (Arrival::OnTime, ..) => return Lateness::OnTime,
+            (Arrival::Unknown, ..) => return Lateness::Undecided("the download gives neither a time nor a late flag"),
+            (Arrival::Late, ..) if extension.is_some() => return Lateness::OnTime,
+            (Arrival::Late, _, Some(flat)) => return Lateness::Costs(flat, "marked late by the platform".into()),
+            (Arrival::Late, _, None) => {
+                return Lateness::Undecided("marked late with no time, and `late` has no `flat` penalty");
+            }
+            (_, None, _) => return Lateness::Undecided("the download gives a time, but `late` has no `due` date"),
+            (Arrival::At(moment), Some(due), _) => (due.1.to_datetime(moment), due),
+            (Arrival::AtLocal(time), Some(due), _) => (time, due),
+        };
+        let due = match extension {
+            None => *due,
+            Some(Extension::Days(days)) => due.days_later(days.into()),
+            Some(Extension::Until(until)) => until.max(*due),
+        };
+        // Counting on the wall clock ends each late day at the due time, even a day of 23 or 25 hours.
+        let seconds = arrived.duration_since(due.0).as_secs();
+        if seconds <= 0 {
+            return Lateness::OnTime;
+        }
+        let days = (seconds + DAY - 1) / DAY;
+        let per_day = self.per_day.map(|cost| Points::from_hundredths(cost.hundredths().saturating_mul(days)));
+        let [arrived, due] = [arrived, due.0].map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
+        let (plural, zone) = (if days == 1 { "" } else { "s" }, zone.iana_name().unwrap_or_default());
+        let reason = format!("{days} day{plural} late: handed in {arrived}, due {due} {zone}");
+        Lateness::Costs(per_day.or(self.flat).unwrap_or_default(), reason)
+    }
+}
