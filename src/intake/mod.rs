@@ -20,7 +20,7 @@ mod program;
 mod repair;
 mod rules;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use std::collections::BTreeMap;
 
