@@ -37,6 +37,7 @@ fn loosely(id: &str) -> String {
 }
 
 /// For a roster whose headings tell nothing: the column that holds the most of the submissions' ids.
+/// A few could be scores that look like ids by chance, so it takes half.
 pub fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Option<usize> {
     let ids: BTreeSet<String> = grades.iter().flat_map(grade_ids).map(loosely).collect();
     let hits = |column: usize| {
@@ -45,7 +46,11 @@ pub fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Op
     };
     (0..table.headings.width())
         .rev()
-        .filter(|&column| column != target && hits(column) > 0)
+        .filter(|&column| {
+            table.platform == Platform::Roster
+                && column != target
+                && hits(column) * 2 >= grades.len().min(table.rows.len()).max(1)
+        })
         .max_by_key(|&column| hits(column))
 }
 
@@ -65,6 +70,12 @@ impl Matching {
         );
         // Brightspace's download and its gradebook have no id in common.
         if table.platform == Platform::Brightspace {
+            // So two of their numbers may be equal by chance, which the names give away.
+            matching.pairs.retain(|&row, &mut grade| {
+                let theirs = table.rows.get(row).map(|row| words(&table.name(row))).unwrap_or_default();
+                let ours = grades.get(grade).and_then(|grade| grade.name.as_deref()).map(words).unwrap_or_default();
+                theirs.is_empty() || ours.is_empty() || ours.iter().any(|word| theirs.contains(word))
+            });
             matching.by_name = matching.pair(
                 table.rows.iter().map(|row| name_keys(&table.name(row))),
                 grades.iter().map(|grade| name_keys(grade.name.as_deref().unwrap_or_default())),

@@ -69,7 +69,10 @@ impl<'a> Table<'a> {
         let word = |row: &'a Row| row.get(0).strip_suffix(participant(row.get(0))?);
         let is_worksheet = rows.iter().all(|row| word(row).is_some() && word(row) == rows.first().and_then(word))
             && (has("identifier") && has("grade")
-                || headings.width() >= 8 && rows.iter().all(|row| word(row).is_some_and(|word| word.len() > 5)));
+                || headings.width() >= 8
+                    && rows.iter().all(|row| {
+                        word(row).is_some_and(|word| word.len() > 5 && !word.starts_with(char::is_lowercase))
+                    }));
         let platform = if has("student") && has("id") && (has("section") || has("sisloginid")) {
             Platform::Canvas
         } else if has("endoflineindicator") {

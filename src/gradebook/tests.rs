@@ -92,7 +92,7 @@ fn brightspace_falls_back_on_names_that_only_one_student_has() {
         )
     };
     let named = |id, name: &str| Grade { name: Some(name.into()), ..grade(id, Some(3.0)) };
-    assert_eq!(filled(&file(""), &[named("91", "Jane Doe"), named("92", "R Roe"), grade("4", Some(3.0))]).0, file("3"));
+    assert_eq!(filled(&file(""), &[named("2", "Jane Doe"), named("92", "R Roe"), grade("4", Some(3.0))]).0, file("3"));
 }
 
 #[test]
@@ -115,6 +115,9 @@ fn mistakes_are_named() {
     assert!(error(&file, "hw3", Some("ID")).contains("identifies students"));
     assert!(error("id,hw3\n12,\n", "hw3", None).contains("no row has the id"));
     assert!(error("id,hw3\n\"11,\n", "hw3", None).contains("line 2"));
+    assert!(
+        error(&canvas("", "").replace(",11,", ",13,").replace("1.5", "11"), "hw3", None).contains("no row has the id")
+    );
     assert!(error("PK\x03\x04", "hw3", None).contains("save it as CSV"));
     assert!(error("", "hw3", None).contains("no row of headings"));
 }

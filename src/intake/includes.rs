@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::gather::Gathered;
-use super::limits::Stop;
+use super::limits::{self, Stop};
 use super::program::{Include, scan_c};
 use super::rules::{Supplied, belongs};
 use super::{Rules, kinds, paths};
@@ -12,6 +12,9 @@ use crate::language::Entry;
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \
                               pthread regex search setjmp signal stdarg stdbool stddef stdint stdio stdlib string \
                               strings threads time types unistd wchar wctype queue random stat error stdc++";
+
+/// With more files of one name than this, an include has to give its path.
+const MOST_NAMESAKES: usize = 32;
 
 /// The files that each file includes.
 #[derive(Debug, Default)]
@@ -41,16 +44,22 @@ pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> R
     for path in gathered.files.keys().chain(gathered.spare.keys()) {
         by_name.entry(paths::name(path).to_lowercase()).or_default().push(path.clone());
     }
-    let mut graph = Graph::default();
+    let includes = waiting.iter().filter_map(|path| gathered.files.get(path)).flat_map(|bytes| scan_c(bytes).includes);
+    let spelled: BTreeSet<String> = includes.map(|include| paths::name(&include.name).into()).collect();
+    let (mut graph, mut count) = (Graph::default(), 0);
     while let Some(path) = waiting.pop() {
         let Some(bytes) = gathered.files.get(&path).cloned() else { continue };
         let (mut mended, mut copied) = (Vec::new(), 0);
-        let mut targets: BTreeMap<(String, bool), Option<String>> = BTreeMap::new();
+
         for include in scan_c(&bytes).includes {
-            let target = targets.entry((include.name.clone(), include.is_quoted));
-            let Some(target) = target.or_insert_with(|| find(&path, &include, &by_name, gathered)).clone() else {
-                continue;
-            };
+            let Some(target) = find(&path, &include, &by_name, &spelled, gathered) else { continue };
+            count += 1;
+            if count > limits::INCLUDES {
+                return Err(Stop::over(format_args!(
+                    "The sources include each other more than {} times",
+                    limits::INCLUDES
+                )));
+            }
             if !gathered.files.contains_key(&target) {
                 if !gathered.take(&target)? {
                     continue;
@@ -92,25 +101,31 @@ fn take_companion(header: &str, gathered: &mut Gathered, rules: &Rules) -> Resul
 }
 
 /// The one file that an include can mean. Where several fit equally well, the compiler is left to complain.
-fn find(from: &str, include: &Include, by_name: &BTreeMap<String, Vec<String>>, gathered: &Gathered) -> Option<String> {
+/// `spelled` holds the file names that any include gives.
+fn find(
+    from: &str,
+    include: &Include,
+    by_name: &BTreeMap<String, Vec<String>>,
+    spelled: &BTreeSet<String>,
+    gathered: &Gathered,
+) -> Option<String> {
     let wanted = include.name.replace('\\', "/");
     let name = paths::name(&wanted);
     let candidates = by_name.get(&name.to_lowercase())?;
     let direct = paths::resolve(paths::parent(from), &wanted).unwrap_or_default();
-    if include.is_quoted && candidates.contains(&direct) {
+    if include.is_quoted && (gathered.files.contains_key(&direct) || gathered.spare.contains_key(&direct)) {
         return Some(direct);
+    } else if candidates.len() > MOST_NAMESAKES {
+        return None;
     }
     // The student's own Math.h or Queue.h must not take the place of the system's, nor a binary that of "queue".
     let is_system = paths::extension(name) == "h" && SYSTEM_HEADERS.split(' ').any(|stem| stem == paths::stem(name));
     let has_no_extension = paths::extension(name).is_empty();
-    let is_named_rightly = |path: &str| {
-        let quoted = format!("{}\"", paths::name(path));
-        gathered.files.values().any(|bytes| String::from_utf8_lossy(bytes).contains(&quoted))
-    };
+
     let tail = format!("/{}", wanted.trim_start_matches(['.', '/']));
     let fits = |path: &&String| match include.is_quoted {
         _ if *path == from || has_no_extension => false,
-        true if is_system => paths::name(path) == name || !wanted.contains('/') && !is_named_rightly(path),
+        true if is_system => paths::name(path) == name || !wanted.contains('/') && !spelled.contains(paths::name(path)),
         true => gathered.files.contains_key(*path) || !wanted.starts_with('/') || kinds::named_like_source(path),
         false => !is_system && format!("/{path}").ends_with(&tail),
     };

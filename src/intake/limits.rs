@@ -10,6 +10,8 @@ pub const SOURCE_BYTES: u64 = 8 * MIB;
 pub const ALL_SOURCE_BYTES: u64 = 32 * MIB;
 /// What has to be unpacked to see inside compressed tar files and inner archives.
 pub const UNPACKED_BYTES: u64 = 256 * MIB;
+/// Of the submission's own files.
+pub const INCLUDES: usize = 20_000;
 pub const ARCHIVES: usize = 100;
 pub const NESTING: usize = 3;
 

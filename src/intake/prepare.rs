@@ -96,8 +96,10 @@ impl Work<'_> {
             files.iter().filter(may_start).map(|(path, _)| path.clone()).collect()
         };
         let root = paths::common_folder(self.gathered.files.keys().map(String::as_str)).to_owned();
+        let packages = program::imported_names(&self.gathered.files, rules);
         let is_side = |path: &str| {
-            paths::folders(path).any(|folder| folder.len() > root.len() && kinds::is_side_folder(paths::name(folder)))
+            let mut names = paths::folders(path).filter(|folder| folder.len() > root.len()).map(paths::name);
+            names.any(|name| kinds::is_side_folder(name) && !packages.contains(name))
         };
         let mut starts = starts(&self.gathered.files);
         // A build file says for itself which folders it needs.

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::blob::Blob;
 use super::gather::Gathered;
+use super::item::Content;
 use super::limits::Stop;
 use super::{kinds, paths};
 use crate::language::{Entry, Language};
@@ -113,6 +115,10 @@ impl Rules {
             let is_copy = |path: &&String| paths::name(path).eq_ignore_ascii_case(paths::name(&file.name));
             let mut copies: Vec<String> = gathered.files.keys().filter(is_copy).cloned().collect();
             let place = paths::join(&beside, &file.name);
+            // An include can still reach a copy that was set aside.
+            for (_, item) in gathered.spare.iter_mut().filter(|(path, _)| file.replace && is_copy(path)) {
+                item.content = Content::Bytes(Blob::from_bytes(file.bytes.clone()));
+            }
             if copies.is_empty() && !file.replace && gathered.take(&place)? {
                 continue;
             } else if copies.is_empty() {

@@ -171,15 +171,22 @@ fn unwrap(top: &Entry, ignored: &mut Vec<String>) -> Result<Vec<Entry>> {
         // If it cannot be listed it is one student's, who will be told why.
         let Ok(inner) = open(only, &mut skipped) else { break };
         let is_one_program =
-            inner.iter().any(|entry| !entry.is_folder && kinds::among("main makefile", paths::stem(&entry.name)));
+            inner.iter().any(is_part_of_program) || inner.len() == 1 && only.name != kinds::bare_name(&top.name);
         let is_zipped_class = depth == 0 && !top.is_folder && only.is_folder && !is_one_program;
-        if !is_zipped_class && Layout::of(&inner) == Layout::Plain {
+        let wraps_export = matches!(&inner[..], [folder] if folder.name.ends_with("_export"));
+        if !is_zipped_class && !wraps_export && Layout::of(&inner) == Layout::Plain {
             break;
         }
         ignored.extend(skipped);
         entries = inner;
     }
     Ok(entries)
+}
+
+fn is_part_of_program(entry: &Entry) -> bool {
+    let name = &entry.name;
+    !entry.is_folder
+        && (kinds::among("main makefile", paths::stem(name)) || kinds::among("h hpp", paths::extension(name)))
 }
 
 fn why_ignored(entry: &Entry, layout: Layout) -> Option<String> {

@@ -5,6 +5,8 @@ mod lex;
 mod scan;
 mod starts;
 
+use std::collections::BTreeSet;
+
 use scan::Truth;
 pub use scan::{Include, scan_c};
 
@@ -39,6 +41,12 @@ fn starts_in(path: &str, bytes: &[u8], rules: &Rules) -> Truth {
         Some(Entry::Python | Entry::Name) => Truth::Maybe,
         _ => Truth::No,
     }
+}
+
+/// What Java, Python and Rust files import. A folder of such a name is a package, whatever else its name suggests.
+pub fn imported_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
+    let importers = files.iter().filter(|(path, _)| rules.entry_of(path).is_some_and(|entry| entry != Entry::C));
+    importers.flat_map(|(_, bytes)| scan::imports(bytes)).collect()
 }
 
 pub fn surely_starts(path: &str, bytes: &[u8], rules: &Rules) -> bool {

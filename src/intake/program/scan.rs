@@ -7,6 +7,9 @@ use super::lex::{Lexer, Token};
 use crate::language::Entry;
 use crate::text::decode::decode;
 
+/// In how many Java classes a `main` is still looked for.
+const DEEPEST_MAIN: usize = 8;
+
 /// Whether code is compiled. What hangs on a macro is `Maybe`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
@@ -151,7 +154,8 @@ pub fn scan_java(bytes: &[u8]) -> JavaFile {
                 if scopes.is_empty() && head.iter().any(|word| word.is("public")) && file.public_class.is_none() {
                     file.public_class.clone_from(&name);
                 }
-                if head.windows(3).any(|words| words[0].is("void") && words[1].is("main") && words[2].is("(")) {
+                let is_main = |words: &[Token]| words[0].is("void") && words[1].is("main") && words[2].is("(");
+                if scopes.len() <= DEEPEST_MAIN && head.windows(3).any(is_main) {
                     let class = scopes.iter().cloned().collect::<Option<Vec<_>>>().map(|names| names.join("$"));
                     if file.main_class.is_none() || class.is_some() && class == file.public_class {
                         file.main_class = class.map(|class| format!("{package}{class}"));
@@ -183,12 +187,14 @@ pub fn has_rust_main(bytes: &[u8]) -> bool {
     })
 }
 
-/// Every name on the `import` lines of a Python file.
-pub fn python_imports(bytes: &[u8]) -> BTreeSet<String> {
+/// Every name on the lines that import something, in Python, Java or Rust.
+pub fn imports(bytes: &[u8]) -> BTreeSet<String> {
     let text = decode(bytes);
     let lines = text.lines().filter_map(|line| line.split('#').next()).map(str::trim_start);
-    let imports =
-        lines.filter(|line| line.starts_with("import ") || line.starts_with("from ") && line.contains(" import"));
+    let imports = lines.filter(|line| {
+        ["import ", "mod ", "pub mod "].iter().any(|word| line.starts_with(word))
+            || line.starts_with("from ") && line.contains(" import")
+    });
     let words = imports.flat_map(|line| line.split(|character: char| !character.is_alphanumeric() && character != '_'));
     words.map(String::from).collect()
 }

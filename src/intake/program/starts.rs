@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::scan::{Truth, python_imports, scan_java};
+use super::scan::{Truth, imports, scan_java};
 use super::{sources_of, starts_in};
 use crate::intake::rules::Supplied;
 use crate::intake::{Files, Rules, kinds, paths};
@@ -17,7 +17,7 @@ pub fn of(language: &Language, files: &Files, rules: &Rules, supplied: &Supplied
     prefer(&mut starts, |path, _| !is_accessory(path));
 
     let names_in = |bytes: &[u8]| match language.entry {
-        Entry::Python => python_imports(bytes),
+        Entry::Python => imports(bytes),
         Entry::Java => scan_java(bytes).words,
         _ => BTreeSet::new(),
     };
@@ -60,7 +60,7 @@ pub fn imported_by(main: &str, language: &Language, files: &Files) -> Vec<String
     let mut waiting: Vec<_> = unreached.extract_if(.., |path, _| *path == main).collect();
     let mut reached = Vec::new();
     while let Some((path, bytes)) = waiting.pop() {
-        let names = python_imports(bytes);
+        let names = imports(bytes);
         waiting.extend(unreached.extract_if(.., |path, _| names.contains(paths::stem(path))));
         reached.push(path.clone());
     }

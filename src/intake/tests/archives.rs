@@ -78,6 +78,8 @@ fn only_links_that_stay_inside_are_followed_and_sockets_are_not_opened() {
 fn limits_refuse_sources_but_not_litter() {
     let huge = vec![b' '; limits::SOURCE_BYTES as usize + 1];
     open(&[("main.cpp", &huge)]).assert_refused("larger than 8 MiB");
+    let includes = "#include \"a.h\"\n".repeat(limits::INCLUDES + 1);
+    open(&[("main.c", includes.as_bytes()), ("a.h", b"//")]).assert_refused("more than 20000 times");
     let many = |folder: &str, count: usize, extension: &str| {
         let mut files: Files = (0..count).map(|index| (format!("{folder}/{index}.{extension}"), Vec::new())).collect();
         files.extend([("main.cpp".into(), MAIN.into()), ("a.out".into(), huge.clone())]);

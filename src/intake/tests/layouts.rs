@@ -175,3 +175,8 @@ fn damage_to_the_download_is_not_the_students_fault() {
     assert_eq!(work(&class, 1).names(), ["s02.c"]);
     assert!(read_class(&folder.path().join("one.c")).unwrap_err().to_string().contains("grader check"));
 }
+
+#[test]
+fn a_zipped_class_of_one_keeps_its_id() {
+    in_every_form(&[("s01/game.c", MAIN)], |class| assert_eq!(ids(class), ["s01"]));
+}

@@ -114,3 +114,9 @@ fn an_enforced_file_replaces_every_copy() {
     assert_eq!([opened.text("A.h"), opened.text("inc/a.h")], ["ours", "ours"]);
     opened.assert_noted("replaced");
 }
+
+#[test]
+fn an_enforced_file_is_not_escaped_by_way_of_a_side_folder() {
+    let files: &Tree = &[("main.c", b"#include \"old/a.h\"\nint main() {}"), ("old/a.h", b"mine")];
+    assert_eq!(open_with(files, &providing("a.h", b"ours", true)).text("old/a.h"), "ours");
+}

@@ -129,6 +129,13 @@ fn a_marker_file_chooses_its_language() {
     assert_eq!((&*opened.sources().language, opened.names()), ("make", vec!["Makefile", "a.c", "tests/b.c"]));
 }
 
+#[test]
+fn a_package_is_no_side_folder() {
+    let main = b"import com.example.Bag;\nclass Main { static void main(String[] x) {} }";
+    assert_eq!(open(&[("Main.java", main), ("com/example/Bag.java", b"class Bag {}")]).sources().compile.len(), 2);
+    assert_eq!(open(&[("main.py", b"from template import a"), ("template/a.py", b"#")]).sources().compile.len(), 2);
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
