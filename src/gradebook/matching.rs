@@ -19,9 +19,9 @@ pub struct Matching {
 
 /// A row's ids, without the wrapping that its platform gives them.
 pub fn row_ids<'a>(table: &Table, row: &'a Row, columns: &[usize]) -> Vec<&'a str> {
-    let id = |&column: &usize| match (table.platform, row.get(column)) {
-        (Platform::MoodleWorksheet, cell) if column == 0 => participant(cell).unwrap_or(cell),
-        (_, cell) => cell.trim_start_matches(['#', '\'']),
+    let id = |&column: &usize| match row.get(column) {
+        cell if table.participants == Some(column) => participant(cell).unwrap_or(cell),
+        cell => cell.trim_start_matches(['#', '\'']),
     };
     columns.iter().map(id).filter(|id| !id.is_empty()).collect()
 }

@@ -170,7 +170,7 @@ fn unquote(mut rest: &str) -> Option<(String, &str)> {
 /// A number with a decimal point or comma. `1,234` is none, for it could be read in two ways.
 pub fn points(cell: &str) -> Option<Points> {
     let text = cell.replace(',', ".");
-    let is_plain = text.chars().all(|character| character.is_ascii_digit() || "+-.".contains(character));
+    let is_plain = text.chars().all(|character| character.is_ascii_digit() || "+-.E".contains(character));
     let may_be_thousands =
         text.split_once('.').is_some_and(|(whole, decimals)| whole.len() == 1 && decimals.len() == 3);
     text.parse::<f64>().ok().filter(|_| is_plain && !may_be_thousands).and_then(|number| number.try_into().ok())

@@ -27,6 +27,8 @@ pub struct Table<'a> {
     pub platform: Platform,
     pub headings: &'a Row,
     pub rows: &'a [Row],
+    /// A Moodle worksheet's column of participant numbers.
+    pub participants: Option<usize>,
 }
 
 fn among(known: &str, word: &str) -> bool {
@@ -66,23 +68,22 @@ impl<'a> Table<'a> {
             .context("the gradebook has no row of headings with students under it; export it again")?;
 
         let has = |wanted: &str| headings.values().any(|heading| words(heading).concat() == wanted);
+        let identifier = headings.values().position(|heading| words(heading) == ["identifier"]);
         let word = |row: &'a Row| row.get(0).strip_suffix(participant(row.get(0))?);
-        let is_worksheet = rows.iter().all(|row| word(row).is_some() && word(row) == rows.first().and_then(word))
-            && (has("identifier") && has("grade")
-                || headings.width() >= 8
-                    && rows.iter().all(|row| {
-                        word(row).is_some_and(|word| word.len() > 5 && !word.starts_with(char::is_lowercase))
-                    }));
+        // In another language a worksheet shows only by its width, and one word before every number.
+        let shared = rows.first().and_then(word).filter(|word| word.len() > 5 && !word.starts_with(char::is_lowercase));
+        let is_translated = headings.width() >= 8 && shared.is_some() && rows.iter().all(|row| word(row) == shared);
+        let participants = identifier.filter(|_| has("grade") && has("status")).or(is_translated.then_some(0));
         let platform = if has("student") && has("id") && (has("section") || has("sisloginid")) {
             Platform::Canvas
         } else if has("endoflineindicator") {
             Platform::Brightspace
-        } else if is_worksheet {
+        } else if participants.is_some() {
             Platform::MoodleWorksheet
         } else {
             Platform::Roster
         };
-        Ok(Self { platform, headings, rows })
+        Ok(Self { platform, headings, rows, participants })
     }
 
     pub fn columns(&self, fits: impl Fn(&str) -> bool) -> Vec<usize> {
@@ -92,11 +93,8 @@ impl<'a> Table<'a> {
     /// The columns whose headings say that they identify a student.
     pub fn id_columns(&self) -> Vec<usize> {
         let mut columns = self.columns(is_id_heading);
-        match self.platform {
-            Platform::Canvas => columns.retain(|&column| words(self.headings.get(column)) != ["student"]),
-            Platform::MoodleWorksheet if !columns.contains(&0) => columns.insert(0, 0),
-            _ => {}
-        }
+        columns.retain(|&column| self.platform != Platform::Canvas || words(self.headings.get(column)) != ["student"]);
+        columns.extend(self.participants.filter(|column| !columns.contains(column)));
         columns
     }
 
@@ -141,7 +139,10 @@ impl<'a> Table<'a> {
     pub fn points_possible(&self, column: usize) -> Option<Points> {
         points(match self.platform {
             Platform::Canvas => self.rows.iter().find(|row| words(row.get(0)) == ["points", "possible"])?.get(column),
-            Platform::MoodleWorksheet => self.rows.first()?.get(column + 1),
+            Platform::MoodleWorksheet => {
+                let maximum = self.columns(|heading| words(heading) == ["maximum", "grade"]).pop();
+                self.rows.first()?.get(maximum.unwrap_or(column + 1))
+            }
             Platform::Brightspace => self.headings.get(column).split_once("MaxPoints:")?.1.split([' ', '>']).next()?,
             Platform::Roster => return None,
         })

@@ -122,6 +122,12 @@ fn mistakes_are_named() {
     assert!(error("", "hw3", None).contains("no row of headings"));
 }
 
+#[test]
+fn a_moodle_worksheet_may_have_been_rearranged() {
+    let file = |cell: &str| format!("Status,Grade,Identifier\nSubmitted,{cell},Participant 551\nTotal,,\n");
+    assert_eq!(filled(&file(""), &[grade("551", Some(7.0))]), (file("7"), String::new()));
+}
+
 proptest! {
     #![proptest_config(crate::intake::tests::seeded())]
 

@@ -50,10 +50,8 @@ impl Adjustments {
         let column = |row: &Row, name: &str| row.values().position(|heading| words(heading) == [name]);
         // Titles may stand above the headings.
         let mut rows = sheet.rows.iter().skip_while(|row| column(row, "student").is_none());
-        let Some(headings) = rows.next() else {
-            ensure!(sheet.rows.is_empty(), "it has no headings; make its first line {}", COLUMNS.join(","));
-            return Ok(adjustments);
-        };
+        let headings =
+            rows.next().with_context(|| format!("it has no headings; make its first line {}", COLUMNS.join(",")))?;
         let columns = COLUMNS.map(|name| column(headings, name));
         for name in COLUMNS {
             let count = headings.values().filter(|heading| words(heading) == [name]).count();

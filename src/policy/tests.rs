@@ -91,6 +91,7 @@ fn mistakes_in_the_adjustments_are_named() {
         ("student,extension,reason\ns01,11/2/2026,x", "which the month"),
         ("student,extention,score,reason\ns01,2,5,x", "\"extention\""),
         ("s01,2,,x", "no headings"),
+        ("", "no headings"),
     ] {
         let error = format!("{:#}", Adjustments::parse(file.as_bytes()).unwrap_err());
         assert!(error.contains(cause), "{error}");

@@ -170,8 +170,9 @@ fn unwrap(top: &Entry, ignored: &mut Vec<String>) -> Result<Vec<Entry>> {
         let mut skipped = Vec::new();
         // If it cannot be listed it is one student's, who will be told why.
         let Ok(inner) = open(only, &mut skipped) else { break };
-        let is_one_program =
-            inner.iter().any(is_part_of_program) || inner.len() == 1 && only.name != kinds::bare_name(&top.name);
+        let is_named_like_class =
+            only.name == kinds::bare_name(&top.name) || kinds::among("class submissions", &only.name);
+        let is_one_program = inner.iter().any(is_part_of_program) || inner.len() == 1 && !is_named_like_class;
         let is_zipped_class = depth == 0 && !top.is_folder && only.is_folder && !is_one_program;
         let wraps_export = matches!(&inner[..], [folder] if folder.name.ends_with("_export"));
         if !is_zipped_class && !wraps_export && Layout::of(&inner) == Layout::Plain {
