@@ -3,8 +3,8 @@
 mod gradebook;
 mod intake;
 mod language;
-mod points;
 mod policy;
+mod points;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod text;
