@@ -1,0 +1,271 @@
+//! A helper's folder: filled before a run, measured during it, and emptied after it.
+//!
+//! ```text
+//! program/     what was built; read-only to the run
+//! run/work/    the working folder
+//! run/tmp/     HOME and TMPDIR
+//! run/stdin
+//! ```
+
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
+use walkdir::WalkDir;
+
+use super::wire::{self, Job, Listing, Tag};
+use super::{Collect, Limit};
+
+pub const PROGRAM: &str = "program";
+pub const RUN: &str = "run";
+/// Files and folders that a run may add to those it was given.
+pub const MOST_ENTRIES: usize = 4096;
+const DEEPEST: usize = 64;
+/// With less than this free, a failed write may be the disk's fault and not the program's.
+const LEAST_ROOM: ByteSize = ByteSize::mib(32);
+
+pub struct Folder {
+    base: PathBuf,
+    /// Where the helper writes the program, which differs from where the run reads it when that is a read-only mount.
+    program: PathBuf,
+    run: PathBuf,
+    /// The user that runs the programs, when it is not the helper's.
+    owner: Option<u32>,
+    on_disk: bool,
+}
+
+/// What a run has in its folder.
+#[derive(Default)]
+pub struct Survey {
+    pub broken_limit: Option<Limit>,
+    /// Regular files only, by their path from the working folder.
+    pub work_files: Vec<String>,
+    entries: usize,
+}
+
+impl Folder {
+    pub fn create_in(parent: &Path, owner: Option<u32>) -> Result<Self> {
+        let advice = || format!("cannot make a folder in {}; free some space there, or set TMPDIR", parent.display());
+        let base = tempfile::Builder::new().prefix("grader-").tempdir_in(parent).with_context(advice)?.keep();
+        let base = base.canonicalize()?;
+        let folder = Self { program: base.join(PROGRAM), run: base.join(RUN), base, owner, on_disk: true };
+        DirBuilder::new().mode(0o755).create(&folder.program).with_context(advice)?;
+        folder.make_folder(&folder.run).with_context(advice)?;
+        if owner.is_some() {
+            lchown(&folder.base, None, owner)?;
+            fs::set_permissions(&folder.base, Permissions::from_mode(0o710))?;
+        }
+        Ok(folder)
+    }
+
+    /// For a folder that is already made of private mounts. The current folder is the writable side of `program`.
+    #[cfg(target_os = "linux")]
+    pub fn mounted_at(base: &Path) -> Self {
+        Self { base: base.to_owned(), program: ".".into(), run: base.join(RUN), owner: None, on_disk: false }
+    }
+
+    pub fn base(&self) -> &Path {
+        &self.base
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.run.join("work")
+    }
+
+    pub fn scratch(&self) -> PathBuf {
+        self.run.join("tmp")
+    }
+
+    pub fn owner(&self) -> Option<u32> {
+        self.owner
+    }
+
+    fn make_folder(&self, path: &Path) -> io::Result<()> {
+        DirBuilder::new().mode(0o700).create(path)?;
+        self.hand_over(path)
+    }
+
+    fn hand_over(&self, path: &Path) -> io::Result<()> {
+        if self.owner.is_some() { lchown(path, self.owner, self.owner) } else { Ok(()) }
+    }
+
+    /// Writes the job's files, whose bytes come from `bytes`, and opens its standard input.
+    pub fn fill(&self, job: &Job, bytes: &mut impl BufRead) -> Result<File> {
+        let mut fill = || -> Result<File> {
+            if let Some(program) = &job.program {
+                remove_contents(&self.program)?;
+                write_files(&self.program, program, bytes)?;
+            }
+            let (work, stdin) = (self.work(), self.run.join("stdin"));
+            self.make_folder(&work)?;
+            self.make_folder(&self.scratch())?;
+            write_files(&work, &job.files, bytes)?;
+            if self.owner.is_some() {
+                for entry in WalkDir::new(&work) {
+                    self.hand_over(entry?.path())?;
+                }
+            }
+            write_file(&stdin, job.stdin_size, bytes)?;
+            Ok(File::open(stdin)?)
+        };
+        fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
+    }
+
+    pub fn require_room(&self) -> Result<()> {
+        if self.on_disk {
+            let disk = rustix::fs::statvfs(&self.base)?;
+            ensure!(
+                disk.f_bavail.saturating_mul(disk.f_frsize) >= LEAST_ROOM.as_u64(),
+                "the disk of {} has less than {LEAST_ROOM} free; free some space, or set TMPDIR",
+                self.base.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Measures the folder, without following any link. The run may still be changing it.
+    pub fn survey(&self, job: &Job) -> Survey {
+        let (work, mut survey) = (self.work(), Survey::default());
+        let given: u64 = job.files.iter().map(|(_, size)| size).sum();
+        let (mut used, mut output_too_long) = (0u64, false);
+        for entry in WalkDir::new(&self.run).min_depth(1) {
+            let Ok(entry) = entry else { continue };
+            let Ok(metadata) = entry.path().symlink_metadata() else { continue };
+            survey.entries += 1;
+            // A folder that can be filled but not listed would hide any amount.
+            let conceals = metadata.is_dir() && metadata.mode() & 0o700 == 0o300;
+            if conceals || entry.depth() > DEEPEST || survey.entries > MOST_ENTRIES + 2 * job.files.len() {
+                used = u64::MAX;
+                break;
+            }
+            let is_stdin = entry.depth() == 1 && entry.file_name() == "stdin" && metadata.len() == job.stdin_size;
+            if !metadata.is_file() || is_stdin {
+                continue;
+            }
+            used = used.saturating_add(metadata.len());
+            // A file of another user here is a hard link to something that the run could not read.
+            if let Some(name) = entry.path().strip_prefix(&work).ok().and_then(Path::to_str)
+                && self.owner.is_none_or(|owner| metadata.uid() == owner)
+            {
+                let is_output = matches!(&job.collect, Collect::Output(output) if output == name);
+                output_too_long |= is_output && metadata.len() > job.limits.output.as_u64();
+                survey.work_files.push(name.to_owned());
+            }
+        }
+        survey.work_files.sort();
+        let too_full = used > job.limits.disk.as_u64().saturating_add(given);
+        survey.broken_limit = output_too_long.then_some(Limit::Output).or(too_full.then_some(Limit::Disk));
+        survey
+    }
+
+    /// Measures what a run left, once all of its processes have ended.
+    pub fn close(&self, job: &Job) -> Result<Survey> {
+        // The folder outlives the run, so its mode and times must not carry anything to the next.
+        fs::set_permissions(&self.run, Permissions::from_mode(0o700))?;
+        let epoch = rustix::fs::Timespec { tv_sec: 0, tv_nsec: 0 };
+        let times = rustix::fs::Timestamps { last_access: epoch, last_modification: epoch };
+        rustix::fs::utimensat(rustix::fs::CWD, &self.run, &times, rustix::fs::AtFlags::empty())?;
+        // Most runs leave nothing, and then this is all the cleaning that is needed.
+        let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()), fs::remove_file(self.run.join("stdin")));
+        Ok(self.survey(job))
+    }
+
+    pub fn collect(&self, remains: &Survey, wanted: &Collect, to: &mut impl Write) -> Result<()> {
+        let is_wanted = |name: &&String| match wanted {
+            Collect::Nothing => false,
+            Collect::Output(output) => output == *name,
+            Collect::Everything => true,
+        };
+        for name in remains.work_files.iter().filter(is_wanted) {
+            let path = self.work().join(name);
+            let mut file = match File::open(&path) {
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                    fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+                    File::open(&path)?
+                }
+                opened => opened?,
+            };
+            wire::send(to, Tag::FileName, name.as_bytes())?;
+            let mut chunk = [0; 32 << 10];
+            while let size @ 1.. = file.read(&mut chunk)? {
+                wire::send(to, Tag::FileBytes, &chunk[..size])?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn empty(&self, remains: &Survey) -> Result<()> {
+        if remains.entries > 0 {
+            remove_contents(&self.run).context("cannot empty the run's folder")?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        if self.on_disk {
+            let _ = remove_contents(&self.base).and_then(|()| fs::remove_dir(&self.base));
+        }
+    }
+}
+
+fn write_files(folder: &Path, files: &Listing, bytes: &mut impl BufRead) -> Result<()> {
+    for (name, size) in files {
+        let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        ensure!(stays_inside, "the file name {name:?} leaves its folder");
+        let path = folder.join(name);
+        if let Some(parent) = path.parent().filter(|parent| *parent != folder) {
+            fs::create_dir_all(parent)?;
+        }
+        write_file(&path, *size, bytes)?;
+    }
+    Ok(())
+}
+
+fn write_file(path: &Path, size: u64, bytes: &mut impl BufRead) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
+    let mut rest = bytes.take(size);
+    while rest.limit() > 0 {
+        let chunk = rest.fill_buf()?;
+        let length = chunk.len();
+        if length == 0 {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        file.write_all(chunk)?;
+        rest.consume(length);
+    }
+    Ok(())
+}
+
+/// Empties `top` whatever its modes and depth: each folder's contents move up before it goes, so nothing recurses.
+pub fn remove_contents(top: &Path) -> io::Result<()> {
+    let open_up = |path: &Path| fs::set_permissions(path, Permissions::from_mode(0o700));
+    let (mut pending, mut moved) = (vec![top.to_owned()], 0u64);
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(&folder)? {
+            let entry = entry?;
+            let mut path = entry.path();
+            if !entry.file_type()?.is_dir() {
+                fs::remove_file(path)?;
+                continue;
+            }
+            open_up(&path)?;
+            if folder != top {
+                let mut names = (moved..).map(|number| top.join(format!("moved-{number}")));
+                let free = names.find(|name| name.symlink_metadata().is_err()).ok_or(ErrorKind::AlreadyExists)?;
+                moved += 1;
+                fs::rename(&path, &free)?;
+                path = free;
+            }
+            pending.push(path);
+        }
+        if folder != top {
+            fs::remove_dir(folder)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! The helper process: confines itself, then serves runs until the grader goes away.
+
+use std::io::{BufReader, BufWriter, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+
+use anyhow::{Context, Result, bail};
+
+use super::folder::Folder;
+use super::platform::Confinement;
+use super::watch::Watcher;
+use super::wire::{self, Job, Ready, Setup, Tag};
+use super::{Ending, Execution, Limit, spawn};
+
+/// The first argument that makes the executable a helper.
+pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
+
+/// The helper's end of the socket.
+pub struct Channel {
+    pub requests: BufReader<UnixStream>,
+    pub replies: BufWriter<UnixStream>,
+}
+
+pub fn serve() -> Result<()> {
+    spawn::forget_inheritance();
+    let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let mut channel = Channel {
+        requests: BufReader::with_capacity(64 << 10, socket.try_clone()?),
+        replies: BufWriter::with_capacity(64 << 10, socket),
+    };
+    if let Err(error) = serve_jobs(&mut channel) {
+        wire::send(&mut channel.replies, Tag::Failure, format!("{error:#}").as_bytes())?;
+    }
+    Ok(channel.replies.flush()?)
+}
+
+fn serve_jobs(channel: &mut Channel) -> Result<()> {
+    let mut frame = Vec::new();
+    wire::receive(&mut channel.requests, &mut frame)?.context("no set-up came")?;
+    let setup: Setup = serde_json::from_slice(&frame)?;
+    let (mut confinement, folder) = Confinement::enter(&setup, channel)?;
+    let mut watcher = Watcher::new()?;
+    let ready = Ready { folder: folder.base().to_owned(), fixed_layout: confinement.has_fixed_layout() };
+    wire::send_message(&mut channel.replies, &ready)?;
+    channel.replies.flush()?;
+
+    while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
+        let job: Job = serde_json::from_slice(&frame)?;
+        let execution = run(&job, &mut confinement, &folder, &mut watcher, channel);
+        confinement.after_run()?;
+        wire::send_message(&mut channel.replies, &execution?)?;
+        channel.replies.flush()?;
+    }
+    Ok(())
+}
+
+fn run(
+    job: &Job,
+    confinement: &mut Confinement,
+    folder: &Folder,
+    watcher: &mut Watcher,
+    channel: &mut Channel,
+) -> Result<Execution> {
+    confinement.before_run(job)?;
+    let stdin = folder.fill(job, &mut channel.requests)?;
+    let running = spawn::start(job, confinement, folder, stdin)?;
+    let mut execution = watcher.watch(running, job, folder, channel)?;
+
+    let remains = folder.close(job)?;
+    if let Some(limit) = remains.broken_limit {
+        // A program that ignores failed writes goes on until some other limit ends it.
+        if execution.ending != Ending::OverLimit(Limit::Memory) {
+            execution.ending = Ending::OverLimit(limit);
+        }
+    } else {
+        folder.require_room()?;
+        folder.collect(&remains, &job.collect, &mut channel.replies)?;
+    }
+    execution.left_files = remains.work_files.iter().take(16).cloned().collect();
+    folder.empty(&remains)?;
+
+    if let Some(ceiling) = spawn::stack_ceiling().filter(|ceiling| *ceiling < job.limits.memory)
+        && execution.ending == Ending::Signalled(libc::SIGSEGV)
+        && execution.memory_kib * 1024 >= ceiling.as_u64()
+    {
+        bail!(
+            "the program may have run out of stack, which the hard limit of your shell holds to {ceiling}; \
+             start the grader from a shell where `ulimit -Hs` is unlimited"
+        );
+    }
+    Ok(execution)
+}

@@ -1,0 +1,110 @@
+//! Landlock: the whole of level 2's file confinement, and a second wall at level 1.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use landlock::{
+    ABI, Access, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetStatus, Scope,
+};
+use rustix::fs::{Mode, OFlags};
+
+use super::namespaces::DEVICES;
+use crate::sandbox::folder::{Folder, PROGRAM, RUN};
+use crate::sandbox::view::View;
+
+/// The first version that can keep signals inside a sandbox.
+const SCOPING: ABI = ABI::V6;
+/// Runtimes size themselves by these.
+const MACHINE_FACTS: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
+
+type Rule = (OwnedFd, BitFlags<AccessFs>);
+
+pub struct Landlock {
+    rules: Vec<Rule>,
+    /// Made once where `/proc` is private. On the host each program needs a rule for its own part of `/proc`.
+    ready: Option<RulesetCreated>,
+    pub scopes_signals: bool,
+}
+
+fn kernel_version() -> i64 {
+    const ASK_VERSION: u32 = 1;
+    // SAFETY: with this flag the call reads no memory, and only returns a number.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, ASK_VERSION) }
+}
+
+pub fn is_available() -> bool {
+    kernel_version() >= 1
+}
+
+fn rule(path: &Path, access: BitFlags<AccessFs>) -> Option<Rule> {
+    let opened = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    Some((opened, if path.is_dir() { access } else { access & AccessFs::from_file(SCOPING) }))
+}
+
+fn readable(path: &Path) -> Option<Rule> {
+    rule(path, AccessFs::from_read(SCOPING))
+}
+
+/// Landlock cannot take back part of a folder, so one that holds something hidden is allowed entry by entry.
+fn readable_around(path: &Path, view: &View, rules: &mut Vec<Rule>) {
+    if !view.hidden.iter().any(|hidden| hidden.starts_with(path) && hidden != path) {
+        return rules.extend(readable(path));
+    }
+    for entry in std::fs::read_dir(path).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) && !view.hidden.contains(&entry.path()) {
+            readable_around(&entry.path(), view, rules);
+        }
+    }
+}
+
+impl Landlock {
+    pub fn over_private_root(folder: &Folder) -> Result<Self> {
+        let mut landlock = Self::with_own_folder(readable(Path::new("/")).into_iter().collect(), folder);
+        landlock.ready = Some(landlock.ruleset(None)?);
+        Ok(landlock)
+    }
+
+    pub fn over_host(view: &View, folder: &Folder) -> Result<Self> {
+        ensure!(is_available(), "this kernel has no Landlock, or it is switched off");
+        // A large folder that is allowed entry by entry takes a descriptor for each.
+        crate::sandbox::spawn::lower(rustix::process::Resource::Nofile, 1 << 20)?;
+        let mut rules: Vec<Rule> = MACHINE_FACTS.iter().filter_map(|path| readable(Path::new(path))).collect();
+        for path in &view.shown {
+            readable_around(path, view, &mut rules);
+        }
+        Ok(Self::with_own_folder(rules, folder))
+    }
+
+    fn with_own_folder(mut rules: Vec<Rule>, folder: &Folder) -> Self {
+        let device_files = AccessFs::MakeChar | AccessFs::MakeBlock;
+        rules.extend(readable(&folder.base().join(PROGRAM)));
+        rules.extend(rule(&folder.base().join(RUN), AccessFs::from_all(SCOPING) & !device_files));
+        rules.extend(DEVICES.iter().filter_map(|path| rule(Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile)));
+        let scopes_signals = kernel_version() >= SCOPING as i64 && std::env::var_os("OLD_LANDLOCK").is_none();
+        Self { rules, ready: None, scopes_signals }
+    }
+
+    fn ruleset(&self, extra: Option<&Rule>) -> Result<RulesetCreated> {
+        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(SCOPING))?;
+        if self.scopes_signals {
+            ruleset = ruleset.scope(Scope::from_all(SCOPING))?;
+        }
+        let mut created = ruleset.create()?;
+        for (opened, access) in self.rules.iter().chain(extra) {
+            created = created.add_rule(PathBeneath::new(opened.as_fd(), *access))?;
+        }
+        Ok(created)
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        let ruleset = match &self.ready {
+            Some(ready) => ready.try_clone()?,
+            None => self.ruleset(readable(Path::new("/proc/self")).as_ref())?,
+        };
+        let status = ruleset.restrict_self().context("Landlock is refused")?;
+        ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");
+        Ok(())
+    }
+}

@@ -1,0 +1,223 @@
+//! Level 1: the helper becomes the first process of a world that holds only the toolchain and its own folder.
+//!
+//! The namespaces are made once for a helper. Nothing in them can pass from one run to the next: the helper ends every
+//! process and empties the folder, all else is read-only, and seccomp refuses the calls that make IPC objects.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::{FileExt, symlink};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use rustix::fs::StatVfsMountFlags;
+use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
+use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
+
+use crate::sandbox::folder::{Folder, MOST_ENTRIES, PROGRAM, RUN};
+use crate::sandbox::helper::Channel;
+use crate::sandbox::view::View;
+use crate::sandbox::wire::{self, Job, Tag};
+
+pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+const BASE: &str = "/box";
+const OLD_ROOT: &str = "/old-root";
+/// Not 0, so that a program has no capabilities once it is executed.
+const INNER_ID: u32 = 1000;
+const NOBODY: u32 = 65534;
+
+pub struct Namespaces {
+    last_pid: Option<File>,
+    room: (u64, usize),
+    own_processes: Option<u64>,
+}
+
+/// Runs in the grader. Root's programs become `nobody`, because the kernel exempts root from the limit on processes.
+pub fn map_ids(helper: u32) -> Result<()> {
+    let write = |file: &str, text: String| fs::write(format!("/proc/{helper}/{file}"), text);
+    let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+    // Root stays mapped too, which lets the helper reach a toolchain under root's home.
+    let as_nobody = |own: u32| format!("{INNER_ID} {NOBODY} 1\n{} {own} 1\n", INNER_ID + 1);
+    let mapped = if user == 0 && write("gid_map", as_nobody(group)).is_ok() {
+        write("uid_map", as_nobody(user))
+    } else {
+        write("setgroups", "deny".into())
+            .and_then(|()| write("gid_map", format!("{INNER_ID} {group} 1\n")))
+            .and_then(|()| write("uid_map", format!("{INNER_ID} {user} 1\n")))
+    };
+    mapped.context("cannot map ids in a user namespace")
+}
+
+fn unshare(flags: i32) -> std::io::Result<()> {
+    // SAFETY: the helper has one thread, and these flags do not part it from its descriptors.
+    if unsafe { libc::unshare(flags) } == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
+impl Namespaces {
+    pub fn enter(view: &View, channel: &mut Channel) -> Result<(Self, Folder)> {
+        let was_root = rustix::process::geteuid().is_root();
+        unshare(libc::CLONE_NEWUSER).context("user namespaces are refused")?;
+        wire::send(&mut channel.replies, Tag::MapIds, &[])?;
+        channel.replies.flush()?;
+        wire::receive(&mut channel.requests, &mut Vec::new())?.context("the ids were not mapped")?;
+
+        // Setting groups is allowed exactly when `map_ids` took its first way.
+        let is_nobody = rustix::thread::set_thread_groups(&[]).is_ok();
+        let (user, group) = (Uid::from_raw(INNER_ID), Gid::from_raw(INNER_ID));
+        rustix::thread::set_thread_res_gid(group, group, group).context("cannot act in a user namespace")?;
+        rustix::thread::set_thread_res_uid(user, user, user).context("cannot act in a user namespace")?;
+        unshare(libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | libc::CLONE_NEWNET | libc::CLONE_NEWUTS)
+            .context("namespaces are refused inside a user namespace")?;
+        become_first_process()?;
+        rustix::system::sethostname(b"sandbox").context("cannot act in a user namespace")?;
+        build_root(view).context("cannot build a private file system")?;
+
+        // The two halves of the helper count against a program's limit.
+        let own_processes = (counts_processes_by_namespace() && (is_nobody || !was_root)).then_some(2);
+        let last_pid = File::options().write(true).open("/proc/sys/kernel/ns_last_pid").ok();
+        Ok((Self { last_pid, room: (0, 0), own_processes }, Folder::mounted_at(Path::new(BASE))))
+    }
+
+    /// How many processes the kernel counts beside the program's. `None` when it counts strangers' too.
+    pub fn own_processes(&self) -> Option<u64> {
+        self.own_processes
+    }
+
+    pub fn before_run(&mut self, job: &Job) -> Result<()> {
+        // Every program gets the same process id, so one that seeds a generator with it repeats itself.
+        if let Some(last_pid) = &self.last_pid {
+            let _ = last_pid.write_at(b"1", 0);
+        }
+        // A hard stop a little beyond the limits, so that the survey is what finds them broken. Coarse, to change seldom.
+        let entries = (MOST_ENTRIES + 2 * job.files.len() + 64).next_multiple_of(1024);
+        let given = job.stdin_size + job.files.iter().map(|(_, size)| size).sum::<u64>();
+        let size = (job.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
+        if self.room != (size, entries) {
+            let options = format!("size={size},nr_inodes={entries}");
+            mount::mount_remount(Path::new(BASE).join(RUN), MountFlags::NOSUID | MountFlags::NODEV, options)?;
+            self.room = (size, entries);
+        }
+        Ok(())
+    }
+}
+
+fn counts_processes_by_namespace() -> bool {
+    let system = rustix::system::uname();
+    let release = system.release().to_string_lossy();
+    let version: Vec<u32> = release.split(['.', '-']).take(2).filter_map(|part| part.parse().ok()).collect();
+    version >= vec![5, 14]
+}
+
+/// A pid namespace starts with the next child, so the helper goes on in one. Its death ends all that is inside.
+fn become_first_process() -> Result<()> {
+    // SAFETY: the helper has one thread, so the child may do anything that the helper could.
+    let pid = unsafe { libc::fork() };
+    if pid < 0 {
+        bail!("cannot start a process: {}", std::io::Error::last_os_error());
+    }
+    if let Some(child) = Pid::from_raw(pid) {
+        let _ = rustix::process::waitpid(Some(child), WaitOptions::empty());
+        // SAFETY: the child has taken over all of the helper's state, so none of it is ours to flush.
+        unsafe { libc::_exit(0) }
+    }
+    Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
+}
+
+fn build_root(view: &View) -> Result<()> {
+    mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
+    // Any folder would do to mount on: the pivot moves the new root off it again.
+    mount_tmpfs(Path::new("/dev"))?;
+    fs::create_dir(format!("/dev{OLD_ROOT}"))?;
+    rustix::process::pivot_root("/dev", format!("/dev{OLD_ROOT}"))?;
+    std::env::set_current_dir("/")?;
+
+    let covers = show_toolchain(view)?;
+    for device in DEVICES.map(Path::new) {
+        bind_read_only(&on_host(device), device)?;
+    }
+    fs::create_dir("/proc")?;
+    let inert = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+    mount::mount("proc", "/proc", "proc", inert, c"hidepid=2").context("cannot mount /proc")?;
+    mount::unmount(OLD_ROOT, UnmountFlags::DETACH)?;
+    fs::remove_dir(OLD_ROOT)?;
+
+    let (program, run) = (Path::new(BASE).join(PROGRAM), Path::new(BASE).join(RUN));
+    mount_tmpfs(&program)?;
+    mount_tmpfs(&run)?;
+    std::env::set_current_dir(&program)?;
+    bind_read_only(&program, &program)?;
+
+    let scratch = Folder::mounted_at(Path::new(BASE)).scratch();
+    let descriptors = [("fd", ""), ("stdin", "/0"), ("stdout", "/1"), ("stderr", "/2")];
+    for (name, number) in descriptors {
+        symlink(format!("/proc/self/fd{number}"), format!("/dev/{name}"))?;
+    }
+    symlink(&scratch, "/dev/shm")?;
+    // A toolchain that lies under /tmp has taken the name already.
+    let _ = symlink(&scratch, "/tmp");
+    covers.iter().map(PathBuf::as_path).chain([Path::new("/")]).try_for_each(make_read_only)
+}
+
+/// Mounts what is shown and covers what is hidden, from the top down. Returns the covers.
+fn show_toolchain(view: &View) -> Result<Vec<PathBuf>> {
+    let hidden = view.hidden.iter().map(|path| (path, false));
+    let mut rules: Vec<(&PathBuf, bool)> = hidden.chain(view.shown.iter().map(|path| (path, true))).collect();
+    rules.sort();
+    let mut covers = Vec::new();
+    for (index, &(path, is_shown)) in rules.iter().enumerate() {
+        let is_in_sight = rules[..index].iter().rfind(|(above, _)| path.starts_with(above)).is_some_and(|rule| rule.1);
+        if is_shown && !is_in_sight {
+            bind_read_only(&on_host(path), path)?;
+        } else if !is_shown && is_in_sight && path.is_dir() {
+            mount_tmpfs(path)?;
+            covers.push(path.clone());
+        } else if !is_shown && is_in_sight && path.exists() {
+            bind_read_only(&on_host(Path::new("/dev/null")), path)?;
+        }
+    }
+    for (name, real) in view.links.iter().filter(|(name, _)| name.symlink_metadata().is_err()) {
+        let _ = name.parent().map(fs::create_dir_all);
+        // The name may lie in a read-only folder and lead through a link that is not shown. The real path still works.
+        let _ = symlink(real, name);
+    }
+    Ok(covers)
+}
+
+fn on_host(path: &Path) -> PathBuf {
+    Path::new(OLD_ROOT).join(path.strip_prefix("/").unwrap_or(path))
+}
+
+fn mount_tmpfs(at: &Path) -> Result<()> {
+    fs::create_dir_all(at)?;
+    mount::mount("tmpfs", at, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, c"mode=755")
+        .with_context(|| format!("cannot mount {}", at.display()))
+}
+
+fn bind_read_only(source: &Path, at: &Path) -> Result<()> {
+    let bind = || -> Result<()> {
+        if source.is_dir() {
+            fs::create_dir_all(at)?;
+        } else if !at.exists() {
+            at.parent().map_or(Ok(()), fs::create_dir_all)?;
+            File::create(at)?;
+        }
+        mount::mount_bind_recursive(source, at)?;
+        mounts_below(at).iter().map(PathBuf::as_path).chain([at]).try_for_each(make_read_only)
+    };
+    bind().with_context(|| format!("cannot show {}", at.display()))
+}
+
+/// A recursive bind brings these along, and each keeps its own flags.
+fn mounts_below(folder: &Path) -> Vec<PathBuf> {
+    let table = fs::read_to_string(on_host(Path::new("/proc/self/mountinfo"))).unwrap_or_default();
+    let points = table.lines().filter_map(|line| line.split(' ').nth(4)).map(|point| point.replace("\\040", " "));
+    points.map(PathBuf::from).filter(|point| point.starts_with(folder) && point != folder && point.exists()).collect()
+}
+
+fn make_read_only(mount_point: &Path) -> Result<()> {
+    // The kernel refuses to drop a restriction that the mount had outside the namespace.
+    let had = rustix::fs::statvfs(mount_point)?.f_flag;
+    let mut flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID;
+    flags.set(MountFlags::NODEV, had.contains(StatVfsMountFlags::NODEV));
+    flags.set(MountFlags::NOEXEC, had.contains(StatVfsMountFlags::NOEXEC));
+    Ok(mount::mount_remount(mount_point, flags, "")?)
+}

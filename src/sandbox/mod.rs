@@ -1,0 +1,120 @@
+//! The only place that starts a student's program or compiler.
+//!
+//! The grader never forks a program itself. It keeps a pool of helpers, which are fresh copies of its own executable,
+//! and talks to each over a socket. A helper confines itself once, then serves one run after another: it fills a
+//! folder, starts the program, drains its pipes, measures its process tree, ends all of it, and empties the folder.
+//!
+//! ```text
+//! grader ──socket── helper ──► program ──► its children
+//!                     ▲           │ standard output, standard error, and a pipe for set-up errors
+//!                     └───────────┘
+//! ```
+//!
+//! Helpers stay small, because a child inherits its parent's size in its peak memory, so bytes only stream through
+//! them. When the socket closes, however the grader ended, the helper ends its program and removes its folder.
+#![allow(unsafe_code)]
+
+mod folder;
+mod helper;
+mod level;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod posix;
+mod request;
+mod spawn;
+mod tree;
+mod view;
+mod watch;
+mod wire;
+mod worker;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use anyhow::{Result, anyhow, ensure};
+
+pub use helper::{HELPER_ARGUMENT, serve};
+pub use level::Level;
+#[cfg(target_os = "linux")]
+use linux as platform;
+#[cfg(not(target_os = "linux"))]
+use posix as platform;
+pub use request::{Bundle, Collect, Ending, Execution, Files, Limit, Limits, PROGRAM_FOLDER, Request};
+pub use spawn::stack_ceiling;
+pub use view::{Privacy, is_system_path};
+use worker::Worker;
+
+use crate::fault;
+
+pub struct Sandbox {
+    level: Level,
+    privacy: Privacy,
+    fixed_layout: bool,
+    idle: Mutex<Vec<Worker>>,
+    /// A helper that runs nothing: its folder is the shelf, which so goes away even when the grader is killed.
+    shelf_keeper: OnceLock<Result<Worker, String>>,
+}
+
+impl Sandbox {
+    /// Proves that `level` works here by running a program under it, since parts of a set-up can be refused late.
+    pub fn start(level: Level, privacy: &Privacy) -> Result<Self> {
+        let worker = Worker::start(level, privacy, &[])?;
+        let sandbox = Self {
+            level,
+            privacy: privacy.clone(),
+            fixed_layout: worker.fixed_layout,
+            idle: Mutex::new(vec![worker]),
+            shelf_keeper: OnceLock::new(),
+        };
+        let command = ["/bin/sh", "-c", "echo ready >trial && cat trial"].map(String::from);
+        let trial = sandbox.run(&Request::new(command.into(), Limits::TOOL))?;
+        ensure!(
+            trial.ending == Ending::Exited(0) && trial.stdout == b"ready\n",
+            "a trial program failed ({:?}): {}",
+            trial.ending,
+            String::from_utf8_lossy(&trial.stderr).trim()
+        );
+        Ok(sandbox)
+    }
+
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// Whether programs get the same addresses in every run. Some containers forbid that.
+    pub fn has_fixed_layout(&self) -> bool {
+        self.fixed_layout
+    }
+
+    /// An error is our fault, never the program's.
+    pub fn run(&self, request: &Request<'_>) -> Result<Execution> {
+        let failed = |error: anyhow::Error| fault::ours(error.context("the sandbox failed"));
+        let mut worker = match self.take_idle(request) {
+            Some(worker) => worker,
+            None => Worker::start(self.level, &self.privacy, request.toolchain).map_err(failed)?,
+        };
+        // A worker that failed is in an unknown state, so it is dropped.
+        let execution = worker.run(request).map_err(failed)?;
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        Ok(execution)
+    }
+
+    /// Prefers the worker that already holds the program.
+    fn take_idle(&self, request: &Request<'_>) -> Option<Worker> {
+        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let suited = idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == request.toolchain);
+        let (index, _) = suited.max_by_key(|(_, worker)| worker.holds(request.program))?;
+        Some(idle.swap_remove(index))
+    }
+
+    /// A folder for large files that many runs share. A request names it in `toolchain` to read it.
+    pub fn shelf(&self) -> Result<PathBuf> {
+        let start = || Worker::start(Level::Limits, &Privacy::default(), &[]).map_err(|error| format!("{error:#}"));
+        let keeper = self.shelf_keeper.get_or_init(start).as_ref().map_err(|error| anyhow!("{error}"))?;
+        // Programs may run as other users, who must be able to pass through.
+        std::fs::set_permissions(&keeper.folder, std::fs::Permissions::from_mode(0o711))?;
+        Ok(keeper.folder.join(folder::PROGRAM))
+    }
+}

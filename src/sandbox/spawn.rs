@@ -1,0 +1,161 @@
+//! Starts one program under its limits.
+
+use std::ffi::{CString, c_char};
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsFd;
+
+use anyhow::{Context, Result, bail};
+use bytesize::ByteSize;
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
+
+use super::Limits;
+use super::folder::Folder;
+use super::platform::{self, Confinement};
+use super::wire::Job;
+
+/// The same for every run, whatever the caller has. A job may override each.
+const ENVIRONMENT: [&str; 4] = ["PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8", "LC_ALL=C.UTF-8", "TZ=UTC"];
+const OPEN_FILES: u64 = 1024;
+const EXEC_FAILED: u8 = b'x';
+const SETUP_FAILED: u8 = b's';
+
+pub struct Running {
+    pub pid: Pid,
+    /// The error number, when the command could not be executed.
+    pub exec_error: Option<i32>,
+    pub stdout: PipeReader,
+    pub stderr: PipeReader,
+    /// Held open so that the pipes never hang up: the end of a run is told by its process alone.
+    _writers: [PipeWriter; 2],
+    _held: platform::Held,
+}
+
+/// The caller's hard limit on the stack, which no unprivileged process can raise.
+pub fn stack_ceiling() -> Option<ByteSize> {
+    getrlimit(Resource::Stack).maximum.map(ByteSize::b)
+}
+
+/// Drops what a helper would otherwise pass from the grader's caller to every program.
+pub fn forget_inheritance() {
+    // Its own session keeps Ctrl-C from the helper, which must live to clean up, and the terminal from programs.
+    let _ = rustix::process::setsid();
+    rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+    for resource in [Resource::As, Resource::Data, Resource::Fsize, Resource::Cpu] {
+        let hard = getrlimit(resource).maximum;
+        let _ = setrlimit(resource, Rlimit { current: hard, maximum: hard });
+    }
+    let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    // SAFETY: the helper has only just started, so no object owns a descriptor above 2 and there is no handler to
+    // lose. An emptied `sigset_t` is a valid mask.
+    unsafe {
+        for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
+            libc::close(descriptor);
+        }
+        for signal in 1..65 {
+            let survived = [libc::SIGPIPE, libc::SIGXFSZ].contains(&signal);
+            libc::signal(signal, if survived { libc::SIG_IGN } else { libc::SIG_DFL });
+        }
+        let mut none = std::mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::sigprocmask(libc::SIG_SETMASK, &none, std::ptr::null_mut());
+    }
+}
+
+pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
+    let scratch = folder.scratch();
+    let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
+    let name = |setting: &str| setting.split_once('=').map(|(name, _)| name.to_owned());
+    let defaults = ENVIRONMENT.into_iter().chain(places.iter().map(String::as_str));
+    let kept = defaults.filter(|default| job.environment.iter().all(|setting| name(setting) != name(default)));
+    let environment = CStrings::new(kept.chain(job.environment.iter().map(String::as_str)))?;
+    let command = CStrings::new(job.command.iter().map(String::as_str))?;
+    let executable = command.strings.first().context("the command is empty")?;
+
+    let (stdout, stdout_writer) = io::pipe()?;
+    let (stderr, stderr_writer) = io::pipe()?;
+    let (mut errors, error_writer) = io::pipe()?;
+    for pipe in [&stdout, &stderr] {
+        rustix::io::ioctl_fionbio(pipe, true)?;
+        if folder.owner().is_some() {
+            // Opening /dev/stdout checks the pipe's owner.
+            std::os::unix::fs::fchown(pipe, folder.owner(), folder.owner())?;
+        }
+    }
+
+    let work = folder.work();
+    let prepare = || -> Result<()> {
+        rustix::process::setsid()?;
+        rustix::stdio::dup2_stdin(stdin.as_fd())?;
+        rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
+        rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
+        rustix::process::chdir(&work)?;
+        confinement.restrict_child(&job.limits)?;
+        apply_limits(&job.limits)
+    };
+    let mut child = || {
+        let report = match prepare() {
+            Ok(()) => {
+                // SAFETY: both arrays end in a null pointer, and their strings outlive the call.
+                unsafe {
+                    libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+                    libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
+                    libc::execve(executable.as_ptr(), command.pointers.as_ptr(), environment.pointers.as_ptr());
+                }
+                vec![EXEC_FAILED, io::Error::last_os_error().raw_os_error().unwrap_or(0) as u8]
+            }
+            Err(error) => [&[SETUP_FAILED], format!("{error:#}").as_bytes()].concat(),
+        };
+        let _ = (&error_writer).write_all(&report);
+        drop(report);
+        // SAFETY: ends the child without running any of the helper's destructors.
+        unsafe { libc::_exit(127) }
+    };
+    let pid = platform::fork_into(&mut child).context("cannot start a process")?;
+    let held = confinement.hold(pid);
+
+    drop(error_writer);
+    let mut report = Vec::new();
+    errors.read_to_end(&mut report)?;
+    let exec_error = match report[..] {
+        [] => None,
+        [EXEC_FAILED, number] if [libc::ENOENT, libc::ENOEXEC, libc::EACCES].contains(&number.into()) => {
+            Some(number.into())
+        }
+        [EXEC_FAILED, number] => bail!("cannot run {executable:?}: {}", io::Error::from_raw_os_error(number.into())),
+        [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
+    };
+    Ok(Running { pid, exec_error, stdout, stderr, _writers: [stdout_writer, stderr_writer], _held: held })
+}
+
+/// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.
+fn apply_limits(limits: &Limits) -> Result<()> {
+    // Only a backstop, a whole second late, because the kernel's count runs a little ahead of the reported time.
+    lower(Resource::Cpu, limits.fatal_cpu().as_secs() + 2)?;
+    lower(Resource::Stack, limits.memory.as_u64())?;
+    lower(Resource::Fsize, limits.disk.as_u64().saturating_add(1))?;
+    lower(Resource::Nofile, OPEN_FILES)?;
+    // Linux hands a dump to the system's crash reporter even at 0, but not at 1, which is too small for a file.
+    lower(Resource::Core, 1)
+}
+
+pub fn lower(resource: Resource, value: u64) -> Result<()> {
+    let set = |value| setrlimit(resource, Rlimit { current: value, maximum: value });
+    // Above the caller's hard limit, that limit is the most that can be had.
+    set(Some(value)).or_else(|_| set(getrlimit(resource).maximum)).with_context(|| format!("cannot limit {resource:?}"))
+}
+
+/// An array of strings as `execve` takes it.
+struct CStrings {
+    strings: Vec<CString>,
+    pointers: Vec<*const c_char>,
+}
+
+impl CStrings {
+    fn new<'a>(words: impl Iterator<Item = &'a str>) -> Result<Self> {
+        let strings = words.map(CString::new).collect::<Result<Vec<_>, _>>().context("a command holds a NUL byte")?;
+        let pointers = strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect();
+        Ok(Self { strings, pointers })
+    }
+}

@@ -1,0 +1,137 @@
+//! All the processes of one run: what they use together, and ending them.
+//!
+//! The helper adopts orphans and runs one program at a time, so the tree is simply all of its descendants.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::{Ending, Limit, Limits, platform};
+
+/// However long a busy machine keeps a program waiting, its run ends at this many times the wall-clock limit.
+const WALL_CEILING: u32 = 10;
+const KILL_PATIENCE: Duration = Duration::from_secs(30);
+/// Counting must not give a program that forks without end the time to do so.
+const MOST_COUNTED: u32 = 512;
+
+/// What the live processes use at one moment.
+#[derive(Default)]
+pub struct Sample {
+    pub processes: Vec<Pid>,
+    pub tasks: u32,
+    pub cpu: Duration,
+    pub resident_kib: u64,
+}
+
+pub struct Tree {
+    leader: Pid,
+    /// How the first process ended, once it has.
+    pub ending: Option<Ending>,
+    pub peak_memory_kib: u64,
+    pub peak_tasks: u32,
+    reaped_cpu: Duration,
+    sampled_cpu: Duration,
+    last_shared_kib: u64,
+    is_empty: bool,
+}
+
+impl Tree {
+    pub fn new(leader: Pid) -> Self {
+        Self {
+            leader,
+            ending: None,
+            peak_memory_kib: 0,
+            peak_tasks: 1,
+            reaped_cpu: Duration::ZERO,
+            sampled_cpu: Duration::ZERO,
+            last_shared_kib: 0,
+            is_empty: false,
+        }
+    }
+
+    /// Samples also count children whose parent has told the kernel not to keep their account.
+    pub fn cpu(&self) -> Duration {
+        self.reaped_cpu.max(self.sampled_cpu)
+    }
+
+    /// Takes the account of each process that has ended, without waiting.
+    pub fn reap(&mut self) {
+        loop {
+            let mut status = 0;
+            // SAFETY: `rusage` is plain numbers, and both pointers are to live locals.
+            let (pid, usage) = unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                (libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage), usage)
+            };
+            if pid <= 0 {
+                self.is_empty = pid < 0;
+                return;
+            }
+            let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+            self.reaped_cpu += time(usage.ru_utime) + time(usage.ru_stime);
+            let unit = if cfg!(target_vendor = "apple") { 1024 } else { 1 };
+            self.peak_memory_kib = self.peak_memory_kib.max(usage.ru_maxrss as u64 / unit);
+            if pid == self.leader.as_raw_nonzero().get() && self.ending.is_none() {
+                self.ending = Some(if libc::WIFSIGNALED(status) {
+                    Ending::Signalled(libc::WTERMSIG(status))
+                } else {
+                    Ending::Exited(libc::WEXITSTATUS(status))
+                });
+            }
+        }
+    }
+
+    /// Measures the live processes, and names a limit that calls for ending them.
+    pub fn broken_limit(&mut self, limits: &Limits, elapsed: Duration) -> Option<Limit> {
+        let sample = platform::sample_tree(limits.processes);
+        self.peak_tasks = self.peak_tasks.max(sample.tasks);
+        self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
+        self.record_memory(&sample, limits);
+
+        let waited_out = || elapsed.saturating_sub(platform::time_kept_waiting(&sample.processes)) > limits.wall;
+        if self.peak_memory_kib * 1024 > limits.memory.as_u64() {
+            Some(Limit::Memory)
+        } else if self.peak_tasks > limits.processes {
+            Some(Limit::Processes)
+        } else if self.cpu() >= limits.fatal_cpu() {
+            Some(Limit::Cpu)
+        } else if elapsed > limits.wall && (elapsed > limits.wall * WALL_CEILING || waited_out()) {
+            Some(Limit::Wall)
+        } else {
+            None
+        }
+    }
+
+    fn record_memory(&mut self, sample: &Sample, limits: &Limits) {
+        let mut memory_kib = sample.resident_kib;
+        if sample.processes.len() > 1 {
+            // The plain sum counts shared pages many times. The exact figure is slow, so it is only for where it matters.
+            if memory_kib * 1024 > limits.memory.as_u64() {
+                memory_kib = platform::proportional_memory_kib(&sample.processes).unwrap_or(memory_kib);
+            }
+            // A child that is about to execute shows all of its parent's memory for an instant, so it must last.
+            memory_kib = memory_kib.min(std::mem::replace(&mut self.last_shared_kib, memory_kib));
+        } else {
+            self.last_shared_kib = 0;
+        }
+        self.peak_memory_kib = self.peak_memory_kib.max(memory_kib);
+    }
+
+    pub fn end_all(&mut self) -> Result<()> {
+        if !self.is_empty {
+            // Counted here too, so that the verdict does not depend on whether a tick fell inside the run.
+            let leader = u32::from(self.ending.is_some());
+            self.peak_tasks = self.peak_tasks.max(platform::sample_tree(MOST_COUNTED).tasks + leader);
+        }
+        let start = Instant::now();
+        while !self.is_empty {
+            ensure!(start.elapsed() < KILL_PATIENCE, "a process of the run cannot be ended");
+            let _ = kill_process_group(self.leader, Signal::KILL);
+            platform::kill_descendants();
+            std::thread::sleep(Duration::from_micros(200));
+            self.reap();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! What the grader and a helper say to each other: frames of a tag, a length and bytes.
+
+use std::io::{Read, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::view::View;
+use super::{Collect, Level, Limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tag {
+    /// JSON, of the type that the conversation has reached.
+    Message,
+    /// The helper failed, says why, and exits.
+    Failure,
+    /// The helper has made a user namespace, which only the grader can give its ids.
+    MapIds,
+    Stdout,
+    FileName,
+    FileBytes,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub level: Level,
+    pub view: View,
+    pub temporary_folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ready {
+    pub folder: PathBuf,
+    pub fixed_layout: bool,
+}
+
+/// Names and sizes of files whose bytes follow.
+pub type Listing = Vec<(String, u64)>;
+
+/// Followed by the raw bytes of `program`, of `files`, and of standard input.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub command: Vec<String>,
+    pub environment: Vec<String>,
+    /// `None` keeps the program of the job before.
+    pub program: Option<Listing>,
+    pub files: Listing,
+    pub stdin_size: u64,
+    pub limits: Limits,
+    pub collect: Collect,
+}
+
+pub fn send(to: &mut impl Write, tag: Tag, bytes: &[u8]) -> Result<()> {
+    to.write_all(&[tag as u8])?;
+    to.write_all(&u32::try_from(bytes.len())?.to_le_bytes())?;
+    Ok(to.write_all(bytes)?)
+}
+
+pub fn send_message(to: &mut impl Write, message: &impl Serialize) -> Result<()> {
+    send(to, Tag::Message, &serde_json::to_vec(message)?)
+}
+
+/// Reads one frame into `bytes`. `None` when the other side has gone.
+pub fn receive(from: &mut impl Read, bytes: &mut Vec<u8>) -> Result<Option<Tag>> {
+    let mut head = [0; 5];
+    if from.read_exact(&mut head).is_err() {
+        return Ok(None);
+    }
+    let [tag, length @ ..] = head;
+    bytes.resize(u32::from_le_bytes(length) as usize, 0);
+    from.read_exact(bytes)?;
+    let tags = [Tag::Message, Tag::Failure, Tag::MapIds, Tag::Stdout, Tag::FileName, Tag::FileBytes];
+    match tags.into_iter().find(|known| *known as u8 == tag) {
+        Some(Tag::Failure) => bail!("{}", String::from_utf8_lossy(bytes)),
+        Some(tag) => Ok(Some(tag)),
+        None => bail!("a message was garbled"),
+    }
+}

@@ -1,0 +1,161 @@
+//! The grader's end of the conversation with one helper.
+
+use std::io::{BufReader, BufWriter, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+
+use super::view::View;
+use super::wire::{self, Job, Listing, Ready, Setup, Tag};
+use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, platform};
+use crate::digest::Digest;
+
+const BUFFER_SIZE: usize = 64 << 10;
+const HELPER_GONE: &str =
+    "a helper process ended unexpectedly; it may have been killed, or the machine is out of memory";
+
+pub struct Worker {
+    pub toolchain: Vec<PathBuf>,
+    pub folder: PathBuf,
+    pub fixed_layout: bool,
+    helper: Child,
+    replies: BufReader<UnixStream>,
+    requests: BufWriter<UnixStream>,
+    loaded: Option<Digest>,
+}
+
+impl Worker {
+    pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf]) -> Result<Self> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let (replies, requests) = (ours.try_clone()?, ours);
+        let helper = Command::new(platform::own_executable()?)
+            .arg0("grader")
+            .arg(HELPER_ARGUMENT)
+            .env_clear()
+            // Lets the tests take the path of an older kernel.
+            .envs(std::env::var_os("GRADER_TEST_OLD_LANDLOCK").map(|value| ("OLD_LANDLOCK", value)))
+            .current_dir("/")
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .context("cannot start a helper process")?;
+        let mut worker = Self {
+            toolchain: toolchain.to_vec(),
+            folder: PathBuf::new(),
+            fixed_layout: false,
+            helper,
+            replies: BufReader::with_capacity(BUFFER_SIZE, replies),
+            requests: BufWriter::with_capacity(BUFFER_SIZE, requests),
+            loaded: None,
+        };
+        let temporary_folder = std::path::absolute(std::env::temp_dir())?;
+        let ready = worker.set_up(&Setup { level, view: View::new(privacy, toolchain), temporary_folder })?;
+        (worker.folder, worker.fixed_layout) = (ready.folder, ready.fixed_layout);
+        Ok(worker)
+    }
+
+    fn set_up(&mut self, setup: &Setup) -> Result<Ready> {
+        wire::send_message(&mut self.requests, setup)?;
+        let mut frame = Vec::new();
+        loop {
+            self.requests.flush().context(HELPER_GONE)?;
+            match wire::receive(&mut self.replies, &mut frame)?.context(HELPER_GONE)? {
+                Tag::MapIds => {
+                    platform::map_ids(self.helper.id())?;
+                    wire::send(&mut self.requests, Tag::MapIds, &[])?;
+                }
+                _ => return Ok(serde_json::from_slice(&frame)?),
+            }
+        }
+    }
+
+    pub fn holds(&self, program: Option<&Bundle>) -> bool {
+        self.loaded == program.map(Bundle::digest)
+    }
+
+    pub fn run(&mut self, request: &Request<'_>) -> Result<Execution> {
+        // A helper that fails while it reads a request leaves its reason, which says more than a broken pipe.
+        if self.send(request).is_err() {
+            let _ = self.replies.get_ref().shutdown(Shutdown::Write);
+        }
+        self.receive()
+    }
+
+    fn send(&mut self, request: &Request<'_>) -> Result<()> {
+        let listing = |files: &[(&str, &[u8])]| -> Listing {
+            files.iter().map(|(name, bytes)| (name.to_string(), bytes.len() as u64)).collect()
+        };
+        let program: Option<Vec<(&str, &[u8])>> = (!self.holds(request.program)).then(|| {
+            let files = request.program.into_iter().flat_map(Bundle::files);
+            files.map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()
+        });
+        self.loaded = request.program.map(Bundle::digest);
+        let job = Job {
+            command: request.command.clone(),
+            environment: request.environment.to_vec(),
+            program: program.as_deref().map(listing),
+            files: listing(&request.files),
+            stdin_size: request.stdin.len() as u64,
+            limits: request.limits,
+            collect: request.collect.clone(),
+        };
+        wire::send_message(&mut self.requests, &job)?;
+        for (_, bytes) in program.iter().flatten().chain(&request.files) {
+            self.requests.write_all(bytes)?;
+        }
+        self.requests.write_all(request.stdin)?;
+        Ok(self.requests.flush()?)
+    }
+
+    /// Messages must not depend on which helper ran the program, and read better with the student's own file names.
+    fn without_paths(&self, stderr: &[u8]) -> Vec<u8> {
+        let folder = self.folder.display();
+        let prefixes = [
+            format!("{folder}/run/work/"),
+            format!("{PROGRAM_FOLDER}/"),
+            format!("{folder}/program/"),
+            format!("{folder}/run/"),
+        ];
+        prefixes.iter().fold(stderr.to_vec(), |text, prefix| text.replace(prefix, ""))
+    }
+
+    fn receive(&mut self) -> Result<Execution> {
+        let (mut frame, mut stdout, mut collected) = (Vec::new(), Vec::new(), Files::new());
+        let mut file_name = String::new();
+        loop {
+            match wire::receive(&mut self.replies, &mut frame)?.context(HELPER_GONE)? {
+                Tag::Stdout => stdout.extend_from_slice(&frame),
+                Tag::FileName => {
+                    file_name = String::from_utf8_lossy(&frame).into_owned();
+                    collected.insert(file_name.clone(), Vec::new());
+                }
+                Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
+                Tag::Message => {
+                    let execution: Execution = serde_json::from_slice(&frame)?;
+                    return Ok(Execution {
+                        stdout,
+                        collected,
+                        stderr: self.without_paths(&execution.stderr),
+                        ..execution
+                    });
+                }
+                tag => bail!("a helper sent {tag:?} in the middle of a run"),
+            }
+        }
+    }
+}
+
+impl Drop for Worker {
+    /// Waits, so that no process or folder of ours is left once the grader has returned.
+    fn drop(&mut self) {
+        let _ = self.replies.get_ref().shutdown(Shutdown::Both);
+        let _ = self.helper.wait();
+    }
+}
