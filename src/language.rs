@@ -1,6 +1,14 @@
 //! Languages as data: which files, how to build them and how to run the result.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+
+// One collector thread and a small first heap make a run's time and memory the same on every machine.
+const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx640m -proc:none \
+                     -encoding UTF-8 {flags} -d . {sources}";
+const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms8m -Xmx{memory} -Xss{stack} \
+                    -cp {dir} {main_class}";
 
 /// How a language marks the file that a program starts in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,7 +27,8 @@ pub enum Entry {
     Name,
 }
 
-/// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built folder.
+/// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built
+/// folder, and `{memory}` and `{stack}`, the limits in bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Language {
@@ -35,6 +44,10 @@ pub struct Language {
     pub build: Vec<String>,
     pub flags: Vec<String>,
     pub run: Vec<String>,
+    /// Other programs that the commands start, such as the compiler under `make`.
+    pub tools: Vec<String>,
+    /// Folders outside the system's own that the commands must read, such as a library's.
+    pub paths: Vec<PathBuf>,
 }
 
 impl Language {
@@ -44,11 +57,11 @@ impl Language {
             name: name.into(),
             extensions: words(extensions),
             support: words(support),
-            markers: Vec::new(),
             entry,
             build: words(build),
             flags: words(flags),
             run: words(run),
+            ..Self::default()
         };
         vec![
             language(
@@ -72,11 +85,7 @@ impl Language {
                 Entry::Python,
                 ["py", "", "python3 -I -m py_compile {sources}", "", "python3 {flags} {dir}/{main}"],
             ),
-            language(
-                "java",
-                Entry::Java,
-                ["java", "", "javac -encoding UTF-8 {flags} -d . {sources}", "", "java -cp {dir} {main_class}"],
-            ),
+            language("java", Entry::Java, ["java", "", JAVAC, "", JAVA]),
             language(
                 "rust",
                 Entry::Rust,

@@ -1,12 +1,28 @@
 //! An autograder. `docs/architecture.md` maps the modules.
 
+mod build;
+mod cache;
+mod cases;
+mod commands;
+mod config;
+mod digest;
+mod fault;
+mod files;
 mod gradebook;
+mod grading;
 mod intake;
+mod judge;
 mod language;
-mod policy;
 mod points;
+mod policy;
 #[path = "../reference/mod.rs"]
 mod reference;
+mod report;
+mod results;
+mod sandbox;
 mod text;
+mod units;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    commands::run()
+}

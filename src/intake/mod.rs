@@ -27,7 +27,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 pub use download::{Class, read_class, read_one};
-use item::{Content, Item};
+use item::Item;
 pub use notes::list;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
@@ -117,9 +117,10 @@ impl HandIn {
 }
 
 /// Treats files that are already in memory as one submission.
+#[cfg(test)]
 pub fn from_files(files: Files, rules: &Rules) -> Opened {
     let item = |(path, bytes): (String, Vec<u8>)| {
-        Some(Item { path: paths::safe(&path)?, content: Content::Bytes(blob::Blob::from_bytes(bytes)) })
+        Some(Item { path: paths::safe(&path)?, content: item::Content::Bytes(blob::Blob::from_bytes(bytes)) })
     };
     let hand_in = HandIn { items: files.into_iter().filter_map(item).collect(), ..HandIn::default() };
     hand_in.open(rules).unwrap_or_else(|error| Opened {

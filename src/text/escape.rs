@@ -44,6 +44,18 @@ pub fn one_line(bytes: impl AsRef<[u8]>) -> String {
     spell(bytes.as_ref(), &[])
 }
 
+/// Like [`printable`], with the middle left out of what is longer than about `most` bytes.
+pub fn excerpt(bytes: &[u8], most: usize) -> String {
+    let bytes = bytes.trim_ascii_end();
+    if bytes.len() <= most {
+        return printable(bytes);
+    }
+    let (head, tail) = (&bytes[..most / 2], &bytes[bytes.len() - most / 2..]);
+    let head = head.iter().rposition(|&byte| byte == b'\n').map_or(head, |end| &head[..end]);
+    let tail = tail.iter().position(|&byte| byte == b'\n').map_or(tail, |end| &tail[end + 1..]);
+    format!("{}\n…\n{}", printable(head), printable(tail))
+}
+
 /// A CSV cell that no spreadsheet runs as a formula.
 pub fn spreadsheet_cell(text: &str) -> String {
     let cell = one_line(text);

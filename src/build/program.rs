@@ -1,0 +1,71 @@
+//! What a build made, ready to run.
+
+use std::sync::Arc;
+
+use super::{Recipe, Toolchain};
+use crate::digest::Digest;
+use crate::language::Language;
+use crate::sandbox::{Bundle, Files, Limits, Request};
+
+/// The most that a Java runtime accepts.
+const LARGEST_STACK: u64 = 1 << 30;
+
+pub struct Program {
+    /// The key of its recipe.
+    pub key: Digest,
+    pub language: Language,
+    pub bundle: Bundle,
+    pub named_files: Vec<String>,
+    toolchain: Arc<Toolchain>,
+    command: Vec<String>,
+}
+
+impl Program {
+    pub(super) fn new(recipe: &Recipe, files: Files) -> Self {
+        Self {
+            key: recipe.key,
+            language: recipe.language.clone(),
+            bundle: Bundle::new(files),
+            named_files: recipe.named_files(),
+            toolchain: recipe.toolchain.clone(),
+            command: recipe.run_command(),
+        }
+    }
+
+    pub fn request(&self, arguments: impl IntoIterator<Item = String>, limits: Limits) -> Request<'_> {
+        let memory = limits.memory.as_u64();
+        let fill = |word: &String| {
+            word.replace("{memory}", &memory.to_string()).replace("{stack}", &memory.min(LARGEST_STACK).to_string())
+        };
+        Request {
+            environment: &self.toolchain.environment,
+            toolchain: &self.toolchain.paths,
+            program: Some(&self.bundle),
+            ..Request::new(self.command.iter().map(fill).chain(arguments).collect(), limits)
+        }
+    }
+}
+
+/// Files as one record for the cache: each name and each content after its length.
+pub fn pack(files: &Files) -> Vec<u8> {
+    let mut packed = Vec::new();
+    for part in files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
+        packed.extend((part.len() as u64).to_le_bytes());
+        packed.extend(part);
+    }
+    packed
+}
+
+pub fn unpack(mut packed: &[u8]) -> Option<Files> {
+    fn part(packed: &mut &[u8]) -> Option<Vec<u8>> {
+        let (length, rest) = packed.split_first_chunk()?;
+        let (part, rest) = rest.split_at_checked(usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
+        *packed = rest;
+        Some(part.to_vec())
+    }
+    let mut files = Files::new();
+    while !packed.is_empty() {
+        files.insert(String::from_utf8(part(&mut packed)?).ok()?, part(&mut packed)?);
+    }
+    Some(files)
+}

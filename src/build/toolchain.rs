@@ -1,0 +1,157 @@
+//! Finds a language's compiler and runtime, and what of the machine they need to see.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+use crate::digest::{Digest, Digester};
+use crate::judge::SANITIZER_EXIT;
+use crate::language::Language;
+use crate::sandbox::{Ending, Limits, Request, Sandbox, is_system_path};
+use crate::text::escape::one_line;
+
+/// These change when the system's libraries, assembler or linker do, which a compiler's version does not show.
+const SYSTEM_WITNESSES: [&str; 5] = ["/etc/ld.so.cache", "/usr/bin/as", "/usr/bin/ld", "/usr/bin/cc", "/usr/bin/c++"];
+
+#[derive(Debug)]
+pub struct Toolchain {
+    /// The first line that the compiler or interpreter prints of itself.
+    pub version: String,
+    pub is_gcc: bool,
+    pub identity: Digest,
+    pub paths: Vec<PathBuf>,
+    pub environment: Vec<String>,
+    executables: BTreeMap<String, PathBuf>,
+}
+
+impl Toolchain {
+    pub fn find(language: &Language, sandbox: &Sandbox) -> Result<Self> {
+        let commands = [&language.build, &language.run].into_iter().filter_map(|command| command.first());
+        let is_installed = |word: &&String| !word.contains('{') && (word.starts_with('/') || !word.contains('/'));
+        let words: Vec<&String> = commands.filter(is_installed).chain(&language.tools).collect();
+        let mut executables = BTreeMap::new();
+        for word in &words {
+            if !executables.contains_key(*word) {
+                let advice =
+                    || format!("{word} is not installed or not on PATH, and {} programs need it", language.name);
+                executables.insert(word.to_string(), locate(word).with_context(advice)?);
+            }
+        }
+
+        let places: Vec<PathBuf> =
+            executables.values().flat_map(|path| [Ok(path.clone()), path.canonicalize()]).flatten().collect();
+        let foreign: Vec<&PathBuf> = places.iter().filter(|path| !is_system_path(path)).collect();
+        let mut paths: Vec<PathBuf> =
+            foreign.iter().flat_map(|path| installation(path)).chain(language.paths.clone()).collect();
+        paths.sort();
+        paths.dedup();
+        let environment = environment(&foreign, &paths);
+
+        let mut identity = Digester::new();
+        identity.value(&executables).value(&paths);
+        for path in places.iter().chain(&paths).map(PathBuf::as_path).chain(SYSTEM_WITNESSES.map(Path::new)) {
+            identity.value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
+        }
+        let mut printed = String::new();
+        if let Some(executable) = words.first().and_then(|word| executables.get(*word)) {
+            let command = [executable.to_string_lossy().into_owned(), "--version".into()];
+            let request =
+                Request { environment: &environment, toolchain: &paths, ..Request::new(command.into(), Limits::TOOL) };
+            let run = sandbox.run(&request)?;
+            match run.ending {
+                Ending::NotStarted(number) => bail!(
+                    "{} cannot be run at {}: {}. Install it where every user can read it",
+                    executable.display(),
+                    sandbox.level(),
+                    std::io::Error::from_raw_os_error(number)
+                ),
+                Ending::Exited(0) => printed = String::from_utf8_lossy(&[run.stdout, run.stderr].concat()).into_owned(),
+                // Not every tool knows the option.
+                _ => {}
+            }
+        }
+        let version =
+            printed.lines().next().or(words.first().map(|word| word.as_str())).map(one_line).unwrap_or_default();
+        let is_gcc = printed.contains("Free Software Foundation");
+        Ok(Self { version, is_gcc, identity: identity.bytes(&printed).finish(), paths, environment, executables })
+    }
+
+    /// `command`, with the path of its first word in place of the word.
+    pub fn resolve(&self, mut command: Vec<String>) -> Vec<String> {
+        if let Some(first) = command.first_mut()
+            && let Some(path) = self.executables.get(first)
+        {
+            *first = path.to_string_lossy().into_owned();
+        }
+        command
+    }
+}
+
+fn locate(word: &str) -> Option<PathBuf> {
+    let is_executable =
+        |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+    let folders = std::env::var_os("PATH")?;
+    // A relative entry of PATH could lead into a submission.
+    let found = std::env::split_paths(&folders)
+        .map(|folder| folder.join(word))
+        .filter(|path| path.is_absolute())
+        .find(is_executable)?;
+    Some(behind_launcher(word, &found).unwrap_or(found))
+}
+
+/// Version managers put a launcher on PATH that needs the home folder, so it is asked once for the real program.
+fn behind_launcher(word: &str, found: &Path) -> Option<PathBuf> {
+    let ask = |arguments: &[&str]| {
+        let answer = Command::new(found).args(arguments).current_dir("/").stdin(Stdio::null()).output().ok()?;
+        Some(PathBuf::from(String::from_utf8(answer.stdout).ok()?.trim_end()))
+    };
+    let real = match word {
+        "rustc" => ask(&["--print", "sysroot"])?.join("bin/rustc"),
+        "python3" | "python" if !is_system_path(found) => ask(&["-I", "-c", "import sys; print(sys.executable)"])?,
+        _ => return None,
+    };
+    (real.is_absolute() && real.is_file()).then_some(real)
+}
+
+/// What must be visible for an executable outside the system's folders: all of its prefix, unless that is also
+/// where people keep other things.
+fn installation(executable: &Path) -> Vec<PathBuf> {
+    let prefix = executable.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    let home = std::env::home_dir().unwrap_or_default();
+    let personal =
+        [home.join(".local"), std::env::temp_dir(), std::env::current_dir().unwrap_or_default(), "/usr/local".into()];
+    match prefix {
+        Some(prefix) if personal.iter().any(|folder| folder.starts_with(prefix)) => {
+            let parts = ["lib", "lib64", "libexec", "include"].map(|part| prefix.join(part));
+            parts.into_iter().filter(|part| part.is_dir()).chain([executable.to_owned()]).collect()
+        }
+        Some(prefix) => vec![prefix.to_owned()],
+        None => vec![executable.to_owned()],
+    }
+}
+
+fn environment(foreign_executables: &[&PathBuf], paths: &[PathBuf]) -> Vec<String> {
+    let list =
+        |folders: Vec<PathBuf>| folders.iter().map(|folder| folder.to_string_lossy()).collect::<Vec<_>>().join(":");
+    let own_folders = foreign_executables.iter().filter_map(|path| path.parent().map(Path::to_owned));
+    let mut environment = vec![
+        format!(
+            "PATH={}",
+            list(own_folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)).collect())
+        ),
+        // Without it the order of a Python set differs from run to run.
+        "PYTHONHASHSEED=0".into(),
+        // Leak detection needs ptrace, and the default quarantine alone would fill the memory limit.
+        format!("ASAN_OPTIONS=exitcode={SANITIZER_EXIT}:detect_leaks=0:quarantine_size_mb=16:print_legend=0"),
+    ];
+    // A compiler from a module system brings a newer runtime library than the system's.
+    let libraries = paths.iter().flat_map(|prefix| [prefix.join("lib64"), prefix.join("lib")]);
+    let libraries: Vec<PathBuf> = libraries.filter(|folder| folder.join("libstdc++.so").exists()).collect();
+    if !libraries.is_empty() {
+        environment.push(format!("LD_LIBRARY_PATH={}", list(libraries)));
+    }
+    environment
+}

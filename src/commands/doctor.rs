@@ -1,0 +1,112 @@
+//! `grader doctor`
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Args;
+use rayon::prelude::*;
+
+use super::start::{self, Code, Running};
+use super::{Exit, terminal};
+use crate::build::Builder;
+use crate::cache::{self, Cache};
+use crate::intake::Rules;
+use crate::language::Language;
+use crate::report::style::{CAUTION, GOOD, STRONG};
+use crate::sandbox::{Level, Sandbox, stack_ceiling};
+use crate::text::escape::printable;
+
+/// Say which compilers and which confinement work here, and how to mend the rest
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader doctor")]
+pub struct Arguments {
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let course = start::course(config, None)?;
+    let privacy = start::privacy(&course, &[]);
+    terminal::say(&format!("{STRONG}Sandbox{STRONG:#}\n"));
+    let mut strongest = None;
+    for level in Level::CONFINING {
+        let tried = Sandbox::start(level, &privacy).map(|_| "works".into());
+        // A weaker level's gap is nothing to mend once a stronger one works.
+        let advice = if strongest.is_none() { sandbox_advice(level) } else { "" };
+        strongest = strongest.or(tried.is_ok().then_some(level));
+        terminal::say(&row(&level.to_string(), tried, advice));
+    }
+    let chosen = arguments.running.sandbox.or(strongest).filter(|_| !arguments.running.no_sandbox);
+    let running = Running { sandbox: chosen, no_sandbox: chosen.is_none(), jobs: arguments.running.jobs };
+    let builder = running.builder(Code::Own, &privacy, Cache::off())?;
+    terminal::say(&match chosen {
+        Some(level) => format!("  Programs will run at {level}.\n"),
+        None => {
+            format!("  Programs will run unconfined, at {}: `grade` and `hunt` need --no-sandbox.\n", Level::Limits)
+        }
+    });
+    if !builder.sandbox.has_fixed_layout() {
+        terminal::say(
+            "  Addresses differ from run to run here, so a program with undefined behaviour may too. In Docker, allow `personality`.\n",
+        );
+    }
+    if let Some(ceiling) = stack_ceiling() {
+        terminal::say(&format!(
+            "  A hard limit holds the stack to {ceiling}. For deep recursion, have `ulimit -Hs` raised.\n"
+        ));
+    }
+
+    terminal::say(&format!("\n{STRONG}Languages{STRONG:#}\n"));
+    let rows: Vec<String> = course
+        .languages
+        .par_iter()
+        .map(|language| row(&language.name, try_language(&builder, language), install_advice(language)))
+        .collect();
+    terminal::say(&rows.concat());
+
+    terminal::say(&format!("\n{STRONG}Course{STRONG:#}\n"));
+    for name in course.assignment_names() {
+        let cases = course.assignment(name).and_then(|assignment| crate::cases::read_some(&assignment));
+        terminal::say(&row(name, cases.map(|suite| crate::text::phrases::count(suite.cases.len(), "case")), ""));
+    }
+    let cache = Cache::open().map(|_| cache::location().unwrap_or_default().display().to_string());
+    terminal::say(&row("cache", cache, "Set XDG_CACHE_HOME to a folder of your own."));
+    Ok(Exit::Done)
+}
+
+fn try_language(builder: &Builder, language: &Language) -> Result<String> {
+    let toolchain = builder.toolchain(language)?;
+    builder.prove(language, &Rules { languages: vec![language.clone()], ..Rules::default() })?;
+    Ok(toolchain.version.clone())
+}
+
+fn row(name: &str, finding: Result<String>, advice: &str) -> String {
+    let (mark, text) = match finding {
+        Ok(text) => (format!("{GOOD}yes{GOOD:#}"), text),
+        Err(error) => (format!("{CAUTION}no{CAUTION:#} "), format!("{error:#}\n{advice}")),
+    };
+    format!("  {mark}  {:22}{}\n", printable(name), printable(text.trim_end()).replace('\n', &format!("\n{:29}", "")))
+}
+
+fn sandbox_advice(level: Level) -> &'static str {
+    match level {
+        _ if !cfg!(target_os = "linux") => "Grade other people's programs on Linux, or in a Linux virtual machine.",
+        Level::Namespaces => {
+            "On Ubuntu 24.04 an administrator can allow it with an AppArmor profile for grader that has `userns`.\n\
+             In Docker it stays refused, and level 2 serves."
+        }
+        Level::Landlock => "It needs Linux 5.13 or later, with `landlock` in the kernel's `lsm=` list.",
+        Level::Users | Level::Limits => "It is meant for root in a container of its own.",
+    }
+}
+
+fn install_advice(language: &Language) -> &'static str {
+    match language.name.as_str() {
+        "c" => "On Debian or Ubuntu: apt install gcc",
+        "cpp" => "On Debian or Ubuntu: apt install g++",
+        "python" => "On Debian or Ubuntu: apt install python3",
+        "java" => "On Debian or Ubuntu: apt install default-jdk-headless",
+        "rust" => "Install rustup, or on Debian or Ubuntu: apt install rustc",
+        _ => "Install it, or mend its table in grader.toml.",
+    }
+}

@@ -1,0 +1,121 @@
+//! `grader grade`
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::progress::ClassProgress;
+use super::start::{self, Code, Running};
+use super::{Exit, terminal};
+use crate::grading::{Grader, Runner};
+use crate::judge::Compare;
+use crate::policy::Policy;
+use crate::report::{self, table};
+use crate::results::{Results, Status};
+use crate::text::phrases::{count, indented_list};
+use crate::{cases, fault, files, intake};
+
+/// Grade a class
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader grade gold-miner submissions.zip")]
+pub struct Arguments {
+    assignment: String,
+    /// A folder with one entry for each student, or a learning platform's download
+    submissions: PathBuf,
+    /// Where to write the results [default: results/ASSIGNMENT]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How to compare outputs, in place of the assignment's own mode
+    #[arg(long, value_name = "MODE")]
+    compare: Option<Compare>,
+    /// Build and run everything again, and remember nothing
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let started = Instant::now();
+    let course = start::course(config, Some(&arguments.submissions))?;
+    let assignment = course.assignment(&arguments.assignment)?;
+    let suite = cases::read_some(&assignment)?;
+    start::require_weight(&assignment, &suite.cases)?;
+    let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
+    let policy = assignment.policy()?;
+    let class = intake::read_class(&arguments.submissions)?;
+    describe(&class, &policy, &arguments.submissions);
+
+    let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
+    prepare_out(&out, &arguments.submissions)?;
+    let cache = start::cache(!arguments.no_cache);
+    let builder =
+        arguments.running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
+    let runner = Runner::new(&assignment, &builder, mode)?;
+    let cases = start::settled_cases(&runner, suite.cases)?;
+
+    let progress = ClassProgress::new(cases.len());
+    let grader = Grader { runner: &runner, cases: &cases, policy: &policy, on_event: &|event| progress.record(&event) };
+    let results = grader.grade(&class.entries, class.ignored);
+    let work = progress.finish();
+    terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), builder.sandbox.level()));
+    publish(&results, &out)
+}
+
+/// Prints the class, writes the results folder, and says who is ungraded.
+pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
+    terminal::say(&table::class_table(results));
+    report::write_folder(results, out).map_err(fault::ours)?;
+    terminal::note(&format!("Wrote results.json and grades.csv in {}", out.display()));
+
+    let ungraded = results.students.iter().filter(|student| student.status == Status::Ungraded);
+    let causes: Vec<String> = ungraded
+        .map(|student| format!("{}: {}", student.id, student.notes.first().map_or("", String::as_str)))
+        .collect();
+    if causes.is_empty() {
+        return Ok(Exit::Done);
+    }
+    terminal::error(&format!(
+        "{} could not be graded:\n{}\nMend the cause and run this again; only what is missing will be done.",
+        count(causes.len(), "student"),
+        indented_list(&causes)
+    ));
+    Ok(Exit::Unfinished)
+}
+
+fn describe(class: &intake::Class, policy: &Policy, path: &Path) {
+    terminal::note(&format!(
+        "Found {} in {} ({})",
+        count(class.entries.len(), "student"),
+        path.display(),
+        class.layout
+    ));
+    if !class.ignored.is_empty() {
+        terminal::warn(&format!("these are nobody's work, and were left out:\n{}", indented_list(&class.ignored)));
+    }
+    let unknown = policy.adjustments.unknown_students(&class.entries);
+    if !unknown.is_empty() {
+        terminal::warn(&format!(
+            "the adjustments file names students who are not in this class:\n{}",
+            indented_list(&unknown)
+        ));
+    }
+    policy.warnings(&class.entries).iter().for_each(|warning| terminal::warn(warning));
+}
+
+/// Made before the long work, so that a folder that cannot be written is known at once.
+pub fn prepare_out(out: &Path, submissions: &Path) -> Result<()> {
+    let absolute = std::path::absolute(out)?;
+    let existing = absolute.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    ensure!(
+        !submissions.canonicalize().is_ok_and(|submissions| existing.starts_with(submissions)),
+        "the results folder {} is among the submissions, where it would be taken for a student's work; choose another with --out",
+        out.display()
+    );
+    files::create_private_folder(out)?;
+    let is_writable = rustix::fs::access(out, rustix::fs::Access::WRITE_OK).is_ok();
+    ensure!(is_writable, "cannot write in {}; choose another folder with --out", out.display());
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! The command line. Only this layer prints or exits.
+
+mod check;
+mod doctor;
+mod expect;
+mod grade;
+mod init;
+mod progress;
+mod reference;
+mod start;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{fault, sandbox};
+
+/// Builds students' programs, runs them on every case in a sandbox, and reports scores.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  grader check gold-miner main.cpp          Check one submission
+  grader grade gold-miner submissions.zip   Grade a class
+  grader init course                        Start a course of your own
+
+Exit codes: 0 done; 1 a check found a failure; 2 a mistake in the call or an input; 3 someone is ungraded."
+)]
+struct Cli {
+    /// The course's configuration [default: the nearest grader.toml, or else the built-in assignments]
+    #[arg(long, global = true, value_name = "FILE", display_order = 100)]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Grade(grade::Arguments),
+    Check(check::Arguments),
+    Expect(expect::Arguments),
+    Reference(reference::Arguments),
+    Init(init::Arguments),
+    Doctor(doctor::Arguments),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Done = 0,
+    FoundFailure = 1,
+    Mistake = 2,
+    Unfinished = 3,
+}
+
+pub fn run() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::HELPER_ARGUMENT) {
+        return ExitCode::from(u8::from(sandbox::serve().is_err()));
+    }
+    let Cli { config, command } = Cli::parse();
+    let config = config.as_deref();
+    let outcome = match command {
+        Command::Grade(arguments) => grade::run(config, &arguments),
+        Command::Check(arguments) => check::run(config, &arguments),
+        Command::Expect(arguments) => expect::run(config, &arguments),
+        Command::Reference(arguments) => reference::run(config, &arguments),
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(config, &arguments),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)
+}
+
+fn explain(error: &anyhow::Error) -> Exit {
+    terminal::error(&format!("{error:#}"));
+    if fault::is_ours(error) { Exit::Unfinished } else { Exit::Mistake }
+}

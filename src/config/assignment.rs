@@ -1,0 +1,213 @@
+//! One assignment, with every default filled in and every key checked against the others.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use bytesize::ByteSize;
+
+use super::file::{AssignmentKeys, LimitKeys};
+use super::{Course, CourseProgram, Reference, Tree};
+use crate::intake::{ProvidedFile, Rules};
+use crate::judge::{Compare, ExitRule};
+use crate::language::{Entry, Language};
+use crate::points::Points;
+use crate::policy::{Adjustments, LatePolicy, Policy};
+use crate::reference::Builtin;
+use crate::sandbox::Limits;
+
+const SANITIZER_FLAGS: [&str; 3] = ["-g", "-fsanitize=address", "-fno-omit-frame-pointer"];
+const BOMB_MATRIX_HEADER: &str = "provided/bomb-matrix/ArgumentManager.h";
+const DEFAULT_LIMITS: Limits = Limits {
+    cpu: Duration::from_secs(1),
+    wall: Duration::from_secs(5),
+    memory: ByteSize::mib(256),
+    output: ByteSize::mib(8),
+    disk: ByteSize::mib(64),
+    processes: 64,
+};
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub name: String,
+    /// Which the paths below are relative to.
+    pub tree: Tree,
+    pub cases: PathBuf,
+    pub points: Points,
+    pub reference: Option<Reference>,
+    pub checker: Option<CourseProgram>,
+    pub generator: Option<CourseProgram>,
+    pub validator: Option<CourseProgram>,
+    /// For students' work.
+    pub rules: Rules,
+    /// For the reference: the same flags and files, in any language.
+    pub reference_rules: Rules,
+    /// For the course's other programs.
+    pub tool_rules: Rules,
+    /// `None` leaves it to the layout of the cases.
+    pub compare: Option<Compare>,
+    pub tolerance: Option<f64>,
+    pub exit: ExitRule,
+    pub args: Vec<String>,
+    pub sanitize: bool,
+    pub limits: Limits,
+    pub build_limits: Limits,
+    pub stop_after_timeouts: Option<NonZeroUsize>,
+    pub rule_penalty: Points,
+    pub late: Option<LatePolicy>,
+    pub adjustments: Option<PathBuf>,
+    pub release_hidden: bool,
+    pub similarity_threshold: f64,
+}
+
+pub fn cases_folder(name: &str, keys: &AssignmentKeys) -> PathBuf {
+    keys.cases.clone().unwrap_or_else(|| Path::new("cases").join(name))
+}
+
+impl Assignment {
+    pub(super) fn new(name: &str, keys: &AssignmentKeys, course: &Course) -> Result<Self> {
+        ensure!(
+            !name.is_empty() && !name.starts_with(['.', '-']) && !name.contains('/'),
+            "the name is used for folders, so it cannot hold a / or start with . or -"
+        );
+        let points = keys.points.unwrap_or(Points::from_hundredths(10_000));
+        ensure!(points > Points::ZERO, "`points` must be more than 0");
+        ensure!(
+            keys.hand_in.penalty >= Points::ZERO,
+            "`hand_in.penalty` is what a broken rule costs, so it cannot be negative"
+        );
+        ensure!(
+            keys.tolerance.is_none() || keys.compare.is_none_or(|mode| mode == Compare::Tokens),
+            "`tolerance` compares word by word; set compare = \"tokens\", or leave `compare` out"
+        );
+        ensure!(
+            keys.checker.is_none() || (keys.tolerance.is_none() && keys.compare.is_none()),
+            "`checker` decides alone what passes; leave out `compare` and `tolerance`"
+        );
+        for word in keys.args.iter().map(|word| word.replace("{input}", "").replace("{output}", "")) {
+            let name = word.split_once('{').and_then(|(_, rest)| rest.split_once('}')).map(|(name, _)| name);
+            if let Some(name) = name.filter(|name| !name.is_empty() && name.chars().all(char::is_alphabetic)) {
+                bail!("`args` holds {{{name}}}, but only {{input}} and {{output}} are filled in");
+            }
+        }
+
+        let languages = with_flags(keys, course)?;
+        let provided = provided_files(keys, &course.tree)?;
+        let is_allowed =
+            |language: &&Language| keys.languages.as_ref().is_none_or(|names| names.contains(&language.name));
+        Ok(Self {
+            name: name.into(),
+            tree: course.tree.clone(),
+            cases: cases_folder(name, keys),
+            points,
+            reference: keys.reference.clone(),
+            checker: keys.checker.clone(),
+            generator: keys.generator.clone(),
+            validator: keys.validator.clone(),
+            rules: Rules {
+                languages: languages.iter().filter(is_allowed).cloned().collect(),
+                folder: keys.hand_in.folder.clone(),
+                required: keys.hand_in.required.clone(),
+                provided: provided.clone(),
+            },
+            reference_rules: Rules { languages, provided, ..Rules::default() },
+            tool_rules: Rules { languages: course.languages.clone(), ..Rules::default() },
+            compare: keys.compare.or(keys.tolerance.map(|_| Compare::Tokens)),
+            tolerance: keys.tolerance.map(|tolerance| tolerance.0),
+            exit: keys.exit,
+            args: keys.args.clone(),
+            sanitize: keys.sanitize,
+            limits: limits(&keys.limits, DEFAULT_LIMITS).context("`limits`")?,
+            build_limits: limits(&keys.build_limits, Limits::TOOL).context("`build_limits`")?,
+            stop_after_timeouts: keys.stop_after_timeouts,
+            rule_penalty: keys.hand_in.penalty,
+            late: keys.late.clone(),
+            adjustments: keys.adjustments.clone(),
+            release_hidden: keys.release_hidden,
+            similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),
+        })
+    }
+
+    pub fn builtin(&self) -> Option<Builtin> {
+        match self.reference {
+            Some(Reference::Builtin(builtin)) => Some(builtin),
+            _ => None,
+        }
+    }
+
+    /// Reads the adjustments file, which only grading a class needs.
+    pub fn policy(&self) -> Result<Policy> {
+        let adjustments =
+            self.adjustments.as_ref().map(|path| Adjustments::read(&self.tree.locate(path))).transpose()?;
+        Ok(Policy {
+            late: self.late.clone(),
+            rule_penalty: self.rule_penalty,
+            adjustments: adjustments.unwrap_or_default(),
+        })
+    }
+}
+
+/// All the course's languages, with this assignment's flags.
+fn with_flags(keys: &AssignmentKeys, course: &Course) -> Result<Vec<Language>> {
+    let known: Vec<&str> = course.languages.iter().map(|language| language.name.as_str()).collect();
+    let mut named = keys.languages.iter().flatten().chain(keys.flags.keys());
+    if let Some(name) = named.find(|name| !known.contains(&name.as_str())) {
+        bail!("there is no language {name:?}. Use one of {}, or add a table [languages.{name}]", known.join(", "));
+    }
+    ensure!(
+        keys.languages.as_ref().is_none_or(|names| !names.is_empty()),
+        "`languages` is empty; leave it out to allow any"
+    );
+    let mut languages = course.languages.clone();
+    for language in &mut languages {
+        if let Some(flags) = keys.flags.get(&language.name) {
+            language.flags.clone_from(flags);
+        }
+        if keys.sanitize && language.entry == Entry::C {
+            language.flags.extend(SANITIZER_FLAGS.map(String::from));
+        }
+    }
+    Ok(languages)
+}
+
+fn provided_files(keys: &AssignmentKeys, tree: &Tree) -> Result<Vec<ProvidedFile>> {
+    let read = |tree: &Tree, path: &Path, replace: bool| -> Result<ProvidedFile> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(ProvidedFile { name, bytes: tree.read(path).context("a file of `provided` or `enforced`")?, replace })
+    };
+    let missing_only = keys.provided.iter().flatten().map(|path| read(tree, path, false));
+    let mut files =
+        missing_only.chain(keys.enforced.iter().map(|path| read(tree, path, true))).collect::<Result<Vec<_>>>()?;
+    if keys.provided.is_none()
+        && keys.enforced.is_empty()
+        && matches!(keys.reference, Some(Reference::Builtin(Builtin::BombMatrix)))
+    {
+        files.push(read(&Tree::BuiltIn, Path::new(BOMB_MATRIX_HEADER), false)?);
+    }
+    for (index, file) in files.iter().enumerate() {
+        ensure!(
+            files[..index].iter().all(|other| other.name != file.name),
+            "{} is provided twice; keep one",
+            file.name
+        );
+    }
+    Ok(files)
+}
+
+fn limits(keys: &LimitKeys, defaults: Limits) -> Result<Limits> {
+    let cpu = keys.cpu.map_or(defaults.cpu, |time| time.0);
+    let wall =
+        keys.wall.map(|time| time.0).or(keys.cpu.map(|_| cpu * 3 + Duration::from_secs(2))).unwrap_or(defaults.wall);
+    ensure!(wall >= cpu, "`wall` is shorter than `cpu`; raise it, or leave it out");
+    let output = keys.output.map_or(defaults.output, |size| size.0);
+    let disk = keys.disk.map_or(defaults.disk.max(output * 2u64), |size| size.0);
+    Ok(Limits {
+        cpu,
+        wall,
+        memory: keys.memory.map_or(defaults.memory, |size| size.0),
+        output,
+        disk,
+        processes: keys.processes.map_or(defaults.processes, |count| count.get().into()),
+    })
+}

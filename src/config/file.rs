@@ -1,0 +1,123 @@
+//! The keys of `grader.toml`, as they are written.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU16, NonZeroUsize};
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::values::{Size, Time, UpTo};
+use crate::judge::{Compare, ExitRule};
+use crate::language::{Entry, Language};
+use crate::points::Points;
+use crate::policy::LatePolicy;
+use crate::reference::Builtin;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfigFile {
+    pub assignments: BTreeMap<String, AssignmentKeys>,
+    pub languages: BTreeMap<String, LanguageKeys>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AssignmentKeys {
+    pub reference: Option<Reference>,
+    pub cases: Option<PathBuf>,
+    pub points: Option<Points>,
+    pub languages: Option<Vec<String>>,
+    pub flags: BTreeMap<String, Vec<String>>,
+    pub sanitize: bool,
+    pub compare: Option<Compare>,
+    pub tolerance: Option<UpTo<1>>,
+    pub checker: Option<CourseProgram>,
+    pub exit: ExitRule,
+    pub args: Vec<String>,
+    pub limits: LimitKeys,
+    pub build_limits: LimitKeys,
+    pub stop_after_timeouts: Option<NonZeroUsize>,
+    pub generator: Option<CourseProgram>,
+    pub validator: Option<CourseProgram>,
+    pub hand_in: HandInKeys,
+    pub provided: Option<Vec<PathBuf>>,
+    pub enforced: Vec<PathBuf>,
+    pub late: Option<LatePolicy>,
+    pub adjustments: Option<PathBuf>,
+    pub release_hidden: bool,
+    pub similarity: SimilarityKeys,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reference {
+    Builtin(Builtin),
+    Source(PathBuf),
+}
+
+/// A checker, generator or validator, which is built like a submission.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CourseProgram {
+    pub source: PathBuf,
+    #[serde(default)]
+    pub args: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitKeys {
+    pub cpu: Option<Time>,
+    pub wall: Option<Time>,
+    pub memory: Option<Size>,
+    pub output: Option<Size>,
+    pub disk: Option<Size>,
+    pub processes: Option<NonZeroU16>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HandInKeys {
+    pub folder: Option<String>,
+    pub required: Vec<String>,
+    pub penalty: Points,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SimilarityKeys {
+    pub threshold: Option<UpTo<1>>,
+}
+
+/// A new language, or the keys that differ from the built-in one of its name.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LanguageKeys {
+    extensions: Option<Vec<String>>,
+    support: Option<Vec<String>>,
+    markers: Option<Vec<String>>,
+    entry: Option<Entry>,
+    build: Option<Vec<String>>,
+    flags: Option<Vec<String>>,
+    run: Option<Vec<String>>,
+    tools: Vec<String>,
+    paths: Vec<PathBuf>,
+}
+
+impl LanguageKeys {
+    pub fn over(self, base: Language) -> Language {
+        let without_dots = |names: Vec<String>| names.iter().map(|name| name.trim_start_matches('.').into()).collect();
+        Language {
+            name: base.name,
+            extensions: self.extensions.map_or(base.extensions, without_dots),
+            support: self.support.map_or(base.support, without_dots),
+            markers: self.markers.unwrap_or(base.markers),
+            entry: self.entry.unwrap_or(base.entry),
+            build: self.build.unwrap_or(base.build),
+            flags: self.flags.unwrap_or(base.flags),
+            run: self.run.unwrap_or(base.run),
+            tools: self.tools,
+            paths: self.paths,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The files of a course: a folder on disk, or the copy that is compiled into the executable.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, DirEntry, include_dir};
+use walkdir::WalkDir;
+
+pub const FILE_NAME: &str = "grader.toml";
+
+static CONFIGURATION: &[u8] = include_bytes!("../../grader.toml");
+static FOLDERS: [(&str, Dir<'_>); 2] =
+    [("cases", include_dir!("$CARGO_MANIFEST_DIR/cases")), ("provided", include_dir!("$CARGO_MANIFEST_DIR/provided"))];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tree {
+    Disk(PathBuf),
+    BuiltIn,
+}
+
+/// Every file of the built-in course, by its path from the course folder.
+pub fn built_in_files() -> Vec<(PathBuf, &'static [u8])> {
+    let mut files = vec![(PathBuf::from(FILE_NAME), CONFIGURATION)];
+    for (name, folder) in &FOLDERS {
+        let mut pending: Vec<&DirEntry<'_>> = folder.entries().iter().collect();
+        while let Some(entry) = pending.pop() {
+            pending.extend(entry.children());
+            files.extend(entry.as_file().map(|file| (Path::new(name).join(file.path()), file.contents())));
+        }
+    }
+    files.sort();
+    files
+}
+
+impl Tree {
+    /// Where `path` is, as short as it can be said from the current folder.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        match self {
+            Self::Disk(root) => root.join(path),
+            Self::BuiltIn => path.to_owned(),
+        }
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let bytes = match self {
+            Self::Disk(root) => std::fs::read(root.join(path)),
+            Self::BuiltIn if path == Path::new(FILE_NAME) => Ok(CONFIGURATION.to_vec()),
+            Self::BuiltIn => {
+                let file = FOLDERS.iter().find_map(|(name, folder)| folder.get_file(path.strip_prefix(name).ok()?));
+                file.map(|file| file.contents().to_vec()).ok_or(std::io::ErrorKind::NotFound.into())
+            }
+        };
+        bytes.with_context(|| format!("cannot read {}", self.locate(path).display()))
+    }
+
+    /// The files under `folder`, by their paths from it, without hidden ones. A folder that is missing has none.
+    pub fn list(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let Self::Disk(root) = self else {
+            let inside = |(path, _): (PathBuf, _)| Some(path.strip_prefix(folder).ok()?.to_owned());
+            return Ok(built_in_files().into_iter().filter_map(inside).collect());
+        };
+        let (folder, mut files) = (root.join(folder), Vec::new());
+        if !folder.is_dir() {
+            return Ok(files);
+        }
+        let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
+        let walk = WalkDir::new(&folder).min_depth(1).follow_links(true).into_iter();
+        for entry in walk.filter_entry(move |entry| !is_litter(entry.file_name().as_encoded_bytes())) {
+            let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
+            if entry.file_type().is_file() {
+                files.push(entry.path().strip_prefix(&folder)?.to_owned());
+            }
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,99 @@
+//! Values of `grader.toml` and `case.toml` that are checked as they are read, so that an error shows its line.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use bytesize::ByteSize;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::text::decode::decode;
+use crate::text::escape::printable;
+
+/// Reads TOML however it was saved.
+pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
+    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_end_matches('\x1a');
+    toml::from_str(text).map_err(|error| {
+        let at = error.span().map_or(0, |span| span.start);
+        let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or("");
+        let advice = if line.contains(['“', '”', '‘', '’']) {
+            "\nThe line has curly quotes, as word processors make them. Use straight ones."
+        } else if line.contains(['\u{A0}', '\u{200B}', '\u{FEFF}']) {
+            "\nThe line has a no-break space or an invisible character. Type it again."
+        } else if line.contains('\\') {
+            "\nIn a path, write / in place of \\."
+        } else {
+            ""
+        };
+        anyhow!("{}: {}{advice}", path.display(), printable(error.to_string().trim_end()))
+    })
+}
+
+/// Lets a number through to the conversion, which can then say that its unit is missing.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a quantity with its unit in quotes, such as \"1s\" or \"256MiB\"")]
+enum Quantity {
+    Text(String),
+    Number(f64),
+}
+
+impl Quantity {
+    fn text(self) -> String {
+        match self {
+            Self::Text(text) => text,
+            Self::Number(number) => number.to_string(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Quantity")]
+pub struct Time(pub Duration);
+
+impl TryFrom<Quantity> for Time {
+    type Error = String;
+
+    fn try_from(quantity: Quantity) -> Result<Self, String> {
+        let text = quantity.text();
+        let sensible = Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
+        let duration = humantime::parse_duration(text.trim()).ok().filter(|duration| sensible.contains(duration));
+        duration
+            .map(Self)
+            .ok_or_else(|| format!("{text:?} is not a time from 1ms to 24h; write it like \"2s\" or \"500ms\""))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Quantity")]
+pub struct Size(pub ByteSize);
+
+impl TryFrom<Quantity> for Size {
+    type Error = String;
+
+    fn try_from(quantity: Quantity) -> Result<Self, String> {
+        let text = quantity.text();
+        let has_unit = text.trim_end().ends_with(char::is_alphabetic);
+        let size =
+            text.trim().parse().ok().filter(|size| has_unit && (ByteSize::b(1)..=ByteSize::tib(1)).contains(size));
+        size.map(Self).ok_or_else(|| format!("{text:?} is not a size from 1B to 1TiB; write it like \"256MiB\""))
+    }
+}
+
+/// A number from 0 to `MOST`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct UpTo<const MOST: u32>(pub f64);
+
+impl<const MOST: u32> TryFrom<f64> for UpTo<MOST> {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        if (0.0..=f64::from(MOST)).contains(&number) {
+            Ok(Self(number))
+        } else {
+            Err(format!("{number} is out of range; use a number from 0 to {MOST}"))
+        }
+    }
+}

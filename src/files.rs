@@ -1,0 +1,38 @@
+//! Writes files so that a reader, or a kill, never meets half of one.
+
+use std::fs::{DirBuilder, Permissions};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Fills a new file beside `path`, then puts it in the place of `path` in one step.
+pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let write = || -> Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
+        let draft = builder.prefix(".partial-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut writer = BufWriter::with_capacity(64 << 10, draft.as_file());
+        fill(&mut writer)?;
+        writer.flush()?;
+        drop(writer);
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_atomically(path, |file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// Makes a folder that only its owner can enter. One that exists keeps its mode.
+pub fn create_private_folder(path: &Path) -> Result<()> {
+    let create = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(path)
+    };
+    create().with_context(|| format!("cannot make the folder {}", path.display()))
+}

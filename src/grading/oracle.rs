@@ -1,0 +1,139 @@
+//! The course's knowledge of an assignment: which inputs are valid, and what their answers are.
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::Runner;
+use super::tool::Tool;
+use crate::cache;
+use crate::config::Reference;
+use crate::digest::Digest;
+use crate::judge::ExitRule;
+use crate::reference::{Builtin, Validity};
+use crate::sandbox::{Ending, Limits, Request};
+use crate::text::escape::excerpt;
+
+enum Solver {
+    Builtin(Builtin),
+    Program(Box<Tool>),
+}
+
+pub struct Oracle<'a> {
+    pub runner: &'a Runner<'a>,
+    solver: Option<Solver>,
+    validator: Option<Tool>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(runner: &'a Runner<'a>) -> Result<Self> {
+        let (assignment, builder) = (runner.assignment, runner.builder);
+        let solver = match &assignment.reference {
+            None => None,
+            Some(Reference::Builtin(builtin)) => Some(Solver::Builtin(*builtin)),
+            Some(Reference::Source(source)) => Some(Solver::Program(Box::new(Tool::build(
+                "reference",
+                source,
+                &assignment.reference_rules,
+                assignment,
+                builder,
+            )?))),
+        };
+        let validator = Tool::build_if_named("validator", assignment.validator.as_ref(), assignment, builder)?;
+        Ok(Self { runner, solver, validator })
+    }
+
+    pub fn has_reference(&self) -> bool {
+        self.solver.is_some()
+    }
+
+    /// Whether the reference could give another answer on another run.
+    pub fn can_vary(&self) -> bool {
+        matches!(self.solver, Some(Solver::Program(_)))
+    }
+
+    pub fn answer(&self, input: &[u8]) -> Result<Vec<u8>> {
+        let assignment = self.runner.assignment;
+        let advice = || format!("{} has no `reference`; name one in grader.toml", assignment.name);
+        let reference = match self.solver.as_ref().with_context(advice)? {
+            Solver::Builtin(builtin) => return Ok(builtin.solve(input)?),
+            Solver::Program(reference) => reference,
+        };
+        // A reference may be written for clarity, in a slower language than the students'.
+        let (own, tool) = (assignment.limits, Limits::TOOL);
+        let limits = Limits {
+            cpu: tool.cpu.max(own.cpu * 10),
+            wall: tool.wall.max(own.wall * 10),
+            memory: tool.memory.max(own.memory),
+            output: tool.output.max(own.output),
+            disk: tool.disk.max(own.disk),
+            processes: tool.processes.max(own.processes),
+        };
+        let (mut run, names) = self.runner.execute(&reference.program, "", input, limits)?;
+        match run.ending {
+            Ending::Exited(code) if code == 0 || (assignment.exit == ExitRule::Ignore && !assignment.sanitize) => {}
+            _ => bail!(reference.failed(&run, &limits)),
+        }
+        match names.output {
+            None => Ok(run.stdout),
+            Some(name) => run
+                .collected
+                .remove(&name)
+                .ok_or_else(|| anyhow!("{} did not write the file named in `args`", reference.title)),
+        }
+    }
+
+    /// Where an answer of this reference is remembered. A built-in one is quicker than the cache.
+    pub fn answer_key(&self, input: &[u8]) -> Option<Digest> {
+        let Some(Solver::Program(reference)) = &self.solver else { return None };
+        let assignment = self.runner.assignment;
+        Some(
+            cache::key_for("answer")
+                .digest(reference.key())
+                .value(&assignment.args)
+                .value(&assignment.exit)
+                .bytes(input)
+                .finish(),
+        )
+    }
+
+    /// Why `input` may not be a scored case, if it may not.
+    pub fn objection(&self, input: &[u8]) -> Result<Option<String>> {
+        let builtin = self.runner.assignment.builtin().map(|builtin| builtin.validate(input));
+        match (builtin, &self.validator) {
+            (Some(Validity::Invalid(cause)), _) => Ok(Some(format!("invalid: {cause}"))),
+            (Some(Validity::Unsettled(cause)), _) => Ok(Some(format!("unsettled by the statement: {cause}"))),
+            (_, None) => Ok(None),
+            (_, Some(validator)) => {
+                let request = Request { stdin: input, ..validator.request([]) };
+                let run = self.runner.builder.sandbox.run(&request)?;
+                match run.ending {
+                    Ending::Exited(0 | 42) => Ok(None),
+                    // A failed `assert` in C is a signal.
+                    Ending::Exited(_) | Ending::Signalled(libc::SIGABRT) => {
+                        let said = excerpt(&[run.stdout, run.stderr].concat(), 400);
+                        Ok(Some(format!(
+                            "invalid, says {}{}{said}",
+                            validator.title,
+                            if said.is_empty() { "" } else { ":\n" }
+                        )))
+                    }
+                    _ => Err(validator.failed(&run, &request.limits)),
+                }
+            }
+        }
+    }
+
+    /// Like [`Self::objection`], but a validator is not asked again about an input that it has accepted.
+    pub fn remembered_objection(&self, input: &[u8]) -> Result<Option<String>> {
+        let Some(validator) = &self.validator else { return self.objection(input) };
+        let (cache, builtin) = (&self.runner.builder.cache, self.runner.assignment.builtin());
+        let key = cache::key_for("valid").digest(validator.key()).value(&builtin).bytes(input).finish();
+        if cache.get(key).is_some() {
+            return Ok(None);
+        }
+        let objection = self.objection(input)?;
+        if objection.is_none() {
+            cache.put(key, &[]);
+        }
+        Ok(objection)
+    }
+}

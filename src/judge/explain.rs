@@ -1,0 +1,121 @@
+//! Plain words for what went wrong.
+
+use bstr::ByteSlice;
+
+use super::compare::{Compare, Comparison};
+use crate::sandbox::{Ending, Limit, Limits};
+use crate::text::escape::is_invisible;
+
+/// Names the one small thing that keeps `actual` from being `expected`, if that is all.
+pub fn near_miss(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
+    let is_other_plus_newline = |longer: &[u8], other: &[u8]| longer.strip_suffix(b"\n") == Some(other);
+    let same_after = |change: &dyn Fn(&[u8]) -> Vec<u8>| change(expected) == change(actual);
+    let without_line_end_spaces = |text: &[u8]| {
+        let lines = text.split(|&byte| byte == b'\n');
+        bstr::join("\n", lines.map(|line| line.trim_end_with(|character| character == ' ' || character == '\t')))
+    };
+    let without_invisible = |text: &[u8]| {
+        let seen = text.chars().filter(|character| *character == '\n' || !is_invisible(*character));
+        seen.collect::<String>().into_bytes()
+    };
+    let [trim, tokens] = [Compare::Trim, Compare::Tokens].map(Comparison::plain);
+    Some(if actual.is_empty() {
+        "The output is empty."
+    } else if is_other_plus_newline(actual, expected) {
+        "Only a final newline differs: the output must not end with it."
+    } else if is_other_plus_newline(expected, actual) {
+        "Only a final newline differs: the output lacks it."
+    } else if actual.len() > expected.len() * 4 + 1024 {
+        // No slip makes an output this much longer, and the tests below would copy all of it.
+        return actual.starts_with(expected).then_some("The expected output is there, but more follows it.");
+    } else if same_after(&|text| text.replace("\r\n", "\n")) {
+        "Only line ends differ: Windows line ends (CRLF) against LF."
+    } else if same_after(&without_line_end_spaces) {
+        "Only spaces at the ends of lines differ."
+    } else if trim.accepts(expected, actual) {
+        "Only white space at the ends of lines, or blank lines at the end, differ."
+    } else if tokens.accepts(expected, actual) {
+        "Only white space differs."
+    } else if expected.eq_ignore_ascii_case(actual) {
+        "Only letter case differs."
+    } else if actual.is_utf8() && same_after(&without_invisible) {
+        "Only invisible characters differ."
+    } else if expected.starts_with(actual) && actual.ends_with(b"\n") {
+        "The output is right as far as it goes, but stops early."
+    } else if actual.starts_with(expected) && expected.ends_with(b"\n") {
+        "The expected output is there, but more follows it."
+    } else {
+        return None;
+    })
+}
+
+/// Follows "the program" or "the build".
+pub fn ending(ending: Ending, limits: &Limits) -> String {
+    let time = humantime::format_duration;
+    match ending {
+        Ending::Exited(code) => format!("exited with code {code}"),
+        Ending::Signalled(signal) => crash(signal),
+        Ending::NotStarted(number) => format!("could not be started: {}", std::io::Error::from_raw_os_error(number)),
+        Ending::OverLimit(Limit::Cpu) => format!("used more than {} of CPU time", time(limits.cpu)),
+        Ending::OverLimit(Limit::Wall) => {
+            format!("was still waiting after {}, with little CPU time used", time(limits.wall))
+        }
+        Ending::OverLimit(Limit::Memory) => format!("used more than {} of memory", limits.memory),
+        Ending::OverLimit(Limit::Output) => format!("wrote more than {} of output", limits.output),
+        Ending::OverLimit(Limit::Disk) => format!("wrote more than {} of files, or too many of them", limits.disk),
+        Ending::OverLimit(Limit::Processes) => format!("started more than {} processes or threads", limits.processes),
+    }
+}
+
+fn crash(signal: i32) -> String {
+    match signal {
+        libc::SIGSEGV => "crashed with a segmentation fault (SIGSEGV)".into(),
+        libc::SIGBUS => "crashed with a bus error (SIGBUS)".into(),
+        libc::SIGABRT => "aborted (SIGABRT)".into(),
+        libc::SIGFPE => "crashed with an arithmetic error (SIGFPE)".into(),
+        libc::SIGILL | libc::SIGTRAP => "crashed on an illegal instruction".into(),
+        libc::SIGKILL => "was killed (SIGKILL)".into(),
+        _ => format!("was ended by signal {signal}"),
+    }
+}
+
+/// What usually causes this ending.
+pub fn likely_cause(ending: Ending) -> Option<&'static str> {
+    Some(match ending {
+        Ending::Exited(_) => "A program must end with exit code 0.",
+        Ending::Signalled(libc::SIGSEGV | libc::SIGBUS) => {
+            "It used memory that is not its own: an index out of range, a null or dangling pointer, the top of an empty \
+             container, or endless recursion."
+        }
+        Ending::Signalled(libc::SIGABRT) => {
+            "An assertion failed, an exception was not caught, or the heap was damaged."
+        }
+        Ending::Signalled(libc::SIGFPE) => "It divided an integer by zero, or took a remainder of that.",
+        Ending::Signalled(libc::SIGILL | libc::SIGTRAP) => {
+            "A function that should return a value may have ended without one."
+        }
+        Ending::OverLimit(Limit::Cpu) => "It loops for ever, or its method is too slow.",
+        Ending::OverLimit(Limit::Wall) => "It sleeps, or waits for something that never comes.",
+        Ending::OverLimit(Limit::Memory) => {
+            "A container grows without end, an array is too large, or recursion never stops."
+        }
+        Ending::OverLimit(Limit::Output) => "It probably prints in a loop that never ends.",
+        _ => return None,
+    })
+}
+
+/// AddressSanitizer's report in one line, with the innermost place that is in one of `sources`.
+pub fn memory_error<'a>(stderr: &[u8], sources: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
+    let text = String::from_utf8_lossy(stderr);
+    let (_, report) =
+        text.rsplit_once("ERROR: AddressSanitizer: ").or_else(|| text.rsplit_once("SUMMARY: AddressSanitizer: "))?;
+    let kind = report.split_whitespace().find(|word| *word != "attempting")?.trim_end_matches(':');
+    let place_in = |frame: &str, source: &str| {
+        let (_, rest) =
+            frame.split_once(&format!(" {source}:")).or_else(|| frame.split_once(&format!(" ./{source}:")))?;
+        let line: String = rest.chars().take_while(char::is_ascii_digit).collect();
+        Some(format!(" at {source}:{line}"))
+    };
+    let place = report.lines().find_map(|frame| sources.clone().find_map(|source| place_in(frame, source)));
+    Some(format!("memory error: {kind}{}", place.unwrap_or_default()))
+}

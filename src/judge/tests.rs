@@ -1,0 +1,131 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::explain::{memory_error, near_miss};
+use super::*;
+
+fn accepts(mode: Compare, expected: &str, actual: &str) -> bool {
+    Comparison::plain(mode).accepts(expected.as_bytes(), actual.as_bytes())
+}
+
+fn diff(mode: Compare, expected: &[u8], actual: &[u8]) -> Diff {
+    let comparison = Comparison::plain(mode);
+    Diff::new(expected, actual, comparison.mismatch(expected, actual).unwrap(), comparison)
+}
+
+#[test]
+fn each_mode_forgives_what_it_says_and_no_more() {
+    for (actual, trim, tokens) in [
+        ("a b\nc", true, true),
+        ("a b \r\nc\t\r\n\r\n", true, true),
+        ("a  b\nc\n", false, true),
+        ("\na b\nc\n", false, true),
+        ("a b\n\nc\n", false, true),
+        (" a b c", false, true),
+        ("ab\nc\n", false, false),
+        ("a b\nc\n\0", false, false),
+        ("A b\nc\n", false, false),
+        ("", false, false),
+    ] {
+        let verdicts = [Compare::Exact, Compare::Trim, Compare::Tokens].map(|mode| accepts(mode, "a b\nc\n", actual));
+        assert_eq!(verdicts, [false, trim, tokens], "{actual:?}");
+    }
+}
+
+#[test]
+fn a_tolerance_applies_to_finite_floats_only() {
+    let comparison = Comparison { mode: Compare::Tokens, tolerance: Some(1e-3) };
+    for (expected, actual, passes) in [
+        ("0.5", "0.501", true),
+        ("0.5", "0.5011", false),
+        ("1000.0", "1000.9", true),
+        ("2", "2.0000", true),
+        ("2.0", "2", true),
+        ("1e-2", "0.01", true),
+        ("100000", "100001", false),
+        ("0.5", "nan", false),
+        ("1e308", "inf", false),
+        ("x 0.5", "y 0.5", false),
+        ("0.5", "0.5 0.5", false),
+    ] {
+        assert_eq!(comparison.accepts(expected.as_bytes(), actual.as_bytes()), passes, "{expected} {actual}");
+    }
+}
+
+#[test]
+fn near_misses_are_named() {
+    for (actual, words) in [
+        ("Ab \ncd\n\n", "must not end"),
+        ("Ab \ncd", "lacks it"),
+        ("Ab \r\ncd\r\n", "CRLF"),
+        ("Ab\ncd\n", "spaces at the ends of lines"),
+        ("Ab cd", "white space"),
+        ("ab \nCD\n", "letter case"),
+        ("Ab \0\ncd\n", "invisible"),
+        ("Ab \n", "stops early"),
+        ("Ab \ncd\nmore", "more follows"),
+    ] {
+        let hint = near_miss(b"Ab \ncd\n", actual.as_bytes()).unwrap();
+        assert!(hint.contains(words), "{actual:?}: {hint}");
+    }
+    assert_eq!(near_miss(b"12", b"21"), None);
+}
+
+#[test]
+fn the_excerpt_is_centred_on_the_difference() {
+    let right = "x".repeat(5000);
+    let diff = diff(Compare::Exact, format!("{right}a{right}").as_bytes(), format!("{right}\0{right}").as_bytes());
+    assert_eq!((diff.line, diff.column), (1, 5001));
+    let [before, marked, after] = &diff.rows[0].got.as_ref().unwrap().parts;
+    assert_eq!(marked, "\\x00");
+    assert!(before.starts_with("…x") && after.ends_with("x…") && before.len() + after.len() < 80);
+}
+
+#[test]
+fn the_first_difference_is_one_that_the_mode_minds() {
+    let diff = diff(Compare::Trim, b"a \nb \nc\n", b"a\nb\nx\n");
+    assert_eq!((diff.line, diff.column), (3, 1));
+    assert_eq!(diff.rows.iter().map(|row| row.same).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
+fn a_missing_line_is_not_shown_as_all_later_lines_changed() {
+    let diff = diff(Compare::Exact, b"a\nb\nc\n", b"a\nc\n");
+    assert_eq!(
+        diff.rows.iter().map(|row| (row.same, row.got.is_some())).collect::<Vec<_>>(),
+        [(true, true), (false, false), (true, true)]
+    );
+}
+
+#[test]
+fn a_memory_error_names_the_students_own_line() {
+    let report = b"==2==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n\
+        #0 0x1 in memcpy ../../src/libsanitizer/list.cpp:9\n    #1 0x2 in fill(int) my list.cpp:17\n #2 0x3 in main main.cpp:4\n";
+    let found = memory_error(report, ["main.cpp", "list.cpp", "my list.cpp"].into_iter().rev());
+    assert_eq!(found.as_deref(), Some("memory error: heap-buffer-overflow at my list.cpp:17"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn modes_grow_more_lenient_and_every_mismatch_has_a_printable_diff(
+        expected in prop::collection::vec(prop::sample::select(&b"ab \n\r\t\0\xC3\xA9\xFF"[..]), 0..90),
+        cut in 0..90usize,
+        removed in 0..3usize,
+        added in prop::collection::vec(prop::sample::select(&b"a \n\r\xA9"[..]), 0..3),
+    ) {
+        let cut = cut.min(expected.len());
+        let actual = [&expected[..cut], &added, &expected[(cut + removed).min(expected.len())..]].concat();
+        let modes = [Compare::Exact, Compare::Trim, Compare::Tokens];
+        let [exact, trim, tokens] = modes.map(|mode| Comparison::plain(mode).accepts(&expected, &actual));
+        prop_assert_eq!(exact, expected == actual);
+        prop_assert!(exact <= trim && trim <= tokens);
+        for (mode, _) in modes.into_iter().zip([exact, trim, tokens]).filter(|(_, accepted)| !accepted) {
+            let diff = diff(mode, &expected, &actual);
+            prop_assert!(diff.rows.iter().any(|row| !row.same));
+            let mut lines = diff.rows.iter().flat_map(|row| [&row.expected, &row.got]).flatten();
+            prop_assert!(lines.all(|line| !line.parts.concat().contains(char::is_control)));
+        }
+    }
+}

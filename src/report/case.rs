@@ -1,0 +1,91 @@
+//! One case, or one failed build, as text.
+
+use super::style::{BAD, CAUTION, FAINT, GOOD, MARKED};
+use crate::judge::{Diff, Failure, Line, Verdict};
+use crate::text::escape::{one_line, printable, shell_word};
+
+const INDENT: &str = "      ";
+/// An input with more is not short enough to print.
+const MOST_INPUT_LINES: usize = 24;
+const MOST_INPUT_BYTES: usize = 600;
+const MOST_LOG_LINES: usize = 20;
+
+/// `width` is that of the longest name, so that the lines make a column.
+pub fn headline(name: &str, width: usize, verdict: Verdict, failure: Option<&Failure>, cpu_ms: u32) -> String {
+    let name = one_line(name);
+    match verdict {
+        Verdict::Passed => format!("{GOOD}PASS{GOOD:#}  {name:width$}  {FAINT}{cpu_ms} ms{FAINT:#}"),
+        Verdict::Skipped => format!("{CAUTION}SKIP{CAUTION:#}  {name:width$}  skipped after too many timeouts"),
+        _ => format!(
+            "{BAD}FAIL{BAD:#}  {name:width$}  {}",
+            failure.map_or(verdict.to_string(), |failure| one_line(&failure.summary))
+        ),
+    }
+}
+
+/// `text` beside `label`, with its later lines under its first.
+pub fn labelled(label: &str, text: &str) -> String {
+    let text = printable(text);
+    let labels = [label].into_iter().chain(std::iter::repeat(""));
+    labels.zip(text.lines()).map(|(label, line)| format!("{INDENT}{FAINT}{label:9}{FAINT:#} {line}\n")).collect()
+}
+
+/// The input, if it is short enough to help.
+pub fn short_input(input: &[u8]) -> String {
+    let text = String::from_utf8_lossy(input).replace("\r\n", "\n");
+    let is_short = input.len() <= MOST_INPUT_BYTES && text.trim_end().lines().count() <= MOST_INPUT_LINES;
+    if is_short { labelled("input", text.trim_end()) } else { String::new() }
+}
+
+/// What goes under the headline and the input.
+pub fn explanation(failure: &Failure) -> String {
+    let diff = failure.diff.as_ref().map(diff_lines).unwrap_or_default();
+    let hints: String = failure.hints.iter().map(|hint| sentence(hint)).collect();
+    format!("{diff}{}{hints}", labelled("stderr", &failure.stderr))
+}
+
+pub fn sentence(text: &str) -> String {
+    printable(text).lines().map(|line| format!("{INDENT}{line}\n")).collect()
+}
+
+fn diff_lines(diff: &Diff) -> String {
+    let numbers = diff.rows.iter().flat_map(|row| [&row.expected, &row.got]).flatten().map(|line| line.number);
+    let width = numbers.max().unwrap_or(0).to_string().len();
+    let side = |label: &str, line: Option<&Line>| match line {
+        Some(Line { number, parts }) => {
+            let [before, marked, after] = parts.each_ref().map(one_line);
+            format!("{INDENT}{label:9} {FAINT}{number:width$} │{FAINT:#} {before}{MARKED}{marked}{MARKED:#}{after}\n")
+        }
+        None => format!("{INDENT}{label:9} {FAINT}{:width$} │ (no such line){FAINT:#}\n", ""),
+    };
+    let rows = diff.rows.iter().map(|row| match row.same {
+        true => side("", row.got.as_ref()),
+        false => side("expected", row.expected.as_ref()) + &side("got", row.got.as_ref()),
+    });
+    rows.collect()
+}
+
+/// The command that runs one case again.
+pub fn repeat_command(assignment: &str, path: &str, case: &str) -> String {
+    one_line(format!("grader check {} {} --case {}", shell_word(assignment), shell_word(path), shell_word(case)))
+}
+
+/// Whether a line of a build log states an error. A file's name may hold the word too.
+pub fn is_error(line: &str) -> bool {
+    let marks = ["error: ", "error[", "Error: ", "undefined reference", "multiple definition"];
+    line.starts_with("The build ") || (marks.iter().any(|mark| line.contains(mark)) && !line.contains(" | "))
+}
+
+/// A build log from its first error on, since later ones mostly follow from it.
+pub fn first_errors(log: &str) -> String {
+    let lines: Vec<&str> = log.lines().collect();
+    let first = lines.iter().position(|line| is_error(line)).unwrap_or(0);
+    // The line before says which function it is in.
+    let has_context = first > 0 && lines[first - 1].to_lowercase().contains(": in ");
+    let shown = &lines[if lines.len() <= MOST_LOG_LINES { 0 } else { first - usize::from(has_context) }..];
+    let mut text = sentence(&shown[..shown.len().min(MOST_LOG_LINES)].join("\n"));
+    if shown.len() > MOST_LOG_LINES {
+        text += &sentence("…");
+    }
+    text
+}

@@ -1,0 +1,65 @@
+//! The example classes get the scores that are listed here.
+
+use crate::support::{Place, repository, students, tally};
+
+fn assert_class(assignment: &str, listed: &[(&str, f64, &str)]) {
+    let place = Place::new();
+    let ran = place.grader(&["grade", assignment, &repository(&format!("examples/{assignment}"))]).exits(0);
+    let results = place.json(&format!("results/{assignment}/results.json"));
+    let found: Vec<_> = students(&results)
+        .iter()
+        .map(|one| (one["id"].as_str().unwrap(), one["score"].as_f64().unwrap(), tally(one)))
+        .collect();
+    assert_eq!(found, listed.iter().map(|&(id, score, tally)| (id, score, tally.to_owned())).collect::<Vec<_>>());
+
+    let sheet = place.read(&format!("results/{assignment}/grades.csv"));
+    assert!(sheet.starts_with("student,score,max_score,status,"));
+    for (id, score, tally) in listed {
+        let status = if *tally == "build_failed" { tally } else { "graded" };
+        assert!(sheet.contains(&format!("\n{id},{score},100,{status},")), "{id} in {sheet}");
+        assert!(
+            ran.stdout.lines().any(|line| line.contains(id) && line.contains(&format!(" {score:.2} "))),
+            "{}",
+            ran.stdout
+        );
+    }
+}
+
+#[test]
+fn the_gold_miner_class() {
+    assert_class(
+        "gold-miner",
+        &[
+            ("s01-correct", 100.0, "50 passed"),
+            ("s02-correct-in-c", 100.0, "50 passed"),
+            ("s03-several-files", 82.0, "41 passed, 9 wrong_output"),
+            ("s04-clover-whole-map", 82.0, "41 passed, 9 wrong_output"),
+            ("s05-no-trailing-space", 6.0, "3 passed, 47 wrong_output"),
+            ("s06-crash", 84.0, "8 crashed, 42 passed"),
+            ("s07-endless-loop", 98.0, "49 passed, 1 time_limit"),
+            ("s08-too-much-memory", 98.0, "1 memory_limit, 49 passed"),
+            ("s09-endless-output", 96.0, "2 output_limit, 48 passed"),
+            ("s10-build-error", 0.0, "build_failed"),
+        ],
+    );
+}
+
+#[test]
+fn the_bomb_matrix_class() {
+    assert_class(
+        "bomb-matrix",
+        &[
+            ("s01-correct", 100.0, "48 passed"),
+            ("s02-no-header", 100.0, "48 passed"),
+            ("s03-far-pair", 58.33, "28 passed, 20 wrong_output"),
+            ("s04-final-newline", 0.0, "48 wrong_output"),
+            ("s05-final-newline", 0.0, "48 wrong_output"),
+            ("s06-prints-answer", 0.0, "48 no_output"),
+            ("s07-fixed-file-names", 0.0, "48 no_output"),
+            ("s08-endless-loop", 95.83, "46 passed, 2 time_limit"),
+            ("s09-too-much-memory", 95.83, "2 memory_limit, 46 passed"),
+            ("s10-endless-output", 95.83, "2 output_limit, 46 passed"),
+            ("s11-build-error", 0.0, "build_failed"),
+        ],
+    );
+}
