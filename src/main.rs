@@ -10,6 +10,7 @@ mod fault;
 mod files;
 mod gradebook;
 mod grading;
+mod hunt;
 mod intake;
 mod judge;
 mod language;

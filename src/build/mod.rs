@@ -38,7 +38,8 @@ pub struct BuildReport {
 }
 
 /// Work that is done once for each key, however many threads ask. Its errors are our fault.
-struct Once<T>(Mutex<HashMap<String, Arc<OnceLock<Result<T, String>>>>>);
+struct Once<T>(Mutex<HashMap<String, Slot<T>>>);
+type Slot<T> = Arc<OnceLock<Result<T, String>>>;
 
 impl<T: Clone> Once<T> {
     fn get(&self, key: String, work: impl FnOnce() -> Result<T>) -> Result<T> {

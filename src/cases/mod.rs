@@ -13,6 +13,7 @@ pub use layout::{EXPECTED, INPUT, SETTINGS};
 
 use crate::config::{Assignment, UpTo, parse_toml};
 use crate::digest::{Digest, Digester};
+use crate::files;
 use crate::text::decode::is_utf16;
 use crate::text::phrases::indented_list;
 
@@ -130,6 +131,13 @@ pub fn read(assignment: &Assignment) -> Result<Suite> {
         cases.push(StoredCase { case, has_answer, verbatim: settings.verbatim, input_path, answer_path });
     }
     Ok(Suite { cases, is_kattis: layout.is_kattis })
+}
+
+/// Writes `case` as `folder`. The input, which makes it a case, comes last.
+pub fn write(case: &Case, folder: &Path) -> Result<()> {
+    files::write_bytes(&folder.join(SETTINGS), case.settings_text())?;
+    files::write_bytes(&folder.join(EXPECTED), &case.expected)?;
+    files::write_bytes(&folder.join(INPUT), &case.input)
 }
 
 /// Like [`read`], for work that is pointless without a case.

@@ -1,5 +1,6 @@
 //! `grader grade`
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -9,7 +10,9 @@ use clap::Args;
 use super::progress::ClassProgress;
 use super::start::{self, Code, Running};
 use super::{Exit, terminal};
-use crate::grading::{Grader, Runner};
+use crate::grading::{Grader, Oracle, Runner};
+use crate::hunt::Generator;
+use crate::hunt::class::ClassHunt;
 use crate::judge::Compare;
 use crate::policy::Policy;
 use crate::report::{self, table};
@@ -30,6 +33,9 @@ pub struct Arguments {
     /// How to compare outputs, in place of the assignment's own mode
     #[arg(long, value_name = "MODE")]
     compare: Option<Compare>,
+    /// Also try N generated inputs on each program, for the smallest that it fails. Scores do not change
+    #[arg(long, value_name = "N")]
+    hunt: Option<NonZeroUsize>,
     /// Build and run everything again, and remember nothing
     #[arg(long)]
     no_cache: bool,
@@ -55,11 +61,21 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         arguments.running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
     let runner = Runner::new(&assignment, &builder, mode)?;
     let cases = start::settled_cases(&runner, suite.cases)?;
+    let oracle = arguments.hunt.map(|_| Oracle::new(&runner)).transpose()?;
+    let generator = oracle.as_ref().map(Generator::new).transpose()?;
+    let hunt = generator
+        .as_ref()
+        .zip(arguments.hunt)
+        .map(|(generator, count)| ClassHunt::new(generator, &cases, count.get()))
+        .transpose()?;
 
     let progress = ClassProgress::new(cases.len());
     let grader = Grader { runner: &runner, cases: &cases, policy: &policy, on_event: &|event| progress.record(&event) };
-    let results = grader.grade(&class.entries, class.ignored);
+    let mut results = grader.grade(&class.entries, class.ignored);
     let work = progress.finish();
+    if let Some(hunt) = &hunt {
+        super::hunt::hunt_class(hunt, &mut results, &class.entries, &out).map_err(fault::ours)?;
+    }
     terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), builder.sandbox.level()));
     publish(&results, &out)
 }

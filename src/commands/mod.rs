@@ -3,7 +3,9 @@
 mod check;
 mod doctor;
 mod expect;
+mod generate;
 mod grade;
+mod hunt;
 mod init;
 mod progress;
 mod reference;
@@ -43,6 +45,8 @@ enum Command {
     Grade(grade::Arguments),
     Check(check::Arguments),
     Expect(expect::Arguments),
+    Generate(generate::Arguments),
+    Hunt(hunt::Arguments),
     Reference(reference::Arguments),
     Init(init::Arguments),
     Doctor(doctor::Arguments),
@@ -66,6 +70,8 @@ pub fn run() -> ExitCode {
         Command::Grade(arguments) => grade::run(config, &arguments),
         Command::Check(arguments) => check::run(config, &arguments),
         Command::Expect(arguments) => expect::run(config, &arguments),
+        Command::Generate(arguments) => generate::run(config, &arguments),
+        Command::Hunt(arguments) => hunt::run(config, &arguments),
         Command::Reference(arguments) => reference::run(config, &arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Doctor(arguments) => doctor::run(config, &arguments),

@@ -11,6 +11,7 @@ use crate::build::Builder;
 use crate::cache::{self, Cache};
 use crate::cases::{Case, StoredCase};
 use crate::config::{Assignment, Course, Tree};
+use crate::fault;
 use crate::grading::{Oracle, Runner, answers};
 use crate::judge::Compare;
 use crate::sandbox::{Level, Privacy, Sandbox, stack_ceiling};
@@ -87,14 +88,14 @@ impl Running {
     }
 
     fn start_sandbox(&self, code: Code, privacy: &Privacy) -> Result<Sandbox> {
-        let unconfined = || Sandbox::start(Level::Limits, privacy).map_err(crate::fault::ours);
+        let unconfined = || Sandbox::start(Level::Limits, privacy).map_err(fault::ours);
         if self.no_sandbox {
             return unconfined();
         } else if let Some(level) = self.sandbox {
             let advice = |error: anyhow::Error| error.context(format!("the sandbox cannot start at {level}"));
             return Sandbox::start(level, privacy).map_err(advice);
         }
-        let mut refusals = Vec::new();
+        let (mut refusals, mut broke_late) = (Vec::new(), false);
         for level in Level::CONFINING {
             match Sandbox::start(level, privacy) {
                 Ok(sandbox) if refusals.is_empty() => return Ok(sandbox),
@@ -104,15 +105,19 @@ impl Running {
                     ));
                     return Ok(sandbox);
                 }
-                Err(error) => refusals.push(format!("{level}: {error:#}")),
+                Err(error) => {
+                    broke_late |= fault::is_ours(&error);
+                    refusals.push(format!("{level}: {error:#}"));
+                }
             }
         }
         if code == Code::Strangers {
-            bail!(
+            let refusal = anyhow!(
                 "no sandbox works here:\n{}\n`grader doctor` says how to mend that. Or pass --no-sandbox, which lets every \
                  submission do all that you can.",
                 indented_list(&refusals)
             );
+            return Err(if broke_late { fault::ours(refusal) } else { refusal });
         }
         terminal::warn("no sandbox works here, so programs run with limits only. That is fine for your own code");
         unconfined()
@@ -122,7 +127,7 @@ impl Running {
 /// `chosen` is from the command line.
 pub fn compare_mode(assignment: &Assignment, chosen: Option<Compare>, is_kattis: bool) -> Result<Compare> {
     if chosen.is_some() && assignment.checker.is_some() {
-        return Err(anyhow!("{} has a checker, which decides alone what passes; leave out --compare", assignment.name));
+        bail!("{} has a checker, which decides alone what passes; leave out --compare", assignment.name);
     }
     let configured = chosen.or(assignment.compare);
     if configured.is_none() && is_kattis && assignment.checker.is_none() {

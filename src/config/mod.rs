@@ -61,8 +61,9 @@ impl Course {
             let known = languages.iter().position(|language| language.name == name);
             let base = known.map_or_else(|| Language { name, ..Language::default() }, |index| languages.remove(index));
             let mut language = keys.over(base);
+            let has_files = !language.extensions.is_empty() || !language.markers.is_empty();
             ensure!(
-                !language.run.is_empty() && !(language.extensions.is_empty() && language.markers.is_empty()),
+                has_files && !language.run.is_empty(),
                 "{}: [languages.{}] needs `run`, and `extensions` or `markers`",
                 shown.display(),
                 language.name

@@ -13,6 +13,8 @@ use crate::text::phrases::{count, indented_list};
 
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.
 const BETWEEN_RUNS: Duration = Duration::from_millis(1010);
+const VARIES: &str =
+    "the reference's answer varies from run to run; take the clock, random numbers and uninitialised memory out of it";
 
 #[derive(Debug)]
 pub enum Finding {
@@ -54,7 +56,7 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Finding>
             std::thread::sleep(BETWEEN_RUNS.saturating_sub(ended.elapsed()));
             match answer(oracle, stored)? {
                 Ok(second) if second == first => {}
-                Ok(_) => return Ok(Finding::Unusable(varies(stored))),
+                Ok(_) => return Ok(Finding::Unusable(format!("{}: {VARIES}", stored.input_path.display()))),
                 Err(finding) => return Ok(finding),
             }
         }
@@ -66,11 +68,16 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Finding>
     cases.par_iter().zip(firsts).with_max_len(1).map(second_run).collect()
 }
 
-fn varies(stored: &StoredCase) -> String {
-    format!(
-        "{}: the reference's answer varies from run to run; take the clock, random numbers and uninitialised memory out of it",
-        stored.input_path.display()
-    )
+/// Fails unless the reference, asked again, gives the answers that it gave for these new cases.
+pub fn require_steady(oracle: &Oracle<'_>, cases: &[Case]) -> Result<()> {
+    if !oracle.can_vary() {
+        return Ok(());
+    }
+    std::thread::sleep(BETWEEN_RUNS);
+    cases.par_iter().try_for_each(|case| {
+        ensure!(oracle.answer(&case.input)? == case.expected, VARIES);
+        Ok(())
+    })
 }
 
 /// The reference's failure on an input is a finding about that case. Only ours stops everything.

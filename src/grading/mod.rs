@@ -11,3 +11,4 @@ mod tool;
 pub use class::{Event, Grader};
 pub use oracle::Oracle;
 pub use runner::{Outcome, Runner};
+pub use tool::Tool;

@@ -81,6 +81,16 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// All that its answers and objections depend on.
+    pub fn key(&self) -> Digest {
+        let reference = match &self.solver {
+            Some(Solver::Program(reference)) => Some(reference.key()),
+            _ => None,
+        };
+        let validator = self.validator.as_ref().map(Tool::key);
+        cache::key_for("oracle").value(&self.runner.assignment.builtin()).value(&reference).value(&validator).finish()
+    }
+
     /// Where an answer of this reference is remembered. A built-in one is quicker than the cache.
     pub fn answer_key(&self, input: &[u8]) -> Option<Digest> {
         let Some(Solver::Program(reference)) = &self.solver else { return None };

@@ -1,8 +1,5 @@
 //! Reads text however an editor or a spreadsheet saved it.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// The encoding of `bytes` and the length of its byte order mark, which is 0 when it has none.
@@ -36,11 +33,6 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
 pub fn decode(bytes: &[u8]) -> String {
     let (encoding, mark) = sniff(bytes);
     encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned()
-}
-
-pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(decode(&bytes))
 }
 
 #[cfg(test)]

@@ -1,0 +1,61 @@
+//! `grader generate`
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU16;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::start::{self, Code, Running};
+use super::{Exit, terminal};
+use crate::cases::{self, Case};
+use crate::config::Tree;
+use crate::fault;
+use crate::grading::{Oracle, Runner};
+use crate::hunt::{Generator, tokens_digest};
+use crate::judge::Compare;
+use crate::text::escape::printable;
+use crate::text::phrases::count;
+
+const GROUP: &str = "generated";
+
+/// Add random valid cases, with their expected outputs
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader generate gold-miner --count 20 --seed 7")]
+pub struct Arguments {
+    assignment: String,
+    /// How many cases to add
+    #[arg(long, value_name = "N", default_value = "10")]
+    count: NonZeroU16,
+    /// The same seed gives the same cases [default: a random one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let course = start::course(config, None)?;
+    let assignment = course.assignment(&arguments.assignment)?;
+    ensure!(assignment.tree != Tree::BuiltIn, "there is no course folder to add cases to; `grader init` writes one");
+    let existing = cases::read(&assignment)?.cases;
+    let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), start::cache(true))?;
+    let runner = Runner::new(&assignment, &builder, Compare::Exact)?;
+    let oracle = Oracle::new(&runner)?;
+
+    let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 16);
+    let taken = existing.iter().map(|stored| tokens_digest(&stored.case.input)).collect();
+    let made = Generator::new(&oracle)?.distinct_cases(seed, arguments.count.get().into(), taken)?;
+    crate::grading::answers::require_steady(&oracle, &made)?;
+
+    let folder = assignment.tree.locate(&assignment.cases);
+    // The seed stays out of the name, which students see and could make the input from.
+    let free_names = (1..).map(|number| format!("{GROUP}/{number:03}")).filter(|name| !folder.join(name).exists());
+    for (case, name) in made.into_iter().zip(free_names) {
+        cases::write(&Case { name: name.as_str().into(), ..case }, &folder.join(&name)).map_err(fault::ours)?;
+    }
+    let added = count(arguments.count.get().into(), "hidden case");
+    terminal::say(&printable(format!("Added {added} from seed {seed} in {}\n", folder.join(GROUP).display())));
+    Ok(Exit::Done)
+}

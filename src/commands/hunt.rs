@@ -1,0 +1,171 @@
+//! `grader hunt`, and `grader grade --hunt`
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+
+use super::start::{self, Code, Running};
+use super::{Exit, progress, terminal};
+use crate::build::Program;
+use crate::cases::{self, Case};
+use crate::digest::Digest;
+use crate::fault;
+use crate::grading::{Oracle, Runner};
+use crate::hunt::class::ClassHunt;
+use crate::hunt::{Found, Generator, Search, Shrinker, Stream};
+use crate::intake::{self, HandIn, Refusal};
+use crate::judge::Compare;
+use crate::report::case;
+use crate::report::style::{BAD, GOOD};
+use crate::results::Results;
+use crate::text::escape::{excerpt, printable};
+use crate::text::phrases::{count, indented_list};
+
+const LEAST_SHRINKING_TIME: Duration = Duration::from_secs(20);
+const INPUT_SHOWN: usize = 4000;
+const KEPT_FOLDER: &str = "counterexamples";
+const KEPT_PREFIX: &str = "hunt-";
+
+/// Find an input that a submission gets wrong, and shrink it
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader hunt gold-miner main.cpp --save cases/gold-miner/found/clover")]
+pub struct Arguments {
+    assignment: String,
+    /// A source file, a folder or an archive
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// How long to look
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
+    time: Duration,
+    /// The same seed tries the same inputs
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    /// Write what is found as this case folder
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// How to compare outputs, in place of the assignment's own mode
+    #[arg(long, value_name = "MODE")]
+    compare: Option<Compare>,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let course = start::course(config, None)?;
+    let assignment = course.assignment(&arguments.assignment)?;
+    let mode = start::compare_mode(&assignment, arguments.compare, cases::read(&assignment)?.is_kattis)?;
+    if let Some(folder) = &arguments.save {
+        let is_free = folder.read_dir().map_or(!folder.exists(), |mut entries| entries.next().is_none());
+        ensure!(is_free, "{} is in use; give --save a new folder, which becomes the case", folder.display());
+    }
+    let hand_in = intake::read_one(&arguments.path)?;
+    let mut privacy = start::privacy(&course, &[]);
+    privacy.surroundings.push(arguments.path.clone());
+    let builder = arguments.running.builder(Code::Strangers, &privacy, start::cache(true))?;
+    let runner = Runner::new(&assignment, &builder, mode)?;
+    let oracle = Oracle::new(&runner)?;
+    let generator = Generator::new(&oracle)?;
+    let Some(program) = build(&hand_in, &runner)? else { return Ok(Exit::FoundFailure) };
+
+    let (search, seed) = (search(&generator, &program, arguments)?, arguments.seed);
+    let tried = count(search.tried, "input");
+    let Some(first) = search.found else {
+        terminal::say(&format!(
+            "{GOOD}Found nothing:{GOOD:#} the program agrees with the reference on {tried} of seed {seed}.\n"
+        ));
+        return Ok(Exit::Done);
+    };
+    let first_size = first.case.input.len();
+    terminal::note(&format!("Found a failure after {tried}; shrinking it"));
+    let deadline = Instant::now().checked_add(arguments.time.max(LEAST_SHRINKING_TIME));
+    let shrinker = Shrinker { generator: &generator, program: &program, seed, forbidden: &HashSet::new(), deadline };
+    let found = shrinker.shrink(first, search.startup_ms)?;
+    crate::grading::answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
+    terminal::say(&describe(&found));
+    terminal::say(&format!(
+        "Found with --seed {seed} after {tried}, and shrunk from {first_size} to {}.\n",
+        count(found.case.input.len(), "byte")
+    ));
+    if assignment.builtin().is_none() && assignment.validator.is_none() {
+        terminal::note("With a `validator` in grader.toml it could be shrunk by lines and words too");
+    }
+    if let Some(folder) = &arguments.save {
+        let description = format!("Found by a hunt with seed {seed}.");
+        // Whether it is hidden follows from where it lies, like any other case.
+        cases::write(&Case { description, hidden: true, ..found.case }, folder).map_err(fault::ours)?;
+        terminal::say(&printable(format!("Saved it as the case {}\n", folder.display())));
+    }
+    Ok(Exit::FoundFailure)
+}
+
+/// Says why, when there is no program.
+fn build(hand_in: &HandIn, runner: &Runner<'_>) -> Result<Option<Program>> {
+    let Runner { assignment, builder, .. } = runner;
+    let opened = hand_in.open(&assignment.rules)?;
+    let (log, program) = match opened.program {
+        Ok(sources) => {
+            let recipe = builder.recipe(&assignment.rules, opened.files, sources, assignment.build_limits)?;
+            let (report, program) = builder.build(&recipe, &assignment.rules)?;
+            (report.log, program)
+        }
+        Err(Refusal::Empty(cause) | Refusal::Unusable(cause)) => (cause, None),
+    };
+    if program.is_none() {
+        terminal::say(&format!("{BAD}The build failed.{BAD:#}\n{}", case::first_errors(&log)));
+    }
+    Ok(program)
+}
+
+fn search(generator: &Generator<'_>, program: &Program, arguments: &Arguments) -> Result<Search> {
+    let (started, bar) = (Instant::now(), progress::bar("Hunting", arguments.time.as_millis() as u64));
+    let (mut stream, mut search) = (Stream::new(generator, arguments.seed, usize::MAX), Search::default());
+    while search.found.is_none()
+        && started.elapsed() < arguments.time
+        && let Some(batch) = stream.next_batch()?
+    {
+        search.try_cases(generator.oracle.runner, program, &batch, started.checked_add(arguments.time))?;
+        bar.set_position(started.elapsed().as_millis() as u64);
+    }
+    if search.tried == 0 {
+        bail!(generator.nothing_valid(arguments.seed));
+    }
+    Ok(search)
+}
+
+fn describe(found: &Found) -> String {
+    let input = case::labelled("input", &excerpt(&found.case.input, INPUT_SHOWN));
+    format!("{BAD}FAIL{BAD:#}  {}\n{input}{}\n", printable(&found.failure.summary), case::explanation(&found.failure))
+}
+
+/// Hunts for each student, and keeps as cases the inputs that only the hunt caught a program on.
+pub fn hunt_class(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], out: &Path) -> Result<()> {
+    let bar = progress::bar("Hunting", results.students.len() as u64);
+    let catch = hunt.run(results, hand_ins, &|students| bar.inc(students as u64));
+    bar.finish_and_clear();
+    if !catch.troubles.is_empty() {
+        terminal::warn(&format!(
+            "these hunts could not be finished, which changes no score:\n{}",
+            indented_list(&catch.troubles)
+        ));
+    }
+    let folder = out.join(KEPT_FOLDER);
+    for old in folder.read_dir().into_iter().flatten().flatten() {
+        if old.file_name().to_string_lossy().starts_with(KEPT_PREFIX) {
+            std::fs::remove_dir_all(old.path())?;
+        }
+    }
+    for case in &catch.missing_cases {
+        cases::write(case, &folder.join(format!("{KEPT_PREFIX}{:08x}", Digest::of(&case.input).number() as u32)))?;
+    }
+    if !catch.missing_cases.is_empty() {
+        let kept = count(catch.missing_cases.len(), "case");
+        terminal::note(&format!(
+            "Wrote {kept} that full-score programs fail in {}; copy it into the cases folder to use them",
+            folder.display()
+        ));
+    }
+    Ok(())
+}

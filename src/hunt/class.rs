@@ -1,0 +1,132 @@
+//! Hunts for every student of a graded class, on the same inputs, so that it repeats.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Found, Generator, Search, Shrinker, Stream, tokens_digest};
+use crate::cache;
+use crate::cases::Case;
+use crate::digest::Digest;
+use crate::intake::HandIn;
+use crate::results::{Counterexample, HuntResult, Results, Status};
+use crate::text::escape::excerpt;
+
+const SEED: u64 = 1;
+const TEXT_KEPT: usize = 2000;
+
+pub struct ClassHunt<'a> {
+    generator: &'a Generator<'a>,
+    inputs: Vec<Case>,
+    hidden: HashSet<Digest>,
+    key: Digest,
+}
+
+#[derive(Default)]
+pub struct Catch {
+    /// Inputs that a program with full marks gets wrong: the cases that the assignment lacks.
+    pub missing_cases: Vec<Case>,
+    /// Students whose hunt could not be finished, each with the cause.
+    pub troubles: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Hunted {
+    result: Arc<HuntResult>,
+    /// The counterexample's own bytes.
+    input: Option<Vec<u8>>,
+}
+
+impl<'a> ClassHunt<'a> {
+    pub fn new(generator: &'a Generator<'a>, cases: &[Case], count: usize) -> Result<Self> {
+        // A small input can equal a hidden case by chance, and would then give it away.
+        let hidden: HashSet<Digest> =
+            cases.iter().filter(|case| case.hidden).map(|case| tokens_digest(&case.input)).collect();
+        let (mut stream, mut inputs) = (Stream::new(generator, SEED, count), Vec::new());
+        while inputs.len() < count
+            && let Some(batch) = stream.next_batch()?
+        {
+            inputs.extend(batch.into_iter().filter(|case| !hidden.contains(&tokens_digest(&case.input))));
+        }
+        if inputs.is_empty() {
+            bail!(generator.nothing_valid(SEED));
+        }
+        inputs.truncate(count);
+        let mut key = cache::key_for("hunt");
+        for case in inputs.iter().chain(cases.iter().filter(|case| case.hidden)) {
+            key.digest(generator.oracle.runner.case_key(case));
+        }
+        let key = key.digest(generator.oracle.key()).finish();
+        Ok(Self { generator, inputs, hidden, key })
+    }
+
+    /// Fills in each graded student's `hunt`. `hand_ins` are in the order of the students.
+    pub fn run(&self, results: &mut Results, hand_ins: &[HandIn], on_done: &(dyn Fn(usize) + Sync)) -> Catch {
+        let mut alike: BTreeMap<Option<Digest>, Vec<usize>> = BTreeMap::new();
+        for (index, student) in
+            results.students.iter().enumerate().filter(|(_, student)| student.status == Status::Graded)
+        {
+            alike.entry(student.digest).or_default().push(index);
+        }
+        let hunt_one = |group: Vec<usize>| {
+            let hunted = self.hunt(&hand_ins[group[0]]);
+            on_done(group.len());
+            (group, hunted)
+        };
+        let hunts: Vec<_> =
+            alike.into_values().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(hunt_one).collect();
+
+        let (mut catch, mut kept) = (Catch::default(), HashSet::new());
+        for (group, hunted) in hunts {
+            let first = &results.students[group[0]];
+            let Ok(hunted) = hunted.inspect_err(|error| catch.troubles.push(format!("{}: {error:#}", first.id))) else {
+                continue;
+            };
+            let is_news = |input: &Vec<u8>| first.raw_score == Some(first.max_score) && kept.insert(Digest::of(input));
+            let case = hunted.input.filter(is_news).and_then(|input| self.generator.case_of(input).ok()?.ok());
+            let description = "A program that passed every other case fails on this input.";
+            catch.missing_cases.extend(case.map(|case| Case { description: description.into(), hidden: true, ..case }));
+            group.into_iter().for_each(|index| results.students[index].hunt = Some(hunted.result.clone()));
+        }
+        catch
+    }
+
+    fn hunt(&self, hand_in: &HandIn) -> Result<Hunted> {
+        let runner = self.generator.oracle.runner;
+        let (assignment, builder) = (runner.assignment, runner.builder);
+        let opened = hand_in.open(&assignment.rules)?;
+        let sources = opened.program.map_err(|_| anyhow!("the submission has changed"))?;
+        let recipe = builder.recipe(&assignment.rules, opened.files, sources, assignment.build_limits)?;
+        let key = cache::key_for("hunted").digest(self.key).digest(recipe.key).finish();
+        if let Some(hunted) = builder.cache.get(key).and_then(|record| serde_json::from_slice(&record).ok()) {
+            return Ok(hunted);
+        }
+        let program = builder.build(&recipe, &assignment.rules)?.1.context("the submission no longer builds")?;
+        let mut search = Search::default();
+        search.try_cases(runner, &program, &self.inputs, None)?;
+        let shrinker = Shrinker {
+            generator: self.generator,
+            program: &program,
+            seed: SEED,
+            forbidden: &self.hidden,
+            deadline: None,
+        };
+        let found = search.found.map(|found| shrinker.shrink(found, search.startup_ms)).transpose()?;
+        let result =
+            HuntResult { seed: SEED, inputs_tried: search.tried, counterexample: found.as_ref().map(counterexample) };
+        let is_lasting = found.as_ref().is_none_or(|found| !found.is_untrustworthy);
+        let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.case.input) };
+        if is_lasting {
+            builder.cache.put(key, &serde_json::to_vec(&hunted)?);
+        }
+        Ok(hunted)
+    }
+}
+
+fn counterexample(found: &Found) -> Counterexample {
+    let [input, expected] = [&found.case.input, &found.case.expected].map(|bytes| excerpt(bytes, TEXT_KEPT));
+    Counterexample { input, expected, verdict: found.verdict, failure: found.failure.clone() }
+}

@@ -1,0 +1,146 @@
+//! Makes valid cases from a seed and a size, with a built-in generator or the course's own.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
+
+use crate::cases::Case;
+use crate::digest::{Digest, Digester};
+use crate::fault;
+use crate::grading::{Oracle, Tool};
+use crate::reference::Builtin;
+use crate::sandbox::Ending;
+use crate::text::phrases::count;
+
+const LARGEST: u32 = 100;
+/// Rounds in which no new case is found before a generator is taken to have no more.
+const MOST_BARREN_ROUNDS: u32 = 40;
+
+enum Source {
+    Builtin(Builtin),
+    Program(Box<Tool>),
+}
+
+pub struct Generator<'a> {
+    pub oracle: &'a Oracle<'a>,
+    source: Source,
+}
+
+/// A case, or why its input cannot be one.
+pub type Made = Result<Case, String>;
+
+impl<'a> Generator<'a> {
+    pub fn new(oracle: &'a Oracle<'a>) -> Result<Self> {
+        let assignment = oracle.runner.assignment;
+        ensure!(
+            oracle.has_reference(),
+            "{} has no `reference` to answer new inputs; name one in grader.toml",
+            assignment.name
+        );
+        let own = Tool::build_if_named("generator", assignment.generator.as_ref(), assignment, oracle.runner.builder)?;
+        let source = own.map(|tool| Source::Program(Box::new(tool))).or(assignment.builtin().map(Source::Builtin));
+        let advice = || {
+            format!(
+                "{} has no generator. Add generator = {{ source = \"FILE\" }} to grader.toml: a program that takes a seed \
+                 and a size from 1 to {LARGEST}, and prints an input",
+                assignment.name
+            )
+        };
+        let generator = Self { oracle, source: source.with_context(advice)? };
+        if let Source::Program(tool) = &generator.source {
+            let repeats = generator.input(1, LARGEST / 2)? == generator.input(1, LARGEST / 2)?;
+            ensure!(
+                repeats,
+                "{} printed two inputs for one seed; take all its randomness from its first argument",
+                tool.title
+            );
+        }
+        Ok(generator)
+    }
+
+    fn input(&self, seed: u32, size: u32) -> Result<Vec<u8>> {
+        let tool = match &self.source {
+            Source::Builtin(builtin) => return Ok(builtin.generate(seed.into(), size)),
+            Source::Program(tool) => tool,
+        };
+        let request = tool.request([seed.to_string(), size.to_string()]);
+        let run = self.oracle.runner.builder.sandbox.run(&request)?;
+        if run.ending != Ending::Exited(0) {
+            bail!(tool.failed(&run, &request.limits).context(format!("with seed {seed} and size {size}")));
+        }
+        Ok(run.stdout)
+    }
+
+    /// The input number `index` of `seed`.
+    pub fn make(&self, seed: u64, index: usize, size: u32) -> Result<Made> {
+        // 31 bits fit the `int` that a generator is likely to read its seed into.
+        let own_seed =
+            Digester::new().bytes(seed.to_le_bytes()).bytes((index as u64).to_le_bytes()).finish().number() as u32 >> 1;
+        let made = self.case_of(self.input(own_seed, size)?)?;
+        Ok(made.map_err(|cause| format!("the input of seed {own_seed} and size {size} is {cause}")))
+    }
+
+    pub fn case_of(&self, input: Vec<u8>) -> Result<Made> {
+        if let Some(objection) = self.oracle.objection(&input)? {
+            return Ok(Err(objection));
+        }
+        let assignment = self.oracle.runner.assignment;
+        let time_factor = assignment.builtin().map_or(1, |builtin| builtin.time_factor(&input));
+        match self.oracle.answer(&input) {
+            Ok(answer) if answer.len() as u64 > assignment.limits.output.as_u64() => {
+                Ok(Err("one whose answer is over the output limit".into()))
+            }
+            Ok(answer) => Ok(Ok(Case::unnamed(input, answer, time_factor.into()))),
+            Err(error) if fault::is_ours(&error) => Err(error),
+            Err(error) => Ok(Err(format!("one that the reference fails on: {error:#}"))),
+        }
+    }
+
+    /// Exactly `wanted` cases of evenly spread sizes, unlike each other and unlike those in `taken`.
+    pub fn distinct_cases(&self, seed: u64, wanted: usize, mut taken: HashSet<Digest>) -> Result<Vec<Case>> {
+        let mut slots: Vec<Option<Case>> = vec![None; wanted];
+        let (mut round, mut barren_rounds, mut last_cause) = (0, 0, String::new());
+        while slots.iter().any(Option::is_none) {
+            let open: Vec<usize> = (0..wanted).filter(|slot| slots[*slot].is_none()).collect();
+            ensure!(
+                barren_rounds < MOST_BARREN_ROUNDS,
+                "the generator gave only {} of {wanted}, so nothing was written. Mend it, or ask for fewer. Last, {last_cause}",
+                count(wanted - open.len(), "new valid input")
+            );
+            // A size whose inputs are used up makes way for a larger one.
+            let size = |slot: usize| {
+                (1 + (2 * slot + 1) * LARGEST as usize / (2 * wanted) + round).min(LARGEST as usize) as u32
+            };
+            let made: Vec<Made> = open
+                .par_iter()
+                .map(|slot| self.make(seed, round * wanted + slot, size(*slot)))
+                .collect::<Result<_>>()?;
+            barren_rounds += 1;
+            for (slot, made) in open.into_iter().zip(made) {
+                match made {
+                    Ok(case) if taken.insert(tokens_digest(&case.input)) => {
+                        let description = format!("Generated from seed {seed}, at size {} of {LARGEST}.", size(slot));
+                        (slots[slot], barren_rounds) = (Some(Case { description, hidden: true, ..case }), 0);
+                    }
+                    Ok(_) => last_cause = "it repeated an input".into(),
+                    Err(cause) => last_cause = cause,
+                }
+            }
+            round += 1;
+        }
+        Ok(slots.into_iter().flatten().collect())
+    }
+
+    /// The error for a generator that gave no valid input at all.
+    pub fn nothing_valid(&self, seed: u64) -> anyhow::Error {
+        let cause = self.make(seed, 0, 1).ok().and_then(Result::err).unwrap_or("time ran out; raise --time".into());
+        anyhow!("no input could be tried: {cause}")
+    }
+}
+
+/// The same for inputs that differ only in white space.
+pub fn tokens_digest(input: &[u8]) -> Digest {
+    let words = input.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    words.fold(&mut Digester::new(), |digester, word| digester.bytes(word)).finish()
+}

@@ -1,0 +1,133 @@
+//! Makes a failing input smaller while it stays valid and still fails the same way.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::{Found, Generator, cuts, tokens_digest};
+use crate::build::Program;
+use crate::cases::Case;
+use crate::digest::Digest;
+use crate::judge::Verdict;
+use crate::sandbox::Limits;
+
+/// The budget is counted in candidates and not in time, so that a class's hunts repeat.
+const BUDGET: usize = 4000;
+/// What a run that breaks a limit takes of it, since such a run is far slower.
+const COST_OF_A_LIMIT: usize = 50;
+const SHORTEST_LIMIT: Duration = Duration::from_millis(60);
+/// How many more inputs of each smaller size the generator is asked for.
+const SIZES: [u32; 10] = [1, 2, 3, 4, 6, 9, 14, 22, 35, 60];
+const TRIES_A_SIZE: usize = 6;
+
+pub struct Shrinker<'a> {
+    pub generator: &'a Generator<'a>,
+    pub program: &'a Program,
+    pub seed: u64,
+    /// By [`tokens_digest`], the inputs that must not come out.
+    pub forbidden: &'a HashSet<Digest>,
+    pub deadline: Option<Instant>,
+}
+
+struct Progress {
+    /// Each is smaller than the one before.
+    steps: Vec<Found>,
+    tried: HashSet<Digest>,
+    spent: usize,
+    /// Far below the real limit, so that a program that loops costs little on each candidate.
+    quick_cpu: Duration,
+}
+
+impl Shrinker<'_> {
+    pub fn shrink(&self, found: Found, startup_ms: Option<u32>) -> Result<Found> {
+        let usual_ms = if found.verdict == Verdict::TimeLimit { startup_ms.unwrap_or(40) } else { found.cpu_ms };
+        let quick_cpu = SHORTEST_LIMIT.max(Duration::from_millis(u64::from(usual_ms) * 4));
+        let mut progress = Progress { steps: Vec::new(), tried: HashSet::new(), spent: 0, quick_cpu };
+        let assignment = self.generator.oracle.runner.assignment;
+        if assignment.generator.is_some() {
+            let sizes = SIZES.into_iter().flat_map(|size| [size; TRIES_A_SIZE]).enumerate();
+            let made = sizes.filter_map(|(index, size)| self.generator.make(!self.seed, index, size).ok()?.ok());
+            let shorter = made.map(|case| case.input).filter(|input| input.len() < found.case.input.len());
+            self.step(shorter, &found, &mut progress)?;
+        }
+        loop {
+            let input = progress.steps.last().unwrap_or(&found).case.input.clone();
+            let has_shrunk = match assignment.builtin() {
+                Some(builtin) => self.step(builtin.shrink(&input), &found, &mut progress)?,
+                // Without a validator a cut input may break the format, and then no program is to blame.
+                None => assignment.validator.is_some() && self.step(cuts::simpler(&input), &found, &mut progress)?,
+            };
+            if !has_shrunk {
+                return self.confirm(found, progress.steps);
+            }
+        }
+    }
+
+    /// Takes the first of `candidates` that fails like `original`, if there is one and the budget lasts.
+    fn step(
+        &self,
+        mut candidates: impl Iterator<Item = Vec<u8>>,
+        original: &Found,
+        progress: &mut Progress,
+    ) -> Result<bool> {
+        while progress.spent < BUDGET && self.deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            let is_new = |input: &Vec<u8>| {
+                !progress.tried.contains(&Digest::of(input)) && !self.forbidden.contains(&tokens_digest(input))
+            };
+            let round: Vec<Vec<u8>> = candidates.by_ref().filter(is_new).take(rayon::current_num_threads()).collect();
+            if round.is_empty() {
+                break;
+            }
+            let failures: Vec<_> =
+                round.par_iter().map(|input| self.try_quickly(input, progress.quick_cpu)).collect::<Result<_>>()?;
+            // Booked one by one up to the first success, so that the number of cores changes nothing.
+            for (input, failure) in round.iter().zip(failures) {
+                if progress.spent >= BUDGET || !progress.tried.insert(Digest::of(input)) {
+                    continue;
+                }
+                let broke_a_limit = |found: &Found| {
+                    [Verdict::TimeLimit, Verdict::MemoryLimit, Verdict::OutputLimit].contains(&found.verdict)
+                };
+                progress.spent += if failure.as_ref().is_some_and(broke_a_limit) { COST_OF_A_LIMIT } else { 1 };
+                if let Some(found) = failure.filter(|found| fails_alike(found, original)) {
+                    progress.steps.push(found);
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn try_quickly(&self, input: &[u8], quick_cpu: Duration) -> Result<Option<Found>> {
+        let Ok(case) = self.generator.case_of(input.to_vec())? else { return Ok(None) };
+        let full = self.generator.oracle.runner.limits(&case);
+        self.failure_on(case, Limits { cpu: full.cpu.min(quick_cpu), wall: full.wall.min(quick_cpu * 3), ..full })
+    }
+
+    fn failure_on(&self, case: Case, limits: Limits) -> Result<Option<Found>> {
+        let outcome = self.generator.oracle.runner.run_within(self.program, &case, limits)?;
+        Ok(Found::unless_passed(case, outcome))
+    }
+
+    /// The smallest step that fails under the real limits too: a program that is only slow passes the later ones.
+    fn confirm(&self, original: Found, steps: Vec<Found>) -> Result<Found> {
+        let (mut best, mut unknown) = (original, 0..steps.len());
+        let mut index = steps.len().saturating_sub(1);
+        while !unknown.is_empty() {
+            let case = steps[index].case.clone();
+            let limits = self.generator.oracle.runner.limits(&case);
+            match self.failure_on(case, limits)?.filter(|found| fails_alike(found, &best)) {
+                Some(found) => (best, unknown.start) = (found, index + 1),
+                None => unknown.end = index,
+            }
+            index = unknown.start.midpoint(unknown.end);
+        }
+        Ok(best)
+    }
+}
+
+fn fails_alike(one: &Found, other: &Found) -> bool {
+    one.verdict == other.verdict && (one.verdict != Verdict::Crashed || one.failure.summary == other.failure.summary)
+}
