@@ -34,13 +34,6 @@ pub enum Validity {
 pub type Candidates = Box<dyn Iterator<Item = Vec<u8>> + Send>;
 
 impl Builtin {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::GoldMiner => "gold-miner",
-            Self::BombMatrix => "bomb-matrix",
-        }
-    }
-
     /// The exact output that a right program gives.
     pub fn solve(self, input: &[u8]) -> Result<Vec<u8>, InputError> {
         match self {

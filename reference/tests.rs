@@ -31,13 +31,6 @@ fn assert_fit(builtin: Builtin, input: &[u8]) {
 }
 
 #[test]
-fn names_are_those_of_the_configuration() {
-    for builtin in BOTH {
-        assert_eq!(serde_json::from_value::<Builtin>(builtin.name().into()).unwrap(), builtin);
-    }
-}
-
-#[test]
 fn generated_inputs_are_fit_to_score_at_every_size() {
     for builtin in BOTH {
         for size in 0..=101 {

@@ -1,11 +1,18 @@
 //! Drives the real executable, as its users do.
 #![allow(clippy::unwrap_used)]
 
+mod cache;
+mod cases;
+mod check;
+mod configuration;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod examples;
+mod expect;
 #[cfg(target_os = "linux")]
 mod fairness;
+mod hunt;
+mod languages;
 #[cfg(target_os = "linux")]
 mod levels;
 #[cfg(target_os = "linux")]
