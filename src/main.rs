@@ -21,6 +21,7 @@ mod reference;
 mod report;
 mod results;
 mod sandbox;
+mod similarity;
 mod text;
 mod units;
 

@@ -1,0 +1,47 @@
+//! Screens a class for copied code. Nothing here reads a disk or runs a program.
+//!
+//! ```text
+//! text ─► tokens ─► statements ─► passages ─► runs ─► scores ─► screening ─► pages
+//!         (lex)     (parse,       (passage,   (finger- (score)                (pages, listing,
+//!                    rewrite)      idle)       print)                          regions)
+//! ```
+
+mod fingerprint;
+mod idle;
+mod lex;
+mod listing;
+pub mod pages;
+mod parse;
+mod passage;
+mod regions;
+mod rewrite;
+mod score;
+mod screening;
+#[cfg(test)]
+mod tests;
+
+pub use screening::Screening;
+
+use crate::text::decode::decode;
+
+/// Of one submission. About 10,000 lines; it bounds what a generated table can cost.
+const MAX_TOKENS: usize = 100_000;
+
+pub struct File {
+    /// Its extension chooses the language.
+    path: String,
+    /// With line feeds for line ends.
+    text: String,
+}
+
+impl File {
+    pub fn new(path: &str, bytes: &[u8]) -> Self {
+        Self { path: path.into(), text: decode(bytes).replace("\r\n", "\n").replace('\r', "\n") }
+    }
+}
+
+/// What one student handed in, or one outside source.
+pub struct Work {
+    pub id: String,
+    pub files: Vec<File>,
+}
