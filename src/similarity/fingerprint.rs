@@ -22,10 +22,10 @@ pub struct Run {
 pub struct Base(HashSet<u64>);
 
 impl Base {
-    pub fn new(files: &[File]) -> Self {
+    pub fn new<'a>(files: impl IntoIterator<Item = &'a File>) -> Self {
         let none = Self::default();
         let hashes = |file| runs(&passages(std::slice::from_ref(file)).list, &none).into_iter().map(|run| run.hash);
-        Self(files.iter().flat_map(hashes).collect())
+        Self(files.into_iter().flat_map(hashes).collect())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Screens a class for copied code. Nothing here reads a disk or runs a program.
+//! Screens a class for copied code. Only `read` touches a disk, and nothing runs a program.
 //!
 //! ```text
 //! text ─► tokens ─► statements ─► passages ─► runs ─► scores ─► screening ─► pages
@@ -6,6 +6,7 @@
 //!                    rewrite)      idle)       print)                          regions)
 //! ```
 
+mod editions;
 mod fingerprint;
 mod idle;
 mod lex;
@@ -13,6 +14,7 @@ mod listing;
 pub mod pages;
 mod parse;
 mod passage;
+pub mod read;
 mod regions;
 mod rewrite;
 mod score;
@@ -37,6 +39,10 @@ pub struct File {
 impl File {
     pub fn new(path: &str, bytes: &[u8]) -> Self {
         Self { path: path.into(), text: decode(bytes).replace("\r\n", "\n").replace('\r', "\n") }
+    }
+
+    fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
     }
 }
 

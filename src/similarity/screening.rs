@@ -5,6 +5,7 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
+use super::editions::other_editions;
 use super::fingerprint::{Base, Fingerprint};
 use super::score::{Pair, Score, score_pairs};
 use super::{File, MAX_TOKENS, Work};
@@ -31,9 +32,11 @@ pub struct Screening {
 impl Screening {
     /// Compares `students` with each other and with `sources`. Code found in `base` does not count.
     pub fn new(students: Vec<Work>, sources: Vec<Work>, base: &[File], threshold: f64) -> Self {
-        let base = Base::new(base);
         let count = students.len();
         let works: Vec<_> = students.into_iter().chain(sources).collect();
+        let editions = other_editions(&works, base);
+        let base = Base::new(base.iter().chain(editions.iter().map(|&(file, _)| file)));
+        let mut warnings: Vec<_> = editions.into_iter().map(edition_warning).collect();
         let prints: Vec<_> = works.par_iter().map(|work| Fingerprint::new(&work.files, &base)).collect();
         let pairs = score_pairs(&prints, count);
         let mut closest = vec![None; works.len()];
@@ -43,7 +46,8 @@ impl Screening {
             }
         }
         let mut screening = Self { works, students: count, base, threshold, pairs, closest, warnings: Vec::new() };
-        screening.warnings = screening.work_warnings(&prints).chain(screening.threshold_warnings(&prints)).collect();
+        warnings.extend(screening.work_warnings(&prints).chain(screening.threshold_warnings(&prints)));
+        screening.warnings = warnings;
         screening
     }
 
@@ -148,4 +152,12 @@ impl Screening {
         });
         crowded.into_iter().chain(short)
     }
+}
+
+fn edition_warning((file, holders): (&File, usize)) -> String {
+    format!(
+        "{holders} submissions have the same {}, unlike the provided one. It was taken for another edition and does not \
+         count. If students were to write that file themselves, compare their copies.",
+        one_line(file.name())
+    )
 }

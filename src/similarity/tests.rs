@@ -172,6 +172,21 @@ fn base_code_does_not_count_even_when_disguised_and_pasted_in() {
 }
 
 #[test]
+fn another_edition_of_a_provided_header_does_not_count_but_a_filled_in_one_does() {
+    let function = |numbers| format!("void f() {{ {} }}", statements(numbers));
+    let with_header = |numbers: std::ops::Range<usize>| {
+        let mut class = works("main.cpp", &[program(&statements(1000..1010)), program(&statements(2000..2010))]);
+        class.iter_mut().for_each(|work| work.files.push(file("hw/Given.h", &function(numbers.clone()))));
+        Screening::new(class, Vec::new(), &[file("Given.h", &function(0..30))], 0.5)
+    };
+    let edition = with_header(100..150);
+    assert_eq!(score(&edition, [0, 1]), 0.0);
+    assert!(edition.warnings[0].starts_with("2 submissions have the same Given.h"));
+    assert_eq!(with_header(0..60).flagged().len(), 1, "it keeps the provided code");
+    assert_eq!(with_header(100..200).flagged().len(), 1, "it outgrows the provided code");
+}
+
+#[test]
 fn marks_fall_on_the_copied_lines_of_both_sides() {
     let a = [file("a.c", &program(&(statements(0..5) + &statements(10..15) + &statements(20..25))))];
     let b = [file("b.c", "int x = 4;"), file("c.c", &program(&(statements(20..25) + &statements(10..15))))];
