@@ -9,6 +9,7 @@ mod hunt;
 mod init;
 mod progress;
 mod reference;
+mod similarity;
 mod start;
 mod terminal;
 
@@ -48,6 +49,7 @@ enum Command {
     Generate(generate::Arguments),
     Hunt(hunt::Arguments),
     Reference(reference::Arguments),
+    Similarity(similarity::Arguments),
     Init(init::Arguments),
     Doctor(doctor::Arguments),
 }
@@ -73,6 +75,7 @@ pub fn run() -> ExitCode {
         Command::Generate(arguments) => generate::run(config, &arguments),
         Command::Hunt(arguments) => hunt::run(config, &arguments),
         Command::Reference(arguments) => reference::run(config, &arguments),
+        Command::Similarity(arguments) => similarity::run(config, &arguments),
         Command::Init(arguments) => init::run(&arguments),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
     };

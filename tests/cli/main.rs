@@ -10,4 +10,5 @@ mod fairness;
 mod levels;
 #[cfg(target_os = "linux")]
 mod our_faults;
+mod similarity;
 mod support;
