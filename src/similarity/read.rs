@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
+use super::lex::{Dialect, lex};
 use super::{File, Work};
-use crate::intake::{Files, HandIn, Opened, Rules, from_files};
+use crate::intake::{Files, HandIn, Rules};
 use crate::text::decode::is_utf16;
 
 /// A larger file in a base folder is data, not starter code.
@@ -24,23 +25,27 @@ pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Work>, Vec<anyhow::Er
 
 /// Their ids start with `sources/`, which no student's can.
 pub fn sources(entries: &[HandIn], rules: &Rules) -> Result<Vec<Work>> {
-    let open = |entry: &HandIn| Ok(programs_in(format!("sources/{}", entry.id), entry.open(rules)?, rules));
+    let open = |entry: &HandIn| {
+        let (id, opened) = (format!("sources/{}", entry.id), entry.open(rules)?);
+        let programs = if opened.program.is_ok() { vec![(id, opened.files)] } else { programs_in(id, opened.files) };
+        Ok(programs.into_iter().map(|(id, files)| work(id, files, rules)).collect::<Vec<_>>())
+    };
     Ok(entries.par_iter().map(open).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// A folder of programs, such as a whole earlier year, is taken apart: as one source it would match nobody.
-fn programs_in(id: String, opened: Opened, rules: &Rules) -> Vec<Work> {
-    if opened.program.is_err() {
-        let (root, parts) = parts_of(&opened.files);
-        let parts: Vec<_> = parts.into_iter().map(|(name, files)| (name, from_files(files, rules))).collect();
-        let is_folder = |part: &Opened| part.files.len() > 1;
-        let programs = parts.iter().filter(|(_, part)| part.program.is_ok() || is_folder(part)).count();
-        if programs >= 2 && programs * 2 > parts.len() {
-            let inside = |(name, part)| programs_in(format!("{id}/{root}{name}"), part, rules);
-            return parts.into_iter().flat_map(inside).collect();
-        }
+fn programs_in(id: String, files: Files) -> Vec<(String, Files)> {
+    let (root, parts) = parts_of(&files);
+    let starts = |(path, bytes): (&String, &Vec<u8>)| {
+        let file = File::new(path, bytes);
+        let words: Vec<_> = lex(&file.text, Dialect::of(path)).map(|token| token.text).collect();
+        file.name() == "main.py" || words.windows(2).any(|pair| pair == ["main", "("])
+    };
+    let programs = parts.values().filter(|part| part.iter().any(starts)).count();
+    if programs < 2 || programs * 2 <= parts.len() {
+        return vec![(id, files)];
     }
-    vec![work(id, opened.files, rules)]
+    parts.into_iter().flat_map(|(name, part)| programs_in(format!("{id}/{root}{name}"), part)).collect()
 }
 
 /// The folder that holds all the files, with its slash, and the files of each entry in it.
