@@ -13,7 +13,7 @@ use super::fingerprint::Fingerprint;
 const RING: f64 = 5.0;
 /// Imagined classmates who share nothing. They keep a small class from deciding what is common.
 const STRANGERS: f64 = 20.0;
-/// A run that nobody else has is as likely to be a disguise as to be work.
+/// A run that nobody else in a large class has is as likely to be a disguise as to be work.
 const UNSHARED: f64 = 0.5;
 /// An idle run weighs this many times less than one that does something.
 const IDLE_DIVISOR: u64 = 4;
@@ -72,8 +72,13 @@ pub fn score_pairs(prints: &[Fingerprint], students: usize) -> Vec<Pair> {
 
 /// The weight of a run that `holders` of `class` different submissions have, from 0 to 1.
 fn rarity(holders: usize, class: usize) -> f64 {
-    let surprise = |holders: f64| ((class as f64 + STRANGERS) / holders).ln();
-    if holders <= 1 { UNSHARED } else { (surprise(RING.max(holders as f64)) / surprise(RING)).powi(2) }
+    let everyone = class as f64 + STRANGERS;
+    if holders <= 1 {
+        // In a small class most honest code is unshared, so it keeps nearly its full weight.
+        return (UNSHARED * class as f64 + STRANGERS) / everyone;
+    }
+    let surprise = |holders: f64| (everyone / holders).ln();
+    (surprise(RING.max(holders as f64)) / surprise(RING)).powi(2)
 }
 
 /// One submission's copy of a run.

@@ -84,8 +84,8 @@ fn code_with_an_effect_is_never_idle() {
 #[test]
 fn the_score_is_the_shared_part_of_both_sides() {
     let screening = screen(&[program(&statements(0..100)), program(&statements(0..300))]);
-    // 500 runs on each side are shared, and 1,000 on one side are not, at half weight.
-    assert!((score(&screening, [0, 1]) - 1000.0 / 1500.0).abs() < 0.01);
+    // 500 runs on each side are shared, and 1,000 on one side are not, at a weight of 21/22.
+    assert!((score(&screening, [0, 1]) - 1000.0 / 1954.5).abs() < 0.01);
 }
 
 #[test]
