@@ -143,7 +143,8 @@ fn a_small_class_does_not_hide_a_pair_or_a_ring() {
 
 #[test]
 fn code_that_most_of_a_class_shares_counts_for_less() {
-    assert!(score(&ring(2, 60), [0, 1]) > 0.8);
+    // 70 shared parts at full weight, and 30 unshared at 50/80.
+    assert!((score(&ring(2, 60), [0, 1]) - 70.0 / 88.75).abs() < 0.01);
     assert!(score(&ring(55, 60), [0, 1]) < 0.2);
 }
 
@@ -175,7 +176,7 @@ fn base_code_does_not_count_even_when_disguised_and_pasted_in() {
 fn another_edition_of_a_provided_header_does_not_count_but_a_filled_in_one_does() {
     let function = |numbers| format!("void f() {{ {} }}", statements(numbers));
     let with_header = |numbers: std::ops::Range<usize>| {
-        let mut class = works("main.cpp", &[program(&statements(1000..1010)), program(&statements(2000..2010))]);
+        let mut class = works("main.cpp", &[1000, 2000].map(|from| program(&(statements(from..from + 10) + "f();"))));
         class.iter_mut().for_each(|work| work.files.push(file("hw/Given.h", &function(numbers.clone()))));
         Screening::new(class, Vec::new(), &[file("Given.h", &function(0..30))], 0.5)
     };
