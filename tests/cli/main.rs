@@ -17,4 +17,5 @@ mod languages;
 mod levels;
 #[cfg(target_os = "linux")]
 mod our_faults;
+mod similarity;
 mod support;
