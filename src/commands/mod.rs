@@ -1,6 +1,7 @@
 //! The command line. Only this layer prints or exits.
 
 mod check;
+mod completions;
 mod doctor;
 mod expect;
 mod generate;
@@ -52,6 +53,7 @@ enum Command {
     Similarity(similarity::Arguments),
     Init(init::Arguments),
     Doctor(doctor::Arguments),
+    Completions(completions::Arguments),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +79,7 @@ pub fn run() -> ExitCode {
         Command::Reference(arguments) => reference::run(config, &arguments),
         Command::Similarity(arguments) => similarity::run(config, &arguments),
         Command::Init(arguments) => init::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)

@@ -92,7 +92,7 @@ fn limits_refuse_sources_but_not_litter() {
 
 #[test]
 fn unpacking_stops_at_its_allowance() {
-    let content = Content::Bytes(blob::Blob::from_bytes(tar_gz(&[("a", &[0; 9000])])));
+    let content = item::Content::Bytes(blob::Blob::from_bytes(tar_gz(&[("a", &[0; 9000])])));
     let mut allowance = limits::Allowance { bytes: 4096, entries: 9 };
     let stop = archive::list(&Item { path: "a.tgz".into(), content }, &mut allowance, false).unwrap_err();
     assert!(stop.into_error().to_string().contains("a.tgz unpacks to"));
