@@ -83,7 +83,7 @@ impl Language {
             language(
                 "python",
                 Entry::Python,
-                ["py", "", "python3 -I -m py_compile {sources}", "", "python3 {flags} {dir}/{main}"],
+                ["py", "", "python3 -I -m py_compile {main}", "", "python3 {flags} {dir}/{main}"],
             ),
             language("java", Entry::Java, ["java", "", JAVAC, "", JAVA]),
             language(

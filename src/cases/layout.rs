@@ -13,6 +13,7 @@ pub struct Place {
     pub name: String,
     pub input: PathBuf,
     pub answer: PathBuf,
+    pub has_answer: bool,
     pub settings: Option<PathBuf>,
 }
 
@@ -63,6 +64,7 @@ pub fn recognise(files: &[PathBuf]) -> Layout {
         Some(Place {
             name: if name.is_empty() { "input".into() } else { name },
             input: input.to_owned(),
+            has_answer: files.contains(&*answer),
             answer,
             settings,
         })

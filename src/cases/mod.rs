@@ -117,7 +117,7 @@ pub fn read(assignment: &Assignment) -> Result<Suite> {
             "{}: `time_factor` must be more than 0",
             locate(&place.input.with_file_name(SETTINGS)).display()
         );
-        let has_answer = files.contains(&place.answer);
+        let has_answer = place.has_answer;
         let case = Case {
             description: settings.description,
             weight: settings.weight.map_or(1.0, |weight| weight.0),

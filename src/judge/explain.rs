@@ -104,6 +104,18 @@ pub fn likely_cause(ending: Ending) -> Option<&'static str> {
     })
 }
 
+/// Whether a runtime says that it died of one request for too much, which a larger machine would have let run into
+/// the memory limit.
+pub fn was_refused_memory(stderr: &[u8]) -> bool {
+    let last_words = [
+        "an instance of 'std::bad_alloc'",
+        "\nMemoryError",
+        "java.lang.OutOfMemoryError: Java heap",
+        "memory allocation of ",
+    ];
+    last_words.iter().any(|words| stderr.contains_str(words))
+}
+
 /// AddressSanitizer's report in one line, with the innermost place that is in one of `sources`.
 pub fn memory_error<'a>(stderr: &[u8], sources: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
     let text = String::from_utf8_lossy(stderr);

@@ -110,7 +110,9 @@ impl Evidence<'_> {
             Ending::OverLimit(Limit::Output | Limit::Disk) => Err(Verdict::OutputLimit),
             Ending::OverLimit(Limit::Processes) | Ending::NotStarted(_) => Err(Verdict::Crashed),
             Ending::Exited(SANITIZER_EXIT) if self.sanitized => Err(Verdict::Crashed),
-            ending if ending != Ending::Exited(0) && self.exit == ExitRule::Zero => Err(Verdict::Crashed),
+            ending if ending != Ending::Exited(0) && self.exit == ExitRule::Zero => {
+                Err(if explain::was_refused_memory(&self.run.stderr) { Verdict::MemoryLimit } else { Verdict::Crashed })
+            }
             _ => match self.output_file {
                 Some(name) => self.run.collected.get(name).map(Vec::as_slice).ok_or(Verdict::NoOutput),
                 None => Ok(&self.run.stdout),
@@ -146,6 +148,10 @@ impl Evidence<'_> {
             Err(Verdict::NoOutput) => {
                 hints.extend(self.printed_instead().into_iter().chain(self.other_files()));
                 "no output: the file named in the arguments was not written".into()
+            }
+            Err(Verdict::MemoryLimit) if self.run.ending != Ending::OverLimit(Limit::Memory) => {
+                hints.push("A size that is negative or was never read can do that.".into());
+                "memory limit: asked for more memory than it could be given".into()
             }
             Err(verdict) => self.memory_error().unwrap_or_else(|| {
                 hints.extend(explain::likely_cause(self.run.ending).map(String::from));

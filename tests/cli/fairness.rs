@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::levels::{Setting, at_every_level, marker, processes_with};
-use crate::support::{GRADER, Place, Ran, repository, student, tally, verdicts, without_timings};
+use crate::support::{GRADER, Place, Ran, can_run, repository, student, tally, verdicts, without_timings};
 
 /// Each habit of `unruly.c`, and its verdict on the one case where it shows.
 const HABITS: [(&str, &str); 20] = [
@@ -136,6 +136,11 @@ fn a_time_factor_multiplies_the_limit() {
 #[test]
 fn every_run_has_the_same_addresses_locale_and_stack_whatever_the_caller_has() {
     let place = Place::with_doubling("");
+    let is_free =
+        Ran::of(place.program("sh").args(["-c", "setarch -R true && [ $(ulimit -Hs) = unlimited ]"])).code == Some(0);
+    if !can_run(is_free, "fixed addresses and no hard limit on the stack") {
+        return;
+    }
     let source = "#include <locale.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <sys/resource.h>\n\
         int main(void) { struct rlimit stack; getrlimit(RLIMIT_STACK, &stack); setlocale(LC_ALL, \"\");\n\
         fprintf(stderr, \"%p %p %p %s %lu\", (void *)&stack, malloc(1), (void *)main, getenv(\"LC_ALL\"), stack.rlim_cur); }";
