@@ -3,6 +3,7 @@
 mod build;
 mod cache;
 mod cases;
+mod cluster;
 mod commands;
 mod config;
 mod digest;

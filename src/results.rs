@@ -10,6 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::Stamp;
 use crate::digest::Digest;
 use crate::judge::{Compare, ExitRule, Failure, Verdict};
 use crate::points::Points;
@@ -34,6 +35,9 @@ pub struct Results {
     pub ignored: Vec<String>,
     /// Sorted by id.
     pub students: Vec<Student>,
+    /// Present when these are only one shard's students.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Stamp>,
 }
 
 /// How the class was built, run and judged.
@@ -159,8 +163,14 @@ impl Student {
 }
 
 impl Results {
-    /// Reads a results folder, or the file itself.
+    /// Reads a results folder, or the file itself. A shard is refused, since a report of it would leave students out.
     pub fn read(path: &Path) -> Result<Self> {
+        let results = Self::read_whole_or_shard(path)?;
+        ensure!(results.shard.is_none(), "{} holds only one shard; join them all with `grader merge`", path.display());
+        Ok(results)
+    }
+
+    pub fn read_whole_or_shard(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Version {
             schema: u32,

@@ -8,8 +8,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::progress::ClassProgress;
+use super::shard::{Role, Share, Spread};
 use super::start::{self, Code, Running};
-use super::{Exit, terminal};
+use super::{Exit, slurm, terminal};
+use crate::cluster::Inputs;
+use crate::digest::{Digest, Digester};
 use crate::grading::{Grader, Oracle, Runner};
 use crate::hunt::Generator;
 use crate::hunt::class::ClassHunt;
@@ -41,6 +44,16 @@ pub struct Arguments {
     no_cache: bool,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    spread: Spread,
+}
+
+impl Arguments {
+    /// Of the options that change results, on which shards must agree. Every field is named, so none is forgotten.
+    fn digest(&self, mode: Compare) -> Digest {
+        let Self { assignment: _, submissions: _, out: _, compare: _, hunt, no_cache: _, running: _, spread: _ } = self;
+        Digester::new().value(&(mode, hunt)).finish()
+    }
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
@@ -51,14 +64,23 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     start::require_weight(&assignment, &suite.cases)?;
     let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
     let policy = assignment.policy()?;
-    let class = intake::read_class(&arguments.submissions)?;
+    let mut class = intake::read_class(&arguments.submissions)?;
     describe(&class, &policy, &arguments.submissions);
 
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     prepare_out(&out, &arguments.submissions)?;
-    let cache = start::cache(!arguments.no_cache);
-    let builder =
-        arguments.running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
+    let options = arguments.digest(mode);
+    let inputs = Inputs { assignment: &assignment, cases: &suite.cases, policy: &policy, class: &class, options };
+    let role = arguments.spread.role()?;
+    if let Role::Submitter(request) = role {
+        return slurm::run(&request, &inputs, &arguments.running, arguments.no_cache, &out);
+    }
+    let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
+    class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
+
+    let cache = start::cache(!arguments.no_cache && role.may_use_cache());
+    let running = role.running(&arguments.running);
+    let builder = running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
     let runner = Runner::new(&assignment, &builder, mode)?;
     let cases = start::settled_cases(&runner, suite.cases)?;
     let oracle = arguments.hunt.map(|_| Oracle::new(&runner)).transpose()?;
@@ -74,10 +96,14 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let mut results = grader.grade(&class.entries, class.ignored);
     let work = progress.finish();
     if let Some(hunt) = &hunt {
-        super::hunt::hunt_class(hunt, &mut results, &class.entries, &out).map_err(fault::ours)?;
+        let folder = share.as_ref().map_or(&out, |share| &share.folder);
+        super::hunt::hunt_class(hunt, &mut results, &class.entries, folder).map_err(fault::ours)?;
     }
     terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), builder.sandbox.level()));
-    publish(&results, &out)
+    match share {
+        Some(share) => share.write(results, &runner, &policy, &class.entries),
+        None => publish(&results, &out),
+    }
 }
 
 /// Prints the class, writes the results folder, and says who is ungraded.
@@ -85,20 +111,23 @@ pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
     terminal::say(&table::class_table(results));
     report::write_folder(results, out).map_err(fault::ours)?;
     terminal::note(&format!("Wrote results.json and grades.csv in {}", out.display()));
+    Ok(name_the_ungraded(results))
+}
 
+pub fn name_the_ungraded(results: &Results) -> Exit {
     let ungraded = results.students.iter().filter(|student| student.status == Status::Ungraded);
     let causes: Vec<String> = ungraded
         .map(|student| format!("{}: {}", student.id, student.notes.first().map_or("", String::as_str)))
         .collect();
     if causes.is_empty() {
-        return Ok(Exit::Done);
+        return Exit::Done;
     }
     terminal::error(&format!(
         "{} could not be graded:\n{}\nMend the cause and run this again; only what is missing will be done.",
         count(causes.len(), "student"),
         indented_list(&causes)
     ));
-    Ok(Exit::Unfinished)
+    Exit::Unfinished
 }
 
 fn describe(class: &intake::Class, policy: &Policy, path: &Path) {

@@ -152,20 +152,42 @@ pub fn hunt_class(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandI
         ));
     }
     let folder = out.join(KEPT_FOLDER);
-    for old in folder.read_dir().into_iter().flatten().flatten() {
-        if old.file_name().to_string_lossy().starts_with(KEPT_PREFIX) {
-            std::fs::remove_dir_all(old.path())?;
-        }
-    }
+    kept_cases(out).try_for_each(|old| std::fs::remove_dir_all(old.path()))?;
     for case in &catch.missing_cases {
         cases::write(case, &folder.join(format!("{KEPT_PREFIX}{:08x}", Digest::of(&case.input).number() as u32)))?;
     }
-    if !catch.missing_cases.is_empty() {
-        let kept = count(catch.missing_cases.len(), "case");
+    tell_of_kept(catch.missing_cases.len(), &folder);
+    Ok(())
+}
+
+/// Gathers the cases that the hunts of shards kept, as if there had been one hunt.
+pub fn merge_kept(shards: &[PathBuf], out: &Path) -> Result<()> {
+    let folder = out.join(KEPT_FOLDER);
+    kept_cases(out).try_for_each(|old| std::fs::remove_dir_all(old.path()))?;
+    for case in shards.iter().flat_map(|shard| kept_cases(shard)) {
+        for file in case.path().read_dir()? {
+            let file = file?;
+            crate::files::write_bytes(
+                &folder.join(case.file_name()).join(file.file_name()),
+                std::fs::read(file.path())?,
+            )?;
+        }
+    }
+    tell_of_kept(kept_cases(out).count(), &folder);
+    Ok(())
+}
+
+fn kept_cases(out: &Path) -> impl Iterator<Item = std::fs::DirEntry> {
+    let entries = out.join(KEPT_FOLDER).read_dir().into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(KEPT_PREFIX))
+}
+
+fn tell_of_kept(cases: usize, folder: &Path) {
+    if cases > 0 {
+        let kept = count(cases, "case");
         terminal::note(&format!(
             "Wrote {kept} that full-score programs fail in {}; copy it into the cases folder to use them",
             folder.display()
         ));
     }
-    Ok(())
 }

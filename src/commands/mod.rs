@@ -8,9 +8,12 @@ mod generate;
 mod grade;
 mod hunt;
 mod init;
+mod merge;
 mod progress;
 mod reference;
+mod shard;
 mod similarity;
+mod slurm;
 mod start;
 mod terminal;
 
@@ -54,6 +57,7 @@ enum Command {
     Init(init::Arguments),
     Doctor(doctor::Arguments),
     Completions(completions::Arguments),
+    Merge(merge::Arguments),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +85,7 @@ pub fn run() -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)
 }

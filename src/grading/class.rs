@@ -231,6 +231,7 @@ impl Grader<'_> {
             cases: self.cases.iter().map(case_info).collect(),
             ignored,
             students,
+            shard: None,
         }
     }
 }

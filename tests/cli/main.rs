@@ -17,5 +17,8 @@ mod languages;
 mod levels;
 #[cfg(target_os = "linux")]
 mod our_faults;
+mod shards;
 mod similarity;
+#[path = "../slurm/flow.rs"]
+mod slurm;
 mod support;

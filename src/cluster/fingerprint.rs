@@ -1,0 +1,123 @@
+//! Digests of all that grades are made from. They go by content, so copies on two machines agree.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Shard;
+use crate::cases::StoredCase;
+use crate::config::{Assignment, Reference, Tree};
+use crate::digest::{Digest, Digester};
+use crate::intake::{self, Class, HandIn, Opened, Rules};
+use crate::points::Points;
+use crate::policy::Policy;
+
+/// Reading waits on the file system, so this need not follow the number of cores.
+const READERS: usize = 4;
+/// So high that no penalty is cut short by the floor of zero.
+const TRIAL_SCORE: Points = Points::from_hundredths(1_000_000_000);
+
+pub struct Inputs<'a> {
+    pub assignment: &'a Assignment,
+    pub cases: &'a [StoredCase],
+    pub policy: &'a Policy,
+    pub class: &'a Class,
+    /// Of those on the command line that change results.
+    pub options: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CoursePrint {
+    pub configuration: Digest,
+    pub cases: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StudentsPrint {
+    /// Who they are, what they handed in, and when.
+    pub submissions: Digest,
+    /// What lateness, extensions and overrides do to their scores.
+    pub adjustments: Digest,
+}
+
+impl Inputs<'_> {
+    pub fn course(&self) -> Result<CoursePrint> {
+        let mut cases = Digester::new();
+        self.cases.iter().for_each(|StoredCase { case, has_answer, verbatim, .. }| {
+            cases.bytes(&*case.name).digest(case.digest()).bytes(case.settings_text()).value(&(has_answer, verbatim));
+        });
+        let mut configuration = Digester::new();
+        configuration.digest(self.options).value(&portable(self.assignment));
+        let Assignment { reference, checker, generator, validator, reference_rules, tool_rules, .. } = self.assignment;
+        if let Some(Reference::Source(source)) = reference {
+            configuration.digest(self.program(source, reference_rules)?);
+        }
+        for program in [checker, generator, validator].into_iter().flatten() {
+            configuration.digest(self.program(&program.source, tool_rules)?);
+        }
+        Ok(CoursePrint { configuration: configuration.finish(), cases: cases.finish() })
+    }
+
+    fn program(&self, source: &Path, rules: &Rules) -> Result<Digest> {
+        let path = self.assignment.tree.locate(source);
+        let opened = intake::read_one(&path).and_then(|hand_in| hand_in.open(rules));
+        Ok(Digester::new().files(&opened.with_context(|| format!("cannot read {}", path.display()))?.files).finish())
+    }
+
+    /// Reads every submission once.
+    pub fn shares(&self, count: NonZeroU16) -> Result<BTreeMap<Shard, StudentsPrint>> {
+        let mut shares: BTreeMap<Shard, Vec<StudentsPrint>> = Shard::all(count).map(|one| (one, Vec::new())).collect();
+        let students = &self.class.entries;
+        for (student, print) in students.iter().zip(each_student(students, &self.assignment.rules, self.policy)?) {
+            shares.entry(Shard::of_student(&student.id, count)).or_default().push(print);
+        }
+        Ok(shares.into_iter().map(|(shard, prints)| (shard, StudentsPrint::join(prints))).collect())
+    }
+}
+
+/// Without where things lie on this machine, and without the late policy, which counts by what it does to each student.
+fn portable(assignment: &Assignment) -> Assignment {
+    let mut copy =
+        Assignment { tree: Tree::BuiltIn, cases: PathBuf::new(), adjustments: None, late: None, ..assignment.clone() };
+    let rules = [&mut copy.rules, &mut copy.reference_rules, &mut copy.tool_rules];
+    for path in rules.into_iter().flat_map(|rules| &mut rules.languages).flat_map(|language| &mut language.paths) {
+        *path = path.file_name().unwrap_or_default().into();
+    }
+    copy
+}
+
+impl StudentsPrint {
+    pub fn of(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<Self> {
+        each_student(students, rules, policy).map(Self::join)
+    }
+
+    /// A share's print is its students' joined, and the class's is its shares' joined.
+    pub fn join(parts: impl IntoIterator<Item = Self>) -> Self {
+        let (mut submissions, mut adjustments) = (Digester::new(), Digester::new());
+        for part in parts {
+            submissions.digest(part.submissions);
+            adjustments.digest(part.adjustments);
+        }
+        Self { submissions: submissions.finish(), adjustments: adjustments.finish() }
+    }
+}
+
+fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<Vec<StudentsPrint>> {
+    let print = |student: &HandIn| {
+        let mut work = Digester::new();
+        work.bytes(&student.id).value(&(&student.name, &student.aliases, student.arrival));
+        // The text of an error holds this machine's paths. Grading reports it.
+        if let Ok(Opened { notes, broken_rules, files, program }) = student.open(rules) {
+            work.files(&files).value(&(notes, broken_rules, program));
+        }
+        let adjusted = policy.apply(student, &[], Some(TRIAL_SCORE));
+        StudentsPrint { submissions: work.finish(), adjustments: Digester::new().value(&adjusted).finish() }
+    };
+    // A pool of its own, since the first use of the global one would fix its size before --jobs has.
+    let readers = rayon::ThreadPoolBuilder::new().num_threads(READERS).build()?;
+    Ok(readers.install(|| students.par_iter().map(print).collect()))
+}

@@ -1,0 +1,44 @@
+//! `grader merge`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::{Exit, grade, hunt, terminal};
+use crate::cluster::{self, Part};
+use crate::results::Results;
+use crate::text::phrases::count;
+use crate::{fault, files};
+
+/// Join the results of shards
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader merge results/gold-miner/shard-* --out results/gold-miner")]
+pub struct Arguments {
+    /// The folders that `grade --shard` wrote, one for each shard
+    #[arg(required = true, value_name = "SHARD_DIR")]
+    shards: Vec<PathBuf>,
+    /// Where to write the results
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(Arguments { shards, out }: &Arguments) -> Result<Exit> {
+    let parts = shards.iter().map(|folder| Part::read(folder)).collect::<Result<Vec<_>>>()?;
+    let results = cluster::merge(parts)?;
+    ensure!(
+        Part::read(out).is_err(),
+        "{} holds a shard, which would be lost; choose another folder with --out",
+        out.display()
+    );
+    files::create_private_folder(out)?;
+    terminal::note(&format!("Merged {}", count(shards.len(), "shard")));
+    publish(&results, shards, out)
+}
+
+pub fn publish(results: &Results, shards: &[PathBuf], out: &Path) -> Result<Exit> {
+    if results.students.iter().any(|student| student.hunt.is_some()) {
+        hunt::merge_kept(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
+    }
+    grade::publish(results, out)
+}

@@ -1,0 +1,274 @@
+//! `grader grade --slurm`: submits the shards that are not done, waits, submits again those that failed, and merges.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, TryLockError};
+use std::io::Read;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::shard::SlurmRequest;
+use super::start::Running;
+use super::{Exit, merge, progress, terminal};
+use crate::cluster::slurm::{self, Client, Ledger, Listed, TaskId};
+use crate::cluster::{Inputs, Shard};
+use crate::digest::Digest;
+use crate::sandbox::Level;
+use crate::text::phrases::{count, indented_list};
+use crate::{fault, files};
+
+const MOST_TRIES: usize = 3;
+/// An NFS client may take a minute to see a new file.
+const FILE_PATIENCE: Duration = Duration::from_secs(90);
+const QUEUE_PATIENCE: Duration = Duration::from_secs(600);
+const RESUME: &str = "Run the same command again to go on from the shards that are done";
+
+struct Submitter<'a> {
+    client: Client<'a>,
+    ledger: Ledger,
+    out: &'a Path,
+    is_stopped: Arc<AtomicBool>,
+    /// What Slurm last said of each shard's latest task.
+    last_seen: BTreeMap<Shard, Listed>,
+}
+
+pub fn run(
+    request: &SlurmRequest<'_>,
+    inputs: &Inputs<'_>,
+    running: &Running,
+    is_afresh: bool,
+    out: &Path,
+) -> Result<Exit> {
+    slurm::check_options(request.options)?;
+    let started = Instant::now();
+    let job_name = format!("grader-{}", Digest::of(out.canonicalize()?.as_os_str().as_encoded_bytes()));
+    let client = Client { job_name, options: request.options, cores: running.jobs };
+    let mut lock = lock(out)?;
+    let level = if running.no_sandbox { Some(Level::Limits) } else { running.sandbox };
+    let ledger = Ledger::new(inputs, request.shards, level, out)?;
+    let earlier = client.queue()?;
+
+    let is_stopped = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // A second signal ends us at once, in case Slurm does not answer.
+        signal_hook::flag::register_conditional_shutdown(signal, Exit::Unfinished as i32, Arc::clone(&is_stopped))?;
+        signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
+    }
+    let mut submitter = Submitter { client, ledger, out, is_stopped, last_seen: BTreeMap::new() };
+
+    // The lock's file says what the jobs that are out were made from.
+    let (plan, mut earlier_plan) = (submitter.ledger.digest().to_string(), String::new());
+    lock.read_to_string(&mut earlier_plan).unwrap_or_default();
+    if earlier.values().any(|task| !task.has_ended()) {
+        if is_afresh || earlier_plan != plan {
+            terminal::note("Cancelling the jobs of an earlier run, which are out of date");
+            submitter.client.cancel()?;
+        } else {
+            terminal::note("Waiting for the jobs of an earlier run");
+        }
+        submitter.watch(&BTreeMap::new())?;
+    }
+    lock.write_all_at(plan.as_bytes(), 0)?;
+    for shard in submitter.ledger.shards() {
+        files::create_private_folder(&shard.folder_in(out))?;
+        if is_afresh {
+            submitter.ledger.discard(shard)?;
+        } else {
+            submitter.ledger.load(shard);
+        }
+    }
+    submitter.grade()?;
+
+    let advice =
+        "keep to nodes of one kind, as with --sbatch=--constraint=FEATURE, and pass --no-cache to start afresh";
+    let results =
+        submitter.ledger.merge().map_err(|error| fault::ours(anyhow!("{error:#}\nWith --slurm, {advice}")))?;
+    let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
+    terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
+    let folders: Vec<_> = Shard::all(request.shards).map(|shard| shard.folder_in(out)).collect();
+    merge::publish(&results, &folders, out)
+}
+
+fn lock(out: &Path) -> Result<File> {
+    let path = out.join(".slurm");
+    let file = File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(&path);
+    let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+    // Some shared file systems have no locks. Two runs at once then waste work, but spoil no grade.
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        bail!("another `grade --slurm` is writing to {}; wait for it, or stop it with Ctrl-C", out.display());
+    }
+    Ok(file)
+}
+
+impl Submitter<'_> {
+    fn grade(&mut self) -> Result<()> {
+        let all = self.ledger.shards().len();
+        let mut wanted: Vec<Shard> = self.ledger.undone().into_keys().collect();
+        if wanted.len() < all {
+            terminal::note(&format!("Already done: {} of {}", all - wanted.len(), count(all, "shard")));
+        }
+        let (mut tries, mut avoid) = (BTreeMap::<Shard, usize>::new(), BTreeSet::new());
+        while !wanted.is_empty() {
+            let submitted = self.submit(&wanted, &avoid);
+            let tasks = if tries.is_empty() { submitted } else { submitted.map_err(fault::ours) }?;
+            tasks.values().for_each(|shard| *tries.entry(*shard).or_default() += 1);
+            self.watch(&tasks)?;
+            self.collect(tasks.values().copied().collect())?;
+
+            let undone = self.ledger.undone();
+            for (shard, lack) in tasks.values().filter_map(|shard| undone.get_key_value(shard)) {
+                let seen = self.last_seen.get(shard).filter(|seen| seen.has_ended());
+                let fate = seen.map_or("Slurm has forgotten its task".into(), Listed::to_string);
+                terminal::warn(&format!("shard {shard} {lack} ({fate})"));
+                // A broken node is the one that is always free, so it would be given every retry.
+                let node = seen.filter(|seen| !seen.was_cut_short()).map(|seen| seen.node.clone());
+                avoid.extend(node.or(self.ledger.part(*shard).map(|part| part.stamp.machine.clone())));
+            }
+            avoid.remove("");
+            wanted =
+                undone.into_keys().filter(|shard| tries.get(shard).is_none_or(|tries| *tries < MOST_TRIES)).collect();
+        }
+        let failures: Vec<String> =
+            self.ledger.unusable().into_iter().map(|shard| self.describe_failure(shard)).collect();
+        if failures.is_empty() {
+            return Ok(());
+        }
+        let (shards, list) = (count(failures.len(), "shard"), indented_list(&failures));
+        Err(fault::ours(anyhow!("{shards} failed {MOST_TRIES} times:\n{list}\nMend the cause. {RESUME}.")))
+    }
+
+    /// Submits as many as Slurm will take now, which is at least one.
+    fn submit(&mut self, shards: &[Shard], avoid: &BTreeSet<String>) -> Result<BTreeMap<TaskId, Shard>> {
+        let mut tasks = BTreeMap::new();
+        for array in shards.chunks(self.client.array_limit()?) {
+            self.pause(Duration::ZERO)?;
+            let script = slurm::script(&self.ledger.tasks(array), self.out)?;
+            match self.client.submit(&script, array.len(), avoid) {
+                Ok(job) => {
+                    terminal::note(&format!("Submitted {} as job {job}", count(array.len(), "shard")));
+                    tasks.extend(array.iter().enumerate().map(|(index, shard)| ((job, Some(index)), *shard)));
+                    self.last_seen.retain(|shard, _| !array.contains(shard));
+                }
+                Err(error) if tasks.is_empty() => {
+                    bail!(
+                        "{error:#}\nPass what your site asks for, such as --sbatch=--account=NAME, or use fewer shards"
+                    )
+                }
+                Err(error) => {
+                    terminal::warn(&format!("the other shards must wait for these, since {error:#}"));
+                    break;
+                }
+            }
+        }
+        Ok(tasks)
+    }
+
+    /// Returns when no job of ours is left in the queue.
+    fn watch(&mut self, tasks: &BTreeMap<TaskId, Shard>) -> Result<()> {
+        let (started, bar) = (Instant::now(), progress::bar("Shards", 0));
+        let (mut answered, mut told) = (started, BTreeSet::new());
+        let mut tell_once = |text: String| {
+            if told.insert(text.clone()) {
+                bar.suspend(|| terminal::note(&text));
+            }
+        };
+        loop {
+            // Slurm's manual asks for few calls, so a long job is asked about seldom.
+            self.pause((started.elapsed() / 10).clamp(Duration::from_millis(500), Duration::from_secs(30)))?;
+            let queue = match self.client.queue() {
+                Ok(queue) => queue,
+                Err(error) if answered.elapsed() < QUEUE_PATIENCE => {
+                    tell_once(format!("Still waiting, though {error:#}"));
+                    continue;
+                }
+                Err(error) => return Err(fault::ours(anyhow!("{error:#}\nThe jobs were left running. {RESUME}."))),
+            };
+            answered = Instant::now();
+            for (id, shard) in tasks {
+                let has_ended = self.last_seen.get(shard).is_some_and(Listed::has_ended);
+                let seen = queue.get(id).or(queue.get(&(id.0, None)).filter(|_| !has_ended));
+                self.last_seen.extend(seen.map(|seen| (*shard, seen.clone())));
+            }
+            let live: Vec<&Listed> = queue.values().filter(|task| !task.has_ended()).collect();
+            if live.is_empty() {
+                return Ok(());
+            }
+            let waiting: Vec<_> = live.iter().filter(|task| task.state == "PENDING").collect();
+            for task in waiting.iter().filter(|task| !["None", "Priority", "Resources"].contains(&&*task.reason)) {
+                tell_once(format!("Slurm keeps a task waiting: {}", task.reason));
+            }
+            let all = bar.length().unwrap_or_default().max(live.len().max(tasks.len()) as u64);
+            let counts = format!("{} running, {} waiting", live.len() - waiting.len(), waiting.len());
+            bar.set_length(all);
+            bar.set_position(all - live.len() as u64);
+            bar.set_message(format!("Shards: {counts}"));
+            if bar.is_hidden() {
+                tell_once(format!("Tasks ended: {} of {all}", bar.position()));
+            }
+        }
+    }
+
+    /// Reads the results of shards whose tasks have ended, and waits for those that should be there.
+    fn collect(&mut self, mut shards: Vec<Shard>) -> Result<()> {
+        let (started, mut is_told) = (Instant::now(), false);
+        loop {
+            for shard in &shards {
+                if self.last_seen.get(shard).is_some_and(Listed::was_cut_short) {
+                    self.ledger.discard(*shard)?;
+                } else {
+                    self.ledger.load(*shard);
+                }
+            }
+            let has_failed = |seen: &Listed| seen.has_ended() && seen.state != "COMPLETED";
+            shards.retain(|shard| {
+                self.ledger.part(*shard).is_none_or(|part| part.has_ungraded())
+                    && !self.last_seen.get(shard).is_some_and(has_failed)
+            });
+            if shards.is_empty() || started.elapsed() > FILE_PATIENCE {
+                return Ok(());
+            }
+            if !std::mem::replace(&mut is_told, true) {
+                let (shards, seconds) = (count(shards.len(), "shard"), FILE_PATIENCE.as_secs());
+                terminal::note(&format!("Waiting up to {seconds} s for the results of {shards} to appear"));
+            }
+            self.pause(Duration::from_secs(1))?;
+        }
+    }
+
+    /// Sleeps, but after Ctrl-C cancels the jobs and fails.
+    fn pause(&self, time: Duration) -> Result<()> {
+        let started = Instant::now();
+        while !self.is_stopped.load(Ordering::Relaxed) {
+            if started.elapsed() >= time {
+                return Ok(());
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Err(fault::ours(match self.client.cancel() {
+            Ok(()) => anyhow!("stopped, and cancelled the jobs. {RESUME}."),
+            Err(error) => {
+                anyhow!("stopped, but {error:#}\nCancel the jobs with: scancel --name={}", self.client.job_name)
+            }
+        }))
+    }
+
+    fn describe_failure(&self, shard: Shard) -> String {
+        let path = shard.folder_in(self.out).join(slurm::LOG);
+        let fate = self.last_seen.get(&shard).map(|seen| format!(" ({seen})")).unwrap_or_default();
+        let Ok(log) = std::fs::read(&path) else {
+            return format!(
+                "shard {shard}{fate} wrote no log; is {} on a file system that the nodes share?",
+                self.out.display()
+            );
+        };
+        let log = String::from_utf8_lossy(&log);
+        let last_words =
+            log.rfind("error: ").and_then(|start| log.get(start..)).or(log.lines().last()).unwrap_or_default();
+        format!("shard {shard}{fate}; its log is {}, which says:\n{}", path.display(), last_words.trim_end())
+    }
+}
