@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use crate::support::{Place, RIGHT, Ran, SHELL, WRONG_ON_TWO, student, students, without_timings};
 
-const ADJUSTED: &str = "adjustments = 'adjustments.csv'";
+const KEYS: &str = "languages = ['sh']\nadjustments = 'adjustments.csv'";
 
 /// Of two shards, each has some of these students.
 pub fn class(keys: &str) -> Place {
-    let place = Place::with_doubling(&format!("{ADJUSTED}\n{keys}"));
+    let place = Place::with_doubling(&format!("{KEYS}\n{keys}"));
     place.write("adjustments.csv", "student,score,reason\ns02,50,appeal\n");
     for number in 1..=8 {
         place.write(&format!("class/s0{number}/main.sh"), [RIGHT, WRONG_ON_TWO, "exit 1\n"][number % 3]);
@@ -66,7 +66,7 @@ proptest! {
         class in prop::collection::btree_map("[a-zA-Zé0-9]{1,4}", 0..5usize, 1..12),
         order in (1..10usize).prop_flat_map(|count| Just((1..=count).collect::<Vec<_>>()).prop_shuffle()),
     ) {
-        let place = Place::with_doubling(&format!("languages = ['sh']\n{ADJUSTED}"));
+        let place = Place::with_doubling(KEYS);
         place.write("adjustments.csv", format!("student,score,reason\n{},12.5,appeal\n", class.keys().next().unwrap()));
         for (id, kind) in &class {
             std::fs::create_dir_all(place.path(&format!("class/{id}"))).unwrap();
@@ -136,7 +136,7 @@ fn a_change_to_the_course_is_refused() {
     refuses(|place| place.case("more/two", "2\n", "5\n"), &[], "cases (more/two)");
     refuses(|place| place.write("cases/double/more/three/case.toml", "weight = 2"), &[], "cases (more/three)");
     for key in ["points = 10", "limits = { cpu = '2s' }", "hand_in = { penalty = 5 }", "flags = { c = ['-O0'] }"] {
-        refuses(|place| place.configure(&format!("{ADJUSTED}\n{key}")), &[], "configurations");
+        refuses(|place| place.configure(&format!("{KEYS}\n{key}")), &[], "configurations");
     }
     refuses(|_| (), &["--compare", "trim"], "configurations");
     refuses(|_| (), &["--no-sandbox"], "sandbox levels");
@@ -161,7 +161,7 @@ fn compilers_must_agree_even_where_only_one_shard_uses_them() {
         std::fs::set_permissions(&tool, PermissionsExt::from_mode(0o755)).unwrap();
     };
     let other = format!("[languages.other]\nextensions = ['other']\nrun = [{tool:?}, '{{dir}}/{{main}}']");
-    place.write("grader.toml", format!("{SHELL}{other}\n[assignments.double]\n"));
+    place.write("grader.toml", format!("{SHELL}{other}\n[assignments.double]\nlanguages = ['sh', 'other']"));
     install("1");
     merge_across(&place, |_| install("2"), &[]).exits(0);
 
@@ -220,5 +220,30 @@ fn mistakes_in_the_call_are_explained() {
     without_slurm(&[]).exits(2).tells("login nodes");
     without_slurm(&["--sbatch=--array=1-9"]).exits(2).tells("leave out --sbatch=--array=1-9");
     without_slurm(&["--sbatch", "-Mfar"]).exits(2).tells("SLURM_CLUSTERS");
-    without_slurm(&["--sbatch", "--time 30"]).exits(2).tells("one option with its value");
+    for option in ["--time 30", "-t 30", "short"] {
+        without_slurm(&["--sbatch", option]).exits(2).tells("one option with its value");
+    }
+}
+
+#[test]
+fn hunts_and_the_cases_that_they_keep_are_merged() {
+    let place = class("reference = { source = 'right.sh' }\ngenerator = { source = 'generate.sh' }");
+    place.write("right.sh", RIGHT);
+    place.write("generate.sh", "echo $(($1 % 2 + 7))\n");
+    let hunt = ["--hunt", "2"];
+    merge_across(&place, |_| (), &hunt).exits(2).tells("different configurations");
+
+    for (number, unlucky) in [(1, 7), (2, 8)] {
+        let program = format!("read n; [ $n = {unlucky} ] || echo $((n * 2))\n");
+        place.write(&format!("class/{}/main.sh", ids(&place, number)[0]), program);
+    }
+    for part in ["1/2", "2/2"] {
+        shard(&place, part, &hunt).exits(0);
+    }
+    merge(&place, &[folder(1, 2), folder(2, 2)]).exits(0).tells("Wrote 2 cases");
+    assert_eq!(without_timings(place.json("merged/results.json")), without_timings(place.grade(&hunt)));
+    for case in place.path("results/double/counterexamples").read_dir().unwrap() {
+        let input = format!("counterexamples/{}/input.txt", case.unwrap().file_name().display());
+        assert_eq!(place.read(&format!("merged/{input}")), place.read(&format!("results/double/{input}")));
+    }
 }

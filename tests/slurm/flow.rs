@@ -42,8 +42,8 @@ fn grade(place: &Place, shards: &str, options: &[&str]) -> Ran {
 }
 
 #[track_caller]
-fn assert_as_on_one_machine(place: &Place) {
-    assert_eq!(without_timings(place.json(&format!("{OUT}/results.json"))), without_timings(place.grade(&[])));
+fn assert_as_on_one_machine(place: &Place, options: &[&str]) {
+    assert_eq!(without_timings(place.json(&format!("{OUT}/results.json"))), without_timings(place.grade(options)));
     assert_eq!(place.read(&format!("{OUT}/grades.csv")), place.read("results/double/grades.csv"));
 }
 
@@ -109,20 +109,20 @@ impl Drop for Background {
 #[test]
 #[ignore = "needs tests/slurm/cluster"]
 fn a_class_is_graded_as_on_one_machine_and_only_stale_shards_are_graded_again() {
-    let place = class("languages = ['sh']");
-    let mut first = command(&place, "5", &["--sbatch=--partition=main", "--sbatch", "-t 5"]);
+    let place = class("");
+    let mut first = command(&place, "5", &["--sbatch=--partition=main", "--sbatch", "-t5"]);
     first.envs([("SBATCH_EXPORT", "NONE"), ("SBATCH_JOB_NAME", "other"), ("SQUEUE_PARTITION", "other")]);
     // The cluster's MaxArraySize is 4.
     Background::start(&place, &mut first).finish().exits(0).tells("Submitted 4 shards").tells("Submitted 1 shard ");
     assert!(!place.root().join("cache").exists());
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
     let folders = (1..=5).map(|number| format!("{OUT}/shard-{number}-of-5"));
     Ran::of(place.command(&["merge", "--out", "merged"]).args(folders)).exits(0);
 
     assert!(!grade(&place, "5", &[]).exits(0).tells("Already done: 5 of 5").stderr.contains("Submitted"));
     place.write("class/s01/main.sh", RIGHT);
     grade(&place, "5", &["--sbatch=--export=NONE"]).exits(0).tells("Already done: 4 of 5");
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_task_that_is_cancelled_halfway_is_submitted_again() {
     wait_until("the task ends", || !live_tasks().contains(&task));
     open_gate(&place);
     running.finish().exits(0).tells("(CANCELLED").tells("Submitted 1 shard ");
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
 }
 
 #[test]
@@ -158,35 +158,36 @@ fn ctrl_c_cancels_the_jobs_and_those_of_a_killed_run_are_taken_over() {
     wait_until("the jobs are found", || running.said().contains("Waiting for the jobs of an earlier run"));
     open_gate(&place);
     assert!(!running.finish().exits(0).stderr.contains("Submitted"));
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
 }
 
 #[test]
 #[ignore = "needs tests/slurm/cluster"]
 fn a_node_without_a_sandbox_fails_its_shard_and_is_avoided() {
-    let place = class("languages = ['sh']");
+    let place = class("");
+    let level = ["--sandbox", "landlock"];
     let run = |options: &[&str]| {
-        // No sandbox can make its folder there.
-        Background::start(&place, command(&place, "1", options).env("ON_NODE_TWO", "TMPDIR=/proc")).finish()
+        // The sandbox of this level cannot make its folder there.
+        Background::start(&place, command(&place, "1", options).args(level).env("ON_NODE_TWO", "TMPDIR=/proc")).finish()
     };
     run(&["--sbatch=--nodelist=two"])
         .exits(3)
         .tells("failed 3 times")
         .tells("shard-1-of-1/slurm.log")
-        .tells("no sandbox works here");
+        .tells("the sandbox cannot start");
     assert!(!place.path(&format!("{OUT}/results.json")).exists());
 
     slurm("scontrol", &["update", "NodeName=one", "Weight=100"]);
     let ran = run(&[]);
     slurm("scontrol", &["update", "NodeName=one", "Weight=1"]);
     ran.exits(0).tells("FAILED on two");
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &level);
 }
 
 #[test]
 #[ignore = "needs tests/slurm/cluster"]
 fn shards_with_ungraded_students_or_a_weaker_sandbox_are_not_done() {
-    let place = class("languages = ['sh']");
+    let place = class("");
     grade(&place, "3", &[]).exits(0);
     let spoil = |number: usize, pointer: &str, value: &str| {
         let file = format!("{OUT}/shard-{number}-of-3/results.json");
@@ -198,13 +199,13 @@ fn shards_with_ungraded_students_or_a_weaker_sandbox_are_not_done() {
     spoil(1, "/setup/sandbox", if is_weakest { "limits" } else { "users" });
     spoil(2, "/students/0/status", "ungraded");
     grade(&place, "3", &[]).exits(0).tells("Already done: 1 of 3");
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
 }
 
 #[test]
 #[ignore = "needs tests/slurm/cluster"]
 fn a_refusal_is_passed_on_and_a_queue_that_fails_or_forgets_is_borne() {
-    let place = class("languages = ['sh']");
+    let place = class("");
     grade(&place, "2", &["--sbatch=--partition=absent"]).exits(2).tells("invalid partition");
 
     // The real squeue, except that its second call fails and that it lists no job that has ended.
@@ -214,5 +215,5 @@ fn a_refusal_is_passed_on_and_a_queue_that_fails_or_forgets_is_borne() {
     fs::set_permissions(place.path("bin/squeue"), PermissionsExt::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", place.path("bin").display(), std::env::var("PATH").unwrap());
     Background::start(&place, command(&place, "2", &[]).env("PATH", path)).finish().exits(0).tells("timed out");
-    assert_as_on_one_machine(&place);
+    assert_as_on_one_machine(&place, &[]);
 }

@@ -86,7 +86,7 @@ pub fn check_options(options: &[String]) -> Result<()> {
         let name =
             if option.starts_with("--") { option.split('=').next() } else { option.get(..2) }.unwrap_or_default();
         ensure!(
-            name.starts_with('-') && name != "--" && !name.contains(' '),
+            name.starts_with('-') && name != "--" && !name.contains(' ') && option.get(2..3) != Some(" "),
             "--sbatch takes one option with its value, such as --sbatch=--time=30, and {option:?} is not one"
         );
         ensure!(!["--clusters", "-M"].contains(&name), "leave out --sbatch={option}. {advice}");
@@ -142,7 +142,7 @@ impl Client<'_> {
         };
         let excluded =
             self.options.iter().filter_map(|word| word.strip_prefix("--exclude=").or(word.strip_prefix("-x")));
-        let excluded: Vec<&str> = excluded.map(str::trim).chain(avoid.iter().map(String::as_str)).collect();
+        let excluded: Vec<&str> = excluded.chain(avoid.iter().map(String::as_str)).collect();
         let exclude = [format!("--exclude={}", excluded.join(","))];
         let can_avoid = !avoid.is_empty() && sbatch(&[&exclude[..], &["--test-only".into()]].concat()).is_ok();
         let answer = sbatch(if can_avoid { &exclude } else { &[] })?;
