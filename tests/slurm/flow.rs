@@ -204,16 +204,38 @@ fn shards_with_ungraded_students_or_a_weaker_sandbox_are_not_done() {
 
 #[test]
 #[ignore = "needs tests/slurm/cluster"]
-fn a_refusal_is_passed_on_and_a_queue_that_fails_or_forgets_is_borne() {
+fn a_refusal_is_passed_on_and_a_queue_that_fails_or_forgets_and_a_late_file_are_borne() {
     let place = class("");
     grade(&place, "2", &["--sbatch=--partition=absent"]).exits(2).tells("invalid partition");
 
-    // The real squeue, except that its second call fails and that it lists no job that has ended.
-    let wrapper = "#!/bin/sh\necho >>calls\n[ $(wc -l <calls) != 2 ] || { echo timed out >&2; exit 1; }\n\
-                   PATH=${PATH#*:} squeue \"$@\" | sed /COMPLETED/d\n";
+    // The real squeue, except that its second call fails, it lists no job that has ended, and a result comes late.
+    let wrapper = r#"#!/bin/sh
+        echo >>calls
+        [ "$(wc -l <calls)" != 2 ] || { echo timed out >&2; exit 1; }
+        live=$(PATH=${PATH#*:} squeue "$@" | grep -E 'PENDING|CONFIGURING|RUNNING|COMPLETING')
+        [ -n "$live" ] || mv out*/shard-1-of-2/results.json late.json 2>/dev/null
+        echo "$live"
+    "#;
     place.write("bin/squeue", wrapper);
     fs::set_permissions(place.path("bin/squeue"), PermissionsExt::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", place.path("bin").display(), std::env::var("PATH").unwrap());
-    Background::start(&place, command(&place, "2", &[]).env("PATH", path)).finish().exits(0).tells("timed out");
+    let running = Background::start(&place, command(&place, "2", &[]).env("PATH", path));
+    wait_until("the result is missed", || running.said().contains("for the results of 1 shard to appear"));
+    fs::rename(place.path("late.json"), place.path(&format!("{OUT}/shard-1-of-2/results.json"))).unwrap();
+    assert_eq!(running.finish().exits(0).tells("timed out").stderr.matches("Submitted").count(), 1);
     assert_as_on_one_machine(&place, &[]);
+}
+
+#[test]
+#[ignore = "needs tests/slurm/cluster"]
+fn a_shard_whose_node_fails_is_submitted_again() {
+    let place = gated_class();
+    let running = Background::halfway(&place, 1);
+    slurm("scontrol", &["update", "NodeName=two", "State=DOWN", "Reason=test"]);
+    slurm("scontrol", &["update", "NodeName=two", "State=RESUME"]);
+    open_gate(&place);
+    running.finish().exits(0).tells("(NODE_FAIL").tells("Submitted 1 shard ");
+    assert_as_on_one_machine(&place, &[]);
+    let idle_nodes = || slurm("sinfo", &["--noheader", "--states=idle", "--responding", "--format=%D"]);
+    wait_until("the node is back", || idle_nodes().trim() == "2");
 }
