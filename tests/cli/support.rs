@@ -25,7 +25,8 @@ pub fn can_run(is_possible: bool, lacking: &str) -> bool {
     if !is_possible {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "CI lacks {lacking}");
         let thread = std::thread::current();
-        writeln!(std::io::stderr(), "skipped {}: needs {lacking}", thread.name().unwrap_or("a test")).unwrap();
+        let line = format!("skipped {}: needs {lacking}\n", thread.name().unwrap_or("a test"));
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     is_possible
 }
