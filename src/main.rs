@@ -7,6 +7,7 @@ mod cluster;
 mod commands;
 mod config;
 mod digest;
+mod export;
 mod fault;
 mod files;
 mod gradebook;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{BufReader, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -48,9 +49,12 @@ pub struct Setup {
     pub tolerance: Option<f64>,
     /// The digest of the checker's source, when one decides in place of `compare`.
     pub checker: Option<Digest>,
+    /// The digest of the provided and enforced files, when there are any.
+    pub provided: Option<Digest>,
     pub exit: ExitRule,
     pub args: Vec<String>,
     pub limits: Limits,
+    pub build_limits: Limits,
     pub stop_after_timeouts: Option<NonZeroUsize>,
     /// By language, for those that the class used.
     pub toolchains: BTreeMap<String, ToolchainInfo>,
@@ -160,6 +164,37 @@ impl Student {
     pub fn passed(&self) -> usize {
         self.cases.iter().filter(|case| case.verdict == Verdict::Passed).count()
     }
+
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        self.hunt.as_ref()?.counterexample.as_ref().filter(|found| found.verdict != Verdict::Passed)
+    }
+}
+
+impl CaseInfo {
+    /// Its name without the last part, which is empty for a case in no group.
+    pub fn group(&self) -> &str {
+        self.name.rsplit_once('/').map_or("", |(group, _)| group)
+    }
+}
+
+/// Fails only for a file that says that a newer grader wrote it.
+pub fn refuse_newer(path: &Path) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Version {
+        schema: u32,
+    }
+    let Ok(mut file) = File::open(path).map(|file| BufReader::with_capacity(1 << 16, file)) else { return Ok(()) };
+    // Our own files say it first, which spares reading a large one to its end.
+    if file.fill_buf().is_ok_and(|start| start.starts_with(format!(r#"{{"schema":{SCHEMA},"#).as_bytes())) {
+        return Ok(());
+    }
+    let schema = serde_json::from_reader(file).map_or(SCHEMA, |version: Version| version.schema);
+    ensure!(
+        schema <= SCHEMA,
+        "{} has schema {schema}, from a newer grader than this one, which reads up to {SCHEMA}. Upgrade grader to open it",
+        path.display()
+    );
+    Ok(())
 }
 
 impl Results {
@@ -171,26 +206,26 @@ impl Results {
     }
 
     pub fn read_whole_or_shard(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            schema: u32,
-        }
         let path: PathBuf = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        let open = || {
-            let advice = || format!("cannot read {}; name the folder that `grader grade` wrote", path.display());
-            std::fs::File::open(&path).map(|file| BufReader::with_capacity(1 << 16, file)).with_context(advice)
-        };
-        let results: serde_json::Result<Self> = serde_json::from_reader(open()?);
-        let schema = match &results {
-            Ok(results) => results.schema,
-            Err(_) => serde_json::from_reader(open()?).map_or(SCHEMA, |version: Version| version.schema),
-        };
-        ensure!(
-            schema <= SCHEMA,
-            "{} has schema {schema}, from a newer grader than this one, which reads up to {SCHEMA}. Upgrade grader to open it",
-            path.display()
-        );
+        let advice = || format!("cannot read {}; name the folder that `grader grade` wrote", path.display());
+        let file = BufReader::with_capacity(1 << 16, File::open(&path).with_context(advice)?);
+        let results: serde_json::Result<Self> = serde_json::from_reader(file);
+        if path.is_file() {
+            refuse_newer(&path)?;
+        }
         results.with_context(|| format!("{} is not a whole results file; grade the class again", path.display()))
+    }
+
+    pub fn ids(&self) -> Vec<&str> {
+        self.students.iter().map(|student| student.id.as_str()).collect()
+    }
+
+    pub fn cases_of<'a>(&'a self, student: &'a Student) -> impl Iterator<Item = (&'a CaseInfo, &'a CaseResult)> {
+        self.cases.iter().zip(&student.cases)
+    }
+
+    pub fn failures_of<'a>(&'a self, student: &'a Student) -> impl Iterator<Item = (&'a CaseInfo, &'a CaseResult)> {
+        self.cases_of(student).filter(|(_, result)| result.verdict != Verdict::Passed)
     }
 
     pub fn write_json(&self, to: &mut dyn Write) -> Result<()> {

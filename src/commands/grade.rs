@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use super::progress::ClassProgress;
@@ -18,8 +18,9 @@ use crate::hunt::Generator;
 use crate::hunt::class::ClassHunt;
 use crate::judge::Compare;
 use crate::policy::Policy;
-use crate::report::{self, table};
-use crate::results::{Results, Status};
+use crate::report::changes::{self, Earlier};
+use crate::report::{self, findings, table};
+use crate::results::{self, Results, Status};
 use crate::text::phrases::{count, indented_list};
 use crate::{cases, fault, files, intake};
 
@@ -106,11 +107,19 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     }
 }
 
-/// Prints the class, writes the results folder, and says who is ungraded.
+/// Prints the class, the findings and what a regrade moved, writes the results folder, and says who is ungraded.
 pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
+    // `merge` comes here without `prepare_out`.
+    protect_newer_results(out)?;
+    let (earlier, findings) = (Earlier::read(out), findings::find(results));
     terminal::say(&table::class_table(results));
-    report::write_folder(results, out).map_err(fault::ours)?;
-    terminal::note(&format!("Wrote results.json and grades.csv in {}", out.display()));
+    terminal::say(&findings::text(results, &findings));
+    terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, results)).unwrap_or_default());
+    report::write_folder(results, &findings, earlier.as_ref(), out).map_err(fault::ours)?;
+    terminal::note(&format!(
+        "Wrote {}, with results.json, grades.csv and feedback/ beside it",
+        out.join(report::PAGE).display()
+    ));
     Ok(name_the_ungraded(results))
 }
 
@@ -162,5 +171,10 @@ pub fn prepare_out(out: &Path, submissions: &Path) -> Result<()> {
     files::create_private_folder(out)?;
     let is_writable = rustix::fs::access(out, rustix::fs::Access::WRITE_OK).is_ok();
     ensure!(is_writable, "cannot write in {}; choose another folder with --out", out.display());
-    Ok(())
+    protect_newer_results(out)
+}
+
+fn protect_newer_results(out: &Path) -> Result<()> {
+    results::refuse_newer(&out.join(results::FILE_NAME))
+        .context("the results there would be lost; choose another folder with --out")
 }

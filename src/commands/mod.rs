@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod doctor;
 mod expect;
+mod export;
 mod generate;
 mod grade;
 mod hunt;
@@ -11,6 +12,7 @@ mod init;
 mod merge;
 mod progress;
 mod reference;
+mod report;
 mod shard;
 mod similarity;
 mod slurm;
@@ -54,6 +56,8 @@ enum Command {
     Hunt(hunt::Arguments),
     Reference(reference::Arguments),
     Similarity(similarity::Arguments),
+    Report(report::Arguments),
+    Export(export::Arguments),
     Init(init::Arguments),
     Doctor(doctor::Arguments),
     Completions(completions::Arguments),
@@ -85,6 +89,8 @@ pub fn run() -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Export(arguments) => export::run(config, &arguments),
         Command::Merge(arguments) => merge::run(&arguments),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)

@@ -10,7 +10,7 @@ use super::attempt::{Attempt, Exam};
 use super::{Outcome, Runner, score};
 use crate::build::{BuildReport, Program, Recipe, SharedStart};
 use crate::cases::Case;
-use crate::digest::Digest;
+use crate::digest::{Digest, Digester};
 use crate::intake::{BrokenRule, HandIn, Refusal};
 use crate::judge::Verdict;
 use crate::policy::Policy;
@@ -211,6 +211,7 @@ impl Grader<'_> {
                 let version = builder.toolchain(language).ok()?.version.clone();
                 Some((language.name.clone(), ToolchainInfo { version, flags: language.flags.clone() }))
             });
+        let provided = &assignment.rules.provided;
         Results {
             schema: results::SCHEMA,
             assignment: assignment.name.clone(),
@@ -222,9 +223,11 @@ impl Grader<'_> {
                 compare: comparison.mode,
                 tolerance: comparison.tolerance,
                 checker: self.runner.checker_digest(),
+                provided: (!provided.is_empty()).then(|| Digester::new().value(provided).finish()),
                 exit: assignment.exit,
                 args: assignment.args.clone(),
                 limits: assignment.limits,
+                build_limits: assignment.build_limits,
                 stop_after_timeouts: assignment.stop_after_timeouts,
                 toolchains: toolchains.collect(),
             },

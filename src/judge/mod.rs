@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use compare::{Compare, Comparison};
-pub use diff::{Diff, Line, Row};
+pub use diff::{Diff, Line};
 
 use crate::digest::Digest;
 use crate::sandbox::{Ending, Execution, Files, Limit, Limits};

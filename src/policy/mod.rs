@@ -41,6 +41,17 @@ pub enum AdjustmentKind {
     Override,
 }
 
+impl Adjustment {
+    /// The reason, after the kind of change where staff wrote it and it need not say so.
+    pub fn label(&self) -> String {
+        match self.kind {
+            AdjustmentKind::HandIn | AdjustmentKind::Late => self.reason.clone(),
+            AdjustmentKind::Extension => format!("extension: {}", self.reason),
+            AdjustmentKind::Override => format!("score set by staff: {}", self.reason),
+        }
+    }
+}
+
 /// A score and the steps to it, which therefore always add up.
 struct Ledger {
     score: Points,

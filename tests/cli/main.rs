@@ -12,11 +12,14 @@ mod expect;
 #[cfg(target_os = "linux")]
 mod fairness;
 mod hunt;
+mod kits;
 mod languages;
 #[cfg(target_os = "linux")]
 mod levels;
 #[cfg(target_os = "linux")]
 mod our_faults;
+mod platforms;
+mod reports;
 mod shards;
 mod similarity;
 #[path = "../slurm/flow.rs"]

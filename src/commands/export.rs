@@ -1,0 +1,69 @@
+//! `grader export`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::start::{self, Code, Running};
+use super::{Exit, terminal};
+use crate::cases;
+use crate::export::{Audience, Kit};
+use crate::grading::Runner;
+use crate::text::escape::one_line;
+use crate::text::phrases::count;
+
+/// Pack an assignment for students, or for Gradescope
+#[derive(Args)]
+#[command(after_help = "Examples:\n  grader export gold-miner --for students --out kit\n  \
+                        grader export gold-miner --for gradescope --out autograder.zip")]
+pub struct Arguments {
+    assignment: String,
+    /// Who will use it
+    #[arg(long = "for", value_name = "WHOM")]
+    audience: Audience,
+    /// A new folder or a .zip file for students; a zip file for Gradescope
+    #[arg(long, value_name = "PATH")]
+    out: PathBuf,
+    #[command(flatten)]
+    running: Running,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let Arguments { audience, out, .. } = arguments;
+    let course = start::course(config, None)?;
+    let assignment = course.assignment(&arguments.assignment)?;
+    let mut suite = cases::read_some(&assignment)?;
+    let mode = start::compare_mode(&assignment, None, suite.is_kattis)?;
+    let total = suite.cases.len();
+    match audience {
+        Audience::Students => suite.cases.retain(|stored| !stored.case.hidden),
+        Audience::Gradescope => start::require_weight(&assignment, &suite.cases)?,
+    }
+    ensure!(
+        !suite.cases.is_empty(),
+        "every case of {} is hidden, so students would have nothing to check. Move some into a group named sample, \
+         or write hidden = false in their case.toml",
+        assignment.name
+    );
+    let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), start::cache(true))?;
+    let cases = start::settled_cases(&Runner::new(&assignment, &builder, mode)?, suite.cases)?;
+
+    let kit = Kit::pack(&course, &assignment, mode, &cases, *audience)?;
+    kit.write(out)?;
+    kit.warnings.iter().for_each(|warning| terminal::warn(warning));
+    let out = one_line(out.as_os_str().as_encoded_bytes());
+    terminal::say(&match audience {
+        Audience::Students => format!(
+            "Wrote {out}, with {} and without the {} hidden. Its README.md tells students how to check their work.\n",
+            count(cases.len(), "visible case"),
+            total - cases.len()
+        ),
+        Audience::Gradescope => format!(
+            "Wrote {out}, with {}. Upload it as the autograder of an assignment worth {} points, and keep it from students.\n",
+            count(total, "case"),
+            assignment.points
+        ),
+    });
+    Ok(Exit::Done)
+}

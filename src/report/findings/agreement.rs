@@ -1,0 +1,118 @@
+//! Students who are wrong in the same way: either they share a mistake, or the mistake is the course's.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{Finding, Kind};
+use crate::digest::{Digest, Digester};
+use crate::judge::Verdict;
+use crate::results::{CaseResult, Results, Status, Student};
+use crate::text::phrases::count;
+
+type Placed<'a> = (usize, &'a Student);
+
+fn graded(results: &Results) -> Vec<Placed<'_>> {
+    results.students.iter().enumerate().filter(|(_, student)| student.status == Status::Graded).collect()
+}
+
+fn failed(student: &Student) -> impl Iterator<Item = (usize, &CaseResult)> {
+    student.cases.iter().enumerate().filter(|(_, result)| result.verdict != Verdict::Passed)
+}
+
+/// Largest group first.
+pub fn same_mistakes(results: &Results) -> Vec<Finding> {
+    let mut groups: BTreeMap<Digest, Vec<usize>> = BTreeMap::new();
+    for (index, student) in graded(results) {
+        let mut signature = Digester::new();
+        for (case, result) in failed(student) {
+            signature.bytes(case.to_le_bytes()).bytes([result.verdict as u8]);
+            if let Some(failure) = &result.failure {
+                // Where there is no output to compare, the hints tell one cause from another.
+                signature.value(&failure.hints);
+                signature.bytes(&failure.summary).bytes(failure.output_digest.map_or(0, Digest::number).to_le_bytes());
+            }
+        }
+        groups.entry(signature.finish()).or_default().push(index);
+    }
+    let mut groups: Vec<Vec<usize>> = groups.into_values().filter(|group| group.len() > 1).collect();
+    groups.sort_by_key(|group| (Reverse(group.len()), group.first().copied()));
+    let finding = |students: Vec<usize>| {
+        let first = results.students.get(*students.first()?)?;
+        let explained =
+            failed(first).filter_map(|(at, result)| Some((at, results.cases.get(at)?, result.failure.as_ref()?)));
+        let (example, case, failure) = explained.min_by_key(|(_, case, _)| case.input.len())?;
+        let cases = match failed(first).count() {
+            1 => "case".into(),
+            several => count(several, "case"),
+        };
+        let title = format!("{} students fail the same {cases} in the same way", students.len());
+        let hint = failure.hints.first().map_or("", String::as_str);
+        let detail = format!("On {}: {}. {hint}", case.name, failure.summary).trim_end().into();
+        Some(Finding { example: Some(example), ..Finding::new(Kind::SameMistake, title, detail, students) })
+    };
+    groups.into_iter().filter_map(finding).collect()
+}
+
+/// How some students did on one case.
+struct Vote {
+    /// The most who give one wrong output.
+    agreeing: Vec<usize>,
+    passing: usize,
+    voters: usize,
+}
+
+impl Vote {
+    fn on(case: usize, students: &[Placed<'_>]) -> Self {
+        // Unfinished programs all print nothing, which is no opinion on the answer.
+        let nothing = Digest::of(b"");
+        let (mut outputs, mut passing) = (BTreeMap::<Digest, Vec<usize>>::new(), 0);
+        for (index, result) in students.iter().filter_map(|(index, student)| Some((index, student.cases.get(case)?))) {
+            passing += usize::from(result.verdict == Verdict::Passed);
+            let output = result.failure.as_ref().and_then(|failure| failure.output_digest);
+            if let Some(output) = output.filter(|output| *output != nothing) {
+                outputs.entry(output).or_default().push(*index);
+            }
+        }
+        Self {
+            agreeing: outputs.into_values().max_by_key(Vec::len).unwrap_or_default(),
+            passing,
+            voters: students.len(),
+        }
+    }
+
+    /// Two students are evidence only when nobody passes.
+    fn is_against(&self) -> bool {
+        self.agreeing.len() * 2 > self.voters && self.agreeing.len() >= if self.passing == 0 { 2 } else { 3 }
+    }
+}
+
+pub fn suspect_cases(results: &Results) -> Vec<Finding> {
+    let class = graded(results);
+    let votes: Vec<Vote> = (0..results.cases.len()).map(|case| Vote::on(case, &class)).collect();
+    // A faulty reference spoils several cases at once, so failing another disputed case leaves a student perfect.
+    let is_disputed = |case: &usize| votes.get(*case).is_some_and(|vote| vote.agreeing.len() > vote.passing.max(1));
+    let plain_failures =
+        |student| failed(student).map(|(case, _)| case).filter(|case| !is_disputed(case)).take(2).collect();
+    let failures: Vec<Vec<usize>> = class.iter().map(|(_, student)| plain_failures(student)).collect();
+
+    let mut findings = Vec::new();
+    for (index, (case, of_all)) in results.cases.iter().zip(&votes).enumerate() {
+        let strong = class.iter().zip(&failures).filter(|(_, failures)| failures.iter().all(|case| *case == index));
+        let of_strong = Vote::on(index, &strong.map(|(student, _)| *student).collect::<Vec<_>>());
+        let polls = [(of_all, "graded"), (&of_strong, "otherwise perfect")];
+        let Some((vote, who)) = polls.into_iter().find(|(vote, _)| vote.is_against()) else { continue };
+        let title = format!(
+            "{} is suspect, since {} of {} {who} students agree on another output",
+            case.name,
+            vote.agreeing.len(),
+            vote.voters
+        );
+        let detail = "Check the case, the reference and the statement before you send out grades.".into();
+        findings.push(Finding {
+            example: Some(index),
+            ..Finding::new(Kind::SuspectCase, title, detail, vote.agreeing.clone())
+        });
+    }
+    findings.sort_by_key(|finding| Reverse(finding.students.len()));
+    findings
+}

@@ -1,0 +1,148 @@
+//! What staff should know of a class before they send out its grades.
+
+mod agreement;
+
+use serde::Serialize;
+
+use super::style::{CAUTION, STRONG};
+use crate::grading::score;
+use crate::intake::list;
+use crate::judge::{Compare, Verdict};
+use crate::points::Points;
+use crate::results::{CaseResult, Results, Status, Student};
+use crate::text::escape::{one_line, shell_word};
+use crate::text::phrases::count;
+
+/// Of each kind. The page has them all.
+const MOST_PRINTED: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    SuspectCase,
+    MissedFault,
+    SameMistake,
+    Strictness,
+    NotRun,
+}
+
+/// Its text is printable. Students and cases are given by their places in the results.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub title: String,
+    pub detail: String,
+    pub students: Vec<usize>,
+    /// What each of `students` would gain, for [`Kind::Strictness`].
+    pub gains: Vec<Points>,
+    /// A case on which the first of `students` shows it.
+    pub example: Option<usize>,
+}
+
+impl Finding {
+    fn new(kind: Kind, title: String, detail: String, students: Vec<usize>) -> Self {
+        Self { kind, title: one_line(title), detail: one_line(detail), students, gains: Vec::new(), example: None }
+    }
+}
+
+/// What casts doubt on the grades comes first.
+pub fn find(results: &Results) -> Vec<Finding> {
+    let mut findings = agreement::suspect_cases(results);
+    findings.extend(missed_faults(results));
+    findings.extend(agreement::same_mistakes(results));
+    findings.extend(strictness(results));
+    findings.extend(not_run(results));
+    findings
+}
+
+fn students_who(results: &Results, test: impl Fn(&Student) -> bool) -> Option<Vec<usize>> {
+    let places = results.students.iter().enumerate().filter(|(_, student)| test(student)).map(|(index, _)| index);
+    Some(places.collect::<Vec<_>>()).filter(|places| !places.is_empty())
+}
+
+fn missed_faults(results: &Results) -> Option<Finding> {
+    let is_missed =
+        |student: &Student| student.raw_score == Some(student.max_score) && student.counterexample().is_some();
+    let students = students_who(results, is_missed)?;
+    let title = format!("{} with full marks failed on a generated input", count(students.len(), "submission"));
+    let detail = format!(
+        "The cases miss a fault. Add one from counterexamples/ in the results folder, or with `grader hunt {} PATH --save DIR`.",
+        shell_word(&results.assignment)
+    );
+    Some(Finding::new(Kind::MissedFault, title, detail, students))
+}
+
+fn strictness(results: &Results) -> Vec<Finding> {
+    let looser: &[Compare] = match results.setup.compare {
+        Compare::Exact => &[Compare::Trim, Compare::Tokens],
+        Compare::Trim => &[Compare::Tokens],
+        Compare::Tokens => &[],
+    };
+    let mut by_gains: Vec<(String, Vec<(usize, Points)>)> = Vec::new();
+    for &mode in looser {
+        let gain = |(index, student)| Some((index, gain_under(mode, results, student)?));
+        let mut gains: Vec<(usize, Points)> = results.students.iter().enumerate().filter_map(gain).collect();
+        gains.sort_by_key(|(_, gain)| std::cmp::Reverse(*gain));
+        match by_gains.last_mut() {
+            Some((modes, same)) if *same == gains => *modes += &format!(" or {mode}"),
+            _ => by_gains.push((mode.to_string(), gains)),
+        }
+    }
+    let finding = |(modes, gains): (String, Vec<(usize, Points)>)| {
+        let (students, gains): (Vec<usize>, Vec<Points>) = gains.into_iter().unzip();
+        let (who, most) = (count(students.len(), "student"), gains.first()?);
+        let up_to = if gains.last() == Some(most) { "" } else { "up to " };
+        let title = format!("With --compare {modes}, {who} would gain {up_to}{most} points");
+        Some(Finding { gains, ..Finding::new(Kind::Strictness, title, String::new(), students) })
+    };
+    by_gains.into_iter().filter_map(finding).collect()
+}
+
+fn gain_under(mode: Compare, results: &Results, student: &Student) -> Option<Points> {
+    let would_pass = |result: &CaseResult| {
+        let verdicts = result.failure.as_ref().map(|failure| failure.verdicts);
+        let loosened = verdicts.map(|under| if mode == Compare::Trim { under.trim } else { under.tokens });
+        loosened.unwrap_or(result.verdict) == Verdict::Passed
+    };
+    let passes = results.cases_of(student).map(|(case, result)| (case.weight, would_pass(result)));
+    Some(score::worth(student.max_score, passes) - student.raw_score?).filter(|gain| *gain > Points::ZERO)
+}
+
+fn not_run(results: &Results) -> impl Iterator<Item = Finding> {
+    let kinds = [
+        (Status::Ungraded, "student", "could not be graded"),
+        (Status::BuildFailed, "submission", "did not build"),
+        (Status::NoSubmission, "student", "handed in no program"),
+    ];
+    kinds.into_iter().filter_map(|(status, noun, what)| {
+        let students = students_who(results, |student| student.status == status)?;
+        Some(Finding::new(Kind::NotRun, format!("{} {what}", count(students.len(), noun)), String::new(), students))
+    })
+}
+
+/// For the terminal.
+pub fn text(results: &Results, findings: &[Finding]) -> String {
+    if findings.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{STRONG}Findings{STRONG:#}\n");
+    for alike in findings.chunk_by(|one, other| one.kind == other.kind) {
+        for finding in alike.iter().take(MOST_PRINTED) {
+            let is_doubt = matches!(finding.kind, Kind::SuspectCase | Kind::MissedFault);
+            let style = if is_doubt { CAUTION } else { anstyle::Style::new() };
+            let name = |(place, index): (usize, &usize)| {
+                let gain = finding.gains.get(place).map(|gain| format!(" (+{gain})")).unwrap_or_default();
+                Some(one_line(&results.students.get(*index)?.id) + &gain)
+            };
+            let names: Vec<String> = finding.students.iter().enumerate().filter_map(name).collect();
+            text += &format!("  {style}{}{style:#}: {}\n", finding.title, list(&names));
+            if !finding.detail.is_empty() {
+                text += &format!("    {}\n", finding.detail);
+            }
+        }
+        if alike.len() > MOST_PRINTED {
+            text += &format!("  … and {} more like these, in {}\n", alike.len() - MOST_PRINTED, super::PAGE);
+        }
+    }
+    text
+}

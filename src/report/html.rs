@@ -1,0 +1,133 @@
+//! `index.html`: one file that holds its styles, its data and its script, so that it opens from disk.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use askama::Template;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::feedback;
+use super::findings::Finding;
+use crate::digest::Digest;
+use crate::judge::Failure;
+use crate::results::{Results, Student};
+use crate::text::escape::{one_line, printable};
+
+const STYLES: [&str; 2] = [include_str!("../../templates/base.css"), include_str!("../../templates/report/page.css")];
+/// Each after those that it imports.
+const MODULES: [&str; 6] = [
+    include_str!("../../templates/report/data.js"),
+    include_str!("../../templates/report/parts.js"),
+    include_str!("../../templates/report/panel.js"),
+    include_str!("../../templates/report/grid.js"),
+    include_str!("../../templates/report/overview.js"),
+    include_str!("../../templates/report/main.js"),
+];
+
+/// The page up to its scripts.
+#[derive(Template)]
+#[template(path = "report/page.html")]
+struct Page {
+    assignment: String,
+    styles: String,
+}
+
+/// `templates/report/data.js` describes the data.
+pub fn write(results: &Results, findings: &[Finding], to: &mut dyn Write) -> Result<()> {
+    Page { assignment: one_line(&results.assignment), styles: STYLES.concat() }.write_into(to)?;
+    let cases = results.cases.iter().map(|case| {
+        json!({
+            "name": one_line(&*case.name),
+            "description": printable(&case.description),
+            "weight": case.weight,
+            "hidden": case.hidden,
+            "input": case.input,
+        })
+    });
+    let class = json!({
+        "assignment": one_line(&results.assignment),
+        "version": results.grader_version,
+        "maxScore": results.max_score,
+        "releaseHidden": results.release_hidden,
+        "setup": results.setup,
+        "ignored": results.ignored.iter().map(one_line).collect::<Vec<_>>(),
+    });
+    embed(to, "class", [class])?;
+    embed(to, "cases", cases)?;
+    embed(to, "findings", findings)?;
+    let mut failures = Failures::default();
+    let students = results.students.iter().zip(feedback::file_names(&results.ids()));
+    embed(to, "students", students.map(|(student, file)| student_data(student, &file, &mut failures)))?;
+    embed(to, "failures", failures.distinct)?;
+
+    // A page on disk may not import files, so the modules become one.
+    writeln!(to, r#"<script type="module">"#)?;
+    for line in MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import ")) {
+        writeln!(to, "{}", line.strip_prefix("export ").unwrap_or(line))?;
+    }
+    Ok(writeln!(to, "</script>\n</body>\n</html>")?)
+}
+
+fn student_data<'a>(student: &'a Student, feedback_file: &str, failures: &mut Failures<'a>) -> Value {
+    let runs = student.cases.iter().map(|run| {
+        (run.verdict, run.cpu_ms, run.memory_kib, run.failure.as_deref().map(|failure| failures.place_of(failure)))
+    });
+    json!({
+        "id": one_line(&student.id),
+        "name": one_line(student.name.as_deref().unwrap_or_default()),
+        "status": student.status,
+        "score": student.score,
+        "rawScore": student.raw_score,
+        "adjustments": student.adjustments.iter().map(|step| (step.points, one_line(step.label()))).collect::<Vec<_>>(),
+        "notes": student.notes.iter().map(printable).collect::<Vec<_>>(),
+        "language": student.language,
+        "digest": student.digest,
+        "buildLog": student.build_log,
+        "feedbackFile": feedback_file,
+        "inputsTried": student.hunt.as_ref().map(|hunt| hunt.inputs_tried),
+        "counterexample": student.counterexample(),
+        "runs": runs.collect::<Vec<_>>(),
+    })
+}
+
+/// Many students fail alike, and each failure is written once.
+#[derive(Default)]
+struct Failures<'a> {
+    distinct: Vec<&'a Failure>,
+    places: HashMap<(&'a str, &'a str, Option<Digest>), Vec<usize>>,
+}
+
+impl<'a> Failures<'a> {
+    fn place_of(&mut self, failure: &'a Failure) -> usize {
+        let alike = self.places.entry((&failure.summary, &failure.stderr, failure.output_digest)).or_default();
+        alike.iter().copied().find(|place| self.distinct.get(*place) == Some(&failure)).unwrap_or_else(|| {
+            alike.push(self.distinct.len());
+            self.distinct.push(failure);
+            self.distinct.len() - 1
+        })
+    }
+}
+
+/// Streams a list as JSON into an element that the script reads.
+fn embed(to: &mut dyn Write, name: &str, items: impl IntoIterator<Item: Serialize>) -> Result<()> {
+    write!(to, r#"<script type="application/json" id="data-{name}">"#)?;
+    serde_json::Serializer::with_formatter(&mut *to, WithoutTags).collect_seq(items)?;
+    Ok(writeln!(to, "</script>")?)
+}
+
+/// Writes no `<`, with which a student's text could end the element.
+struct WithoutTags;
+
+impl serde_json::ser::Formatter for WithoutTags {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        for (index, piece) in fragment.split('<').enumerate() {
+            if index > 0 {
+                writer.write_all(br"\u003c")?;
+            }
+            writer.write_all(piece.as_bytes())?;
+        }
+        Ok(())
+    }
+}

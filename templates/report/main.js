@@ -1,0 +1,5 @@
+import { drawGrid } from "./grid.js";
+import { drawOverview } from "./overview.js";
+
+drawOverview();
+drawGrid();
