@@ -38,7 +38,11 @@ pub fn text(
 
     let mut keys = table_of("assignments", &assignment.name)
         .with_context(|| format!("{} has changed; run this again", course.title()))?;
-    keys.retain(|key, _| PUBLIC_KEYS.contains(&key));
+    // A built-in reference is public, and lets students hunt, unless the course has narrowed what an input may be.
+    let can_hunt = assignment.builtin().is_some() && assignment.generator.is_none() && assignment.validator.is_none();
+    keys.retain(|key, _| {
+        PUBLIC_KEYS.contains(&key) || (key == "reference" && can_hunt && audience == Audience::Students)
+    });
     if let Some(flags) = keys.get_mut("flags").and_then(Value::as_table_mut) {
         flags.retain(|name, _| languages.iter().any(|language| language.name == name));
     }
@@ -53,7 +57,8 @@ pub fn text(
     for (key, replace) in [("provided", false), ("enforced", true)] {
         let files = assignment.rules.provided.iter().filter(|file| file.replace == replace);
         let paths: Vec<String> = files.map(|file| format!("{PROVIDED}/{}", file.name)).collect();
-        if !paths.is_empty() {
+        // An empty `provided` is stated too, since a built-in reference has a default for it.
+        if !replace || !paths.is_empty() {
             keys.insert(key.into(), paths.into());
         }
     }

@@ -16,9 +16,11 @@ mod kits;
 mod languages;
 #[cfg(target_os = "linux")]
 mod levels;
+mod manual;
 #[cfg(target_os = "linux")]
 mod our_faults;
 mod platforms;
+mod released;
 mod reports;
 mod shards;
 mod similarity;

@@ -1,0 +1,91 @@
+//! Follows the manual's walkthroughs as they are written.
+//!
+//! A block marked `file=PATH` is saved there. In a `console` block each `$` line is run, and every line under it must be
+//! in what it prints, white space aside. A `setup` comment is run too.
+
+use std::path::Path;
+
+use crate::support::{GRADER, Place, Ran, has_tool, repository};
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn follow(page: &str) {
+    let (place, text) = (Place::new(), std::fs::read_to_string(repository(page)).unwrap());
+    let path = format!("{}:{}", Path::new(GRADER).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let run = |command: &str| {
+        let ran = Ran::of(
+            place.program("sh").args(["-c", command]).env("PATH", &path).env("EXAMPLES", repository("examples")),
+        );
+        let printed = format!("{}\n{}", ran.stderr, ran.stdout);
+        let may_find_failure = command.starts_with("grader check") || command.starts_with("grader hunt");
+        assert_eq!(ran.code, Some(i32::from(may_find_failure)), "{command}\n{printed}");
+        printed
+    };
+    for setup in text.lines().filter_map(|line| line.strip_prefix("<!-- setup: ")?.strip_suffix("-->")) {
+        run(setup);
+    }
+    let mut commands = 0;
+    for (kind, block) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
+        if let Some((_, file)) = kind.split_once(" file=") {
+            place.write(file, block);
+        }
+        let mut printed = String::new();
+        for line in block.lines().filter(|_| kind == "console") {
+            match line.strip_prefix("$ ") {
+                Some(command) => (printed, commands) = (run(command), commands + 1),
+                None => assert!(
+                    squeezed(&printed).contains(&squeezed(line)),
+                    "{page} shows\n{line}\nbut it prints\n{printed}"
+                ),
+            }
+        }
+    }
+    assert!(commands >= 3, "{page} has lost its commands");
+}
+
+#[test]
+fn the_assistant_grades_a_class() {
+    follow("docs/assistant.md");
+}
+
+#[test]
+fn the_teacher_sets_up_an_assignment() {
+    if has_tool("python3") {
+        follow("docs/teacher.md");
+    }
+}
+
+#[test]
+fn the_student_finds_a_bug() {
+    follow("docs/student.md");
+}
+
+#[test]
+fn every_configuration_in_the_manual_is_read() {
+    for page in std::fs::read_dir(repository("docs")).unwrap().flatten().filter(|entry| entry.path().is_file()) {
+        for block in std::fs::read_to_string(page.path()).unwrap().split("```toml").skip(1) {
+            let place = Place::new();
+            place.write("grader.toml", block.split_once('\n').unwrap().1.split("```").next().unwrap());
+            place.grader(&["reference", "unheard-of"]).exits(2).tells("has no assignment named");
+        }
+    }
+}
+
+#[test]
+fn every_command_has_an_example_and_completes() {
+    let place = Place::new();
+    let help = place.grader(&["--help"]).exits(0).stdout;
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert_eq!(commands.len(), 13, "{commands:?}");
+    let completions = place.grader(&["completions", "bash"]).exits(0).stdout;
+    for command in commands {
+        place.grader(&[command, "--help"]).exits(0).prints("Example").prints(&format!("grader {command}"));
+        assert!(completions.contains(command));
+    }
+}

@@ -1,0 +1,73 @@
+//! What users stored with a release must open in every later one. The fixtures are never edited.
+
+use serde_json::Value;
+
+use crate::support::{Place, repository, students, verdicts};
+
+fn fixture(path: &str) -> String {
+    repository(&format!("tests/fixtures/released/0.1/{path}"))
+}
+
+fn stored(path: &str) -> String {
+    std::fs::read_to_string(fixture(path)).unwrap()
+}
+
+/// Whether `now` has all that `then` has. It may have gained keys.
+fn keeps(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            then.iter().all(|(key, then)| now.get(key).is_some_and(|now| keeps(now, then)))
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| keeps(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+#[test]
+fn a_released_course_gives_the_grades_that_it_gave() {
+    let (place, config) = (Place::new(), fixture("course/grader.toml"));
+    place.grader(&["grade", "double", &fixture("course/class"), "--config", &config, "--out", "out"]).exits(0);
+    let grades = |results: &Value| -> Vec<String> {
+        let line = |one: &Value| {
+            format!("{} {} {} {} {:?}", one["id"], one["status"], one["raw_score"], one["score"], verdicts(one))
+        };
+        students(results).iter().map(line).collect()
+    };
+    let then: Value = serde_json::from_str(&stored("results/results.json")).unwrap();
+    let now = place.json("out/results.json");
+    assert_eq!(grades(&now), grades(&then));
+    assert!(keeps(&now["cases"], &then["cases"]) && keeps(&now["setup"]["limits"], &then["setup"]["limits"]));
+    for assignment in ["near", "checked"] {
+        place.grader(&["check", assignment, &fixture("course/class/s01"), "--config", &config]).exits(0);
+    }
+}
+
+#[test]
+fn released_results_open_whole() {
+    let place = Place::new();
+    let report = |format: &str| place.grader(&["report", &fixture("results"), "--format", format]).exits(0);
+    assert!(keeps(&report("json").json(), &serde_json::from_str(&stored("results/results.json")).unwrap()));
+    let (now, then) = (report("csv").stdout, stored("results/grades.csv"));
+    assert!(
+        now.lines().count() == then.lines().count()
+            && now.lines().zip(then.lines()).all(|(now, then)| now.starts_with(then))
+    );
+    for format in ["text", "html", "junit", "gradescope"] {
+        report(format).prints("s02");
+    }
+}
+
+#[test]
+fn results_of_a_newer_schema_are_refused_and_kept() {
+    let place = Place::with_doubling("");
+    place.write("class/s01.sh", "echo 2");
+    for newer in [stored("results/results.json").replacen("\"schema\":1", "\"schema\":2", 1), "{\"schema\": 2}".into()]
+    {
+        place.write("results/double/results.json", &newer);
+        place.grader(&["report", "results/double"]).exits(2).tells("schema 2").tells("Upgrade");
+        place.grader(&["grade", "double", "class"]).exits(2).tells("schema 2");
+        assert_eq!(place.read("results/double/results.json"), newer);
+    }
+}
