@@ -25,6 +25,8 @@ const SEAL_LENGTH: usize = 32;
 pub struct Cache {
     /// `None` remembers nothing.
     folder: Option<PathBuf>,
+    /// Whether it removes each entry that it is asked for, and adds none.
+    is_forgetting: bool,
     limit: ByteSize,
     has_grown: AtomicBool,
 }
@@ -64,7 +66,12 @@ fn unseal(key: Digest, sealed: &[u8]) -> Option<&[u8]> {
 
 impl Cache {
     pub fn off() -> Self {
-        Self { folder: None, limit: DEFAULT_LIMIT, has_grown: AtomicBool::new(false) }
+        Self { folder: None, is_forgetting: false, limit: DEFAULT_LIMIT, has_grown: AtomicBool::new(false) }
+    }
+
+    /// For work that is done afresh, so that what was remembered of it cannot come back in a later regrade.
+    pub fn forgetting() -> Self {
+        Self { folder: location(), is_forgetting: true, limit: DEFAULT_LIMIT, has_grown: AtomicBool::new(false) }
     }
 
     pub fn open() -> Result<Self> {
@@ -81,11 +88,16 @@ impl Cache {
             }
             Err(_) => DEFAULT_LIMIT,
         };
-        Ok(Self { folder: Some(folder), limit, has_grown: AtomicBool::new(false) })
+        Ok(Self { folder: Some(folder), is_forgetting: false, limit, has_grown: AtomicBool::new(false) })
     }
 
     fn path(&self, key: Digest) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join(key.to_string()))
+        let path = self.folder.as_ref()?.join(key.to_string());
+        if self.is_forgetting {
+            let _ = fs::remove_file(path);
+            return None;
+        }
+        Some(path)
     }
 
     fn read(&self, key: Digest) -> Option<Vec<u8>> {
@@ -119,7 +131,10 @@ impl Cache {
     }
 
     /// Evicts what was used longest ago, until the cache is within its limit.
-    fn trim(&self) {
+    pub fn trim(&self) {
+        if !self.has_grown.swap(false, Ordering::Relaxed) {
+            return;
+        }
         let entries = self.folder.iter().flat_map(fs::read_dir).flatten().flatten();
         let mut files: Vec<(SystemTime, u64, PathBuf)> = entries
             .filter_map(|entry| {
@@ -139,9 +154,7 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        if *self.has_grown.get_mut() {
-            self.trim();
-        }
+        self.trim();
     }
 }
 

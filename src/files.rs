@@ -1,11 +1,15 @@
-//! Writes files so that a reader, or a kill, never meets half of one.
+//! Files in memory and on disk. They are written so that a reader, or a kill, never meets half of one.
 
+use std::collections::BTreeMap;
 use std::fs::{DirBuilder, Permissions};
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+
+/// Contents by safe relative paths, with `/` between their parts.
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 /// Fills a new file beside `path`, then puts it in the place of `path` in one step.
 pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -35,4 +39,11 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(path)
     };
     create().with_context(|| format!("cannot make the folder {}", path.display()))
+}
+
+/// Whether `path`, which need not exist yet, is `folder` or lies in it, with links followed.
+pub fn lies_in(path: &Path, folder: &Path) -> bool {
+    let nearest =
+        std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|up| up.canonicalize().ok()));
+    nearest.zip(folder.canonicalize().ok()).is_some_and(|(nearest, folder)| nearest.starts_with(folder))
 }

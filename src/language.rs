@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 // One collector thread and a small first heap make a run's time and memory the same on every machine.
 const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx640m -proc:none \
@@ -11,7 +11,7 @@ const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePer
                     -cp {dir} {main_class}";
 
 /// How a language marks the file that a program starts in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
     /// A definition of the function `main`, as in C and C++.
@@ -29,10 +29,8 @@ pub enum Entry {
 
 /// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built
 /// folder, and `{memory}` and `{stack}`, the limits in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Language {
-    #[serde(skip)]
     pub name: String,
     /// Of the files that are compiled or run, without the dot.
     pub extensions: Vec<String>,

@@ -23,6 +23,8 @@ mod reference;
 mod report;
 mod results;
 mod sandbox;
+mod score;
+mod sheet;
 mod similarity;
 mod text;
 mod units;

@@ -10,7 +10,7 @@ const STREAMS: &str = "iostream fstream sstream iomanip istream ostream string b
 const HEAVY: &str = "algorithm chrono functional memory random regex thread unordered_map unordered_set cmath math.h";
 const CONTAINERS: &str =
     "array deque forward_list list map numeric optional queue set stack stdexcept tuple utility vector";
-const LIGHT: &str = "cassert cctype cfloat climits cstddef cstdint cstdio cstdlib cstring ctime exception limits \
+const LIGHT: &str = "cassert cctype cfloat climits cstddef cstdint cstdio cstdlib cstring ctime exception iosfwd limits \
                      assert.h ctype.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
 const EVERYTHING: &str = "bits/stdc++.h";
 

@@ -3,13 +3,15 @@
 mod includes;
 mod precompile;
 mod program;
+mod proof;
 mod recipe;
 mod toolchain;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use precompile::Headers;
@@ -21,9 +23,9 @@ pub use toolchain::Toolchain;
 use crate::cache::Cache;
 use crate::digest::{Digest, Digester};
 use crate::fault;
-use crate::intake::{Rules, Sources};
+use crate::intake::{Opened, Refusal, Rules, Sources};
 use crate::judge::explain;
-use crate::language::{Entry, Language};
+use crate::language::Language;
 use crate::sandbox::{Collect, Ending, Execution, Files, Limit, Limits, Request, Sandbox};
 use crate::text::escape::excerpt;
 
@@ -72,7 +74,15 @@ impl Builder {
         self.toolchains.get(language.name.clone(), || Toolchain::find(language, &self.sandbox).map(Arc::new))
     }
 
-    pub fn recipe(&self, rules: &Rules, files: Files, sources: Sources, limits: Limits) -> Result<Recipe> {
+    /// How to build what was handed in, or why it cannot be built.
+    pub fn recipe(&self, opened: Opened, rules: &Rules, limits: Limits) -> Result<Result<Recipe, Refusal>> {
+        match opened.program {
+            Ok(sources) => self.recipe_of(rules, opened.files, sources, limits).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    }
+
+    fn recipe_of(&self, rules: &Rules, files: Files, sources: Sources, limits: Limits) -> Result<Recipe> {
         let language =
             rules.languages.iter().find(|language| language.name == sources.language).context("unknown language")?;
         Ok(Recipe::new(language, self.toolchain(language)?, files, sources, limits, self.sandbox.level()))
@@ -103,9 +113,12 @@ impl Builder {
         if was_disturbed(&run) {
             run = compile(recipe, &self.sandbox)?;
         }
+        if was_killed(&run) {
+            return Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")));
+        }
         let report = report(&run, recipe);
         if !report.succeeded {
-            self.prove(&recipe.language, rules)?;
+            self.prove(&recipe.language, rules, recipe.limits, Limits::TOOL)?;
         } else {
             self.cache.put(files_key, &program::pack(&run.collected));
         }
@@ -115,55 +128,6 @@ impl Builder {
         let program = report.succeeded.then(|| Program::new(recipe, run.collected));
         Ok((report, program))
     }
-
-    /// Fails unless an empty program builds and runs. Asked before any failure is blamed on a student.
-    pub fn prove(&self, language: &Language, rules: &Rules) -> Result<()> {
-        self.proofs.get(format!("{language:?}"), || {
-            let Some((name, text)) = empty_program(language) else { return Ok(()) };
-            let mut files: Files = rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
-            files.insert(name.clone(), text.into());
-            let sources = Sources {
-                language: language.name.clone(),
-                compile: vec![name.clone()],
-                main: name,
-                main_class: "Empty".into(),
-            };
-            let recipe = self.recipe(rules, files, sources, Limits::TOOL)?;
-            let built = compile(&recipe, &self.sandbox)?;
-            let advice = "Mend the toolchain or the assignment's `flags`; `grader doctor` shows what was found";
-            let report = report(&built, &recipe);
-            ensure!(
-                report.succeeded,
-                "not even an empty {} program builds here. {advice}:\n{}",
-                language.name,
-                report.log
-            );
-            let run = self.sandbox.run(&Program::new(&recipe, built.collected).request([], Limits::TOOL))?;
-            ensure!(
-                run.ending == Ending::Exited(0),
-                "even an empty {} program {} here. {advice}:\n{}",
-                language.name,
-                explain::ending(run.ending, &Limits::TOOL),
-                excerpt(&[run.stdout, run.stderr].concat(), LOG_KEPT)
-            );
-            Ok(())
-        })
-    }
-}
-
-/// Only where the command takes any file, since a course's own command may ask for files by name.
-fn empty_program(language: &Language) -> Option<(String, &'static str)> {
-    let takes_any_file = language.build.iter().any(|word| word == "{sources}" || word == "{main}");
-    let is_builtin = Language::builtin().iter().any(|builtin| builtin.name == language.name);
-    let text = match language.entry {
-        Entry::C if language.name == "cpp" => "#include <cstddef>\nint main() { return 0; }\n",
-        Entry::C => "#include <stdio.h>\nint main(void) { return 0; }\n",
-        Entry::Java => "public class Empty { public static void main(String[] arguments) {} }\n",
-        Entry::Python => "pass\n",
-        Entry::Rust => "fn main() {}\n",
-        Entry::Name => return None,
-    };
-    (takes_any_file && is_builtin).then_some((format!("Empty.{}", language.extensions.first()?), text))
 }
 
 fn build_request(recipe: &Recipe) -> Request<'_> {
@@ -180,21 +144,32 @@ fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     if recipe.language.build.is_empty() {
         return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
     }
-    let request = build_request(recipe);
-    let run = sandbox.run(&request)?;
-    // A relative command is one of the submission's own files.
+    start(&build_request(recipe), sandbox)
+}
+
+/// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.
+pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    let run = sandbox.run(request)?;
     if let (Ending::NotStarted(_), Some(tool)) =
         (run.ending, request.command.first().filter(|word| word.starts_with('/')))
     {
-        return Err(fault::ours(anyhow!("{tool} {}", explain::ending(run.ending, &recipe.limits))));
+        return Err(fault::ours(anyhow!("{tool} {}", explain::ending(run.ending, &request.limits))));
     }
     Ok(run)
 }
 
 /// Whether the machine, and not the source, may be why a build failed.
 fn was_disturbed(run: &Execution) -> bool {
-    let was_killed = || String::from_utf8_lossy(&run.stderr).contains("Killed signal terminated");
-    run.is_untrustworthy() || (matches!(run.ending, Ending::Exited(1..)) && was_killed())
+    run.is_untrustworthy() || was_killed(run)
+}
+
+/// Whether something other than our limits ended the compiler, or one of the programs that it runs.
+fn was_killed(run: &Execution) -> bool {
+    let says_so = |line: &[u8]| line.contains_str(": fatal error: Killed signal terminated") && !line.contains(&b'|');
+    match run.ending {
+        Ending::Exited(1..) => run.stderr.lines().any(says_so),
+        ending => ending == Ending::Signalled(libc::SIGKILL),
+    }
 }
 
 fn report(run: &Execution, recipe: &Recipe) -> BuildReport {

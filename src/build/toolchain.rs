@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use walkdir::WalkDir;
 
 use crate::digest::{Digest, Digester};
 use crate::judge::SANITIZER_EXIT;
@@ -13,8 +14,16 @@ use crate::language::Language;
 use crate::sandbox::{Ending, Limits, Request, Sandbox, is_system_path};
 use crate::text::escape::one_line;
 
-/// These change when the system's libraries, assembler or linker do, which a compiler's version does not show.
-const SYSTEM_WITNESSES: [&str; 5] = ["/etc/ld.so.cache", "/usr/bin/as", "/usr/bin/ld", "/usr/bin/cc", "/usr/bin/c++"];
+/// These change when the system's libraries, headers, assembler or linker do, which a compiler's version does not show.
+const SYSTEM_WITNESSES: [&str; 7] = [
+    "/etc/ld.so.cache",
+    "/usr/bin/as",
+    "/usr/bin/ld",
+    "/usr/bin/cc",
+    "/usr/bin/c++",
+    "/usr/include",
+    "/usr/local/include",
+];
 
 #[derive(Debug)]
 pub struct Toolchain {
@@ -52,8 +61,8 @@ impl Toolchain {
 
         let mut identity = Digester::new();
         identity.value(&executables).value(&paths);
-        for path in places.iter().chain(&paths).map(PathBuf::as_path).chain(SYSTEM_WITNESSES.map(Path::new)) {
-            identity.value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
+        for path in places.iter().chain(&paths).chain(&witnesses(language, &paths)) {
+            identity.value(path).value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
         }
         let mut printed = String::new();
         if let Some(executable) = words.first().and_then(|word| executables.get(*word)) {
@@ -88,6 +97,20 @@ impl Toolchain {
         }
         command
     }
+}
+
+/// Files and folders that change when something that a program may use is installed or edited.
+fn witnesses(language: &Language, prefixes: &[PathBuf]) -> Vec<PathBuf> {
+    let own = language.paths.iter().flat_map(|folder| WalkDir::new(folder).into_iter().flatten());
+    let mut found: Vec<PathBuf> =
+        own.map(|entry| entry.into_path()).chain(SYSTEM_WITNESSES.map(PathBuf::from)).collect();
+    for prefix in prefixes.iter().map(PathBuf::as_path).chain(["/usr", "/usr/local"].map(Path::new)) {
+        let libraries = prefix.join("lib").read_dir().into_iter().flatten().flatten();
+        let pythons = libraries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
+        found.extend(pythons.flat_map(|entry| ["site-packages", "dist-packages"].map(|name| entry.path().join(name))));
+    }
+    found.sort();
+    found
 }
 
 fn locate(word: &str) -> Option<PathBuf> {

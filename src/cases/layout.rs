@@ -6,6 +6,16 @@ use std::path::{Path, PathBuf};
 pub const INPUT: &str = "input.txt";
 pub const EXPECTED: &str = "expected.txt";
 pub const SETTINGS: &str = "case.toml";
+/// Groups that test a Kattis package's validators, and no submission.
+const KATTIS_UNSCORED: [&str; 7] = [
+    "invalid_input",
+    "invalid_inputs",
+    "invalid_answer",
+    "invalid_answers",
+    "invalid_output",
+    "invalid_outputs",
+    "valid_output",
+];
 
 /// Where one case's files are, from the cases folder. The answer need not exist yet.
 #[derive(Debug, PartialEq, Eq)]
@@ -32,12 +42,10 @@ pub fn recognise(files: &[PathBuf]) -> Layout {
     let is_package = holds_answers(Path::new("data/secret")) || holds_answers(Path::new("data/sample"));
     let is_kattis = is_package || holds_answers(Path::new("secret"));
     let root = Path::new(if is_package { "data" } else { "" });
-    // A Kattis package also holds inputs that are meant to be rejected.
-    let is_scored = |path: &&PathBuf| {
-        let is_in_group = ["sample", "secret"].iter().any(|group| path.starts_with(root.join(group)));
-        is_in_group
-            || !is_kattis
-            || (path.starts_with(root) && !has_extension(path, "in") && !has_extension(path, "ans"))
+    let is_scored = |path: &&PathBuf| match path.strip_prefix(root) {
+        Ok(inside) => !is_kattis || !KATTIS_UNSCORED.iter().any(|group| inside.starts_with(group)),
+        // Beside `data` lie a package's statement, attachments and solutions.
+        Err(_) => [INPUT, EXPECTED, SETTINGS].iter().any(|name| path.ends_with(name)),
     };
     let files: BTreeSet<&Path> = files.iter().filter(is_scored).map(PathBuf::as_path).collect();
 
@@ -60,7 +68,7 @@ pub fn recognise(files: &[PathBuf]) -> Layout {
         } else {
             return None;
         };
-        let name = name.strip_prefix(root).ok()?.to_string_lossy().into_owned();
+        let name = name.strip_prefix(root).unwrap_or(&name).to_string_lossy().into_owned();
         Some(Place {
             name: if name.is_empty() { "input".into() } else { name },
             input: input.to_owned(),
@@ -77,13 +85,18 @@ pub fn recognise(files: &[PathBuf]) -> Layout {
         .flat_map(|place| [&place.input, &place.answer].into_iter().chain(&place.settings))
         .map(PathBuf::as_path)
         .collect();
+    let answers_end_in_out = places.iter().any(|place| has_extension(&place.answer, "out"));
     let is_stray = |path: &&&Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let name =
             name.strip_suffix(".txt").filter(|rest| rest.ends_with(".txt") || rest.ends_with(".toml")).unwrap_or(&name);
         let is_ours = [INPUT, EXPECTED, SETTINGS].contains(&name)
             || numbered(name, "ans").is_some()
-            || has_extension(path, "ans");
+            || has_extension(path, "ans")
+            || (answers_end_in_out
+                && has_extension(path, "out")
+                && name != "a.out"
+                && !used.contains(&*path.with_extension("in")));
         is_ours && !used.contains(**path)
     };
     let strays = files.iter().filter(is_stray).map(|path| path.to_path_buf()).collect();
@@ -130,6 +143,19 @@ mod tests {
             );
             assert!(found.is_kattis);
         }
+    }
+
+    #[test]
+    fn a_kattis_layout_drops_no_group_of_the_courses_own() {
+        let found = layout("secret/1.in secret/1.ans extra/2.in extra/2.ans");
+        assert_eq!(pairs(&found), ["extra/2=extra/2.ans", "secret/1=secret/1.ans"]);
+        let found = layout("data/secret/1.in data/secret/1.ans generated/001/input.txt attachments/3.in");
+        assert_eq!(pairs(&found), ["generated/001=generated/001/expected.txt", "secret/1=data/secret/1.ans"]);
+    }
+
+    #[test]
+    fn an_out_file_without_its_input_is_a_stray() {
+        assert_eq!(layout("1.in 1.out 2.IN 2.out 3.in 3.ans 3.out a.out").strays, [PathBuf::from("2.out")]);
     }
 
     #[test]

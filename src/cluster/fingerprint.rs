@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use super::Shard;
 use crate::cases::StoredCase;
 use crate::config::{Assignment, Reference, Tree};
 use crate::digest::{Digest, Digester};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
 use crate::points::Points;
 use crate::policy::Policy;
+use crate::results::{CoursePrint, Shard, StudentsPrint};
 
 /// Reading waits on the file system, so this need not follow the number of cores.
 const READERS: usize = 4;
@@ -28,20 +27,6 @@ pub struct Inputs<'a> {
     pub class: &'a Class,
     /// Of those on the command line that change results.
     pub options: Digest,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CoursePrint {
-    pub configuration: Digest,
-    pub cases: Digest,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StudentsPrint {
-    /// Who they are, what they handed in, and when.
-    pub submissions: Digest,
-    /// What lateness, extensions and overrides do to their scores.
-    pub adjustments: Digest,
 }
 
 impl Inputs<'_> {

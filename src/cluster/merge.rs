@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Shard, Stamp, StudentsPrint};
-use crate::intake::list;
-use crate::results::{Results, Status};
-use crate::text::phrases::indented_list;
+use crate::results::{Results, Shard, Stamp, Status, StudentsPrint};
+use crate::text::phrases::{indented_list, list};
 
 /// One shard's results, with the stamp taken off.
 #[derive(Clone, Debug)]

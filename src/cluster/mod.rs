@@ -2,11 +2,7 @@
 
 mod fingerprint;
 mod merge;
-mod shard;
 pub mod slurm;
-#[cfg(test)]
-mod tests;
 
-pub use fingerprint::{CoursePrint, Inputs, StudentsPrint};
+pub use fingerprint::Inputs;
 pub use merge::{Part, merge};
-pub use shard::{Shard, Stamp};

@@ -19,7 +19,7 @@ use crate::policy::Policy;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
 use crate::results::{Status, Student};
-use crate::text::escape::printable;
+use crate::text::escape::{printable, shell_word};
 use crate::text::phrases::count;
 
 /// More would push the first failures, and the score, off the screen.
@@ -48,7 +48,7 @@ pub struct Arguments {
     /// Check again whenever the submission is saved
     #[arg(long)]
     watch: bool,
-    /// Build and run everything again, and remember nothing
+    /// Build and run everything again, and forget what the cache held of it
     #[arg(long)]
     no_cache: bool,
     #[command(flatten)]
@@ -69,13 +69,14 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let runner = Runner::new(&assignment, &builder, mode)?;
     let cases = start::settled_cases(&runner, selected)?;
     if !arguments.watch {
-        return check(&runner, &cases, arguments);
+        return check(&runner, &cases, config, arguments);
     }
     loop {
         let checked = fingerprint(&arguments.path, &assignment.rules);
-        if let Err(error) = check(&runner, &cases, arguments) {
+        if let Err(error) = check(&runner, &cases, config, arguments) {
             super::explain(&error);
         }
+        builder.cache.trim();
         terminal::note(&format!("Watching {} for changes; Ctrl-C stops", arguments.path.display()));
         // Reading the files again sees every editor's way of saving, on network folders too, and ignores litter.
         let mut seen = checked;
@@ -116,7 +117,7 @@ fn select(cases: Vec<StoredCase>, patterns: &[String]) -> Result<Vec<StoredCase>
     Ok(cases.into_iter().zip(wanted).filter_map(|(case, is_wanted)| is_wanted.then_some(case)).collect())
 }
 
-fn check(runner: &Runner<'_>, cases: &[Case], arguments: &Arguments) -> Result<Exit> {
+fn check(runner: &Runner<'_>, cases: &[Case], config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let width = cases.iter().map(|case| case.name.chars().count()).max().unwrap_or(0);
     let printed = Mutex::new(HashSet::new());
     let print_once = |case: &Case, verdict: Verdict, failure: Option<&Failure>, cpu_ms: u32| {
@@ -141,7 +142,7 @@ fn check(runner: &Runner<'_>, cases: &[Case], arguments: &Arguments) -> Result<E
     if arguments.json {
         terminal::emit(|out| results.write_json(out))?;
     } else if student.status != Status::Ungraded {
-        terminal::say(&(explanations(student, cases, arguments) + &conclusion(student, cases.len())));
+        terminal::say(&(explanations(student, cases, config, arguments) + &conclusion(student, cases.len())));
     }
     Ok(match student.status {
         Status::Ungraded => {
@@ -154,7 +155,7 @@ fn check(runner: &Runner<'_>, cases: &[Case], arguments: &Arguments) -> Result<E
 }
 
 /// The failures with the shortest inputs, and of those first the ones that fail in different ways.
-fn explanations(student: &Student, cases: &[Case], arguments: &Arguments) -> String {
+fn explanations(student: &Student, cases: &[Case], config: Option<&Path>, arguments: &Arguments) -> String {
     let mut failed: Vec<_> = cases
         .iter()
         .zip(&student.cases)
@@ -167,6 +168,9 @@ fn explanations(student: &Student, cases: &[Case], arguments: &Arguments) -> Str
     shown.extend(repeats.into_iter().take(MOST_EXPLAINED.saturating_sub(shown.len())));
     shown.truncate(2 * MOST_EXPLAINED);
 
+    let config = config.map(|path| format!(" --config {}", shell_word(&path.to_string_lossy())));
+    let options: String =
+        config.into_iter().chain(arguments.compare.map(|mode| format!(" --compare {mode}"))).collect();
     let mut text = String::new();
     for (case, result, failure) in &shown {
         let command = case::repeat_command(&arguments.assignment, &arguments.path.to_string_lossy(), &case.name);
@@ -174,7 +178,7 @@ fn explanations(student: &Student, cases: &[Case], arguments: &Arguments) -> Str
         text += &(case::labelled("tests", &case.description)
             + &case::short_input(&case.input)
             + &case::explanation(failure));
-        text += &case::sentence(&format!("Run it again: {command}"));
+        text += &case::sentence(&format!("Run it again: {command}{options}"));
     }
     if failed.len() > shown.len() {
         text += &format!(

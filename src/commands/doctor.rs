@@ -6,14 +6,14 @@ use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::start::{self, Code, Running};
+use super::start::{self, Code, Confining};
 use super::{Exit, terminal};
 use crate::build::Builder;
 use crate::cache::{self, Cache};
 use crate::intake::Rules;
 use crate::language::Language;
 use crate::report::style::{CAUTION, GOOD, STRONG};
-use crate::sandbox::{Level, Sandbox, stack_ceiling};
+use crate::sandbox::{Level, Limits, Sandbox, stack_ceiling};
 use crate::text::escape::printable;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
@@ -21,7 +21,7 @@ use crate::text::escape::printable;
 #[command(after_help = "Example:\n  grader doctor")]
 pub struct Arguments {
     #[command(flatten)]
-    running: Running,
+    confining: Confining,
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
@@ -36,9 +36,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         strongest = strongest.or(tried.is_ok().then_some(level));
         terminal::say(&row(&level.to_string(), tried, advice));
     }
-    let chosen = arguments.running.sandbox.or(strongest).filter(|_| !arguments.running.no_sandbox);
-    let running = Running { sandbox: chosen, no_sandbox: chosen.is_none(), jobs: arguments.running.jobs };
-    let builder = running.builder(Code::Own, &privacy, Cache::off())?;
+    let chosen = arguments.confining.sandbox.or(strongest).filter(|_| !arguments.confining.no_sandbox);
+    let confining = Confining { sandbox: chosen, no_sandbox: chosen.is_none() };
+    let builder = confining.builder(Code::Own, &privacy, Cache::off())?;
     terminal::say(&match chosen {
         Some(level) => format!("  Programs will run at {level}.\n"),
         None => {
@@ -76,7 +76,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
 fn try_language(builder: &Builder, language: &Language) -> Result<String> {
     let toolchain = builder.toolchain(language)?;
-    builder.prove(language, &Rules { languages: vec![language.clone()], ..Rules::default() })?;
+    let rules = Rules { languages: vec![language.clone()], ..Rules::default() };
+    builder.prove(language, &rules, Limits::TOOL, Limits::TOOL)?;
     Ok(toolchain.version.clone())
 }
 

@@ -83,7 +83,7 @@ fn expect(assignment: &Assignment, builder: &Builder, arguments: &Arguments) -> 
     )));
     if stale > 0 {
         terminal::warn(&format!(
-            "if the reference is right, `grader expect {} --update` replaces the stale answers",
+            "if the reference is right, `grader expect {} --update` replaces the stale ones",
             assignment.name
         ));
     }

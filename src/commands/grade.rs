@@ -10,7 +10,8 @@ use clap::Args;
 use super::progress::ClassProgress;
 use super::shard::{Role, Share, Spread};
 use super::start::{self, Code, Running};
-use super::{Exit, slurm, terminal};
+use super::{Exit, class_hunt, slurm, terminal};
+use crate::cache::Cache;
 use crate::cluster::Inputs;
 use crate::digest::{Digest, Digester};
 use crate::grading::{Grader, Oracle, Runner};
@@ -40,7 +41,7 @@ pub struct Arguments {
     /// Also try N generated inputs on each program, for the smallest that it fails. Scores do not change
     #[arg(long, value_name = "N")]
     hunt: Option<NonZeroUsize>,
-    /// Build and run everything again, and remember nothing
+    /// Build and run everything again, and forget what the cache held of it
     #[arg(long)]
     no_cache: bool,
     #[command(flatten)]
@@ -79,7 +80,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
     class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
 
-    let cache = start::cache(!arguments.no_cache && role.may_use_cache());
+    let cache = if role.may_use_cache() { start::cache(!arguments.no_cache) } else { Cache::off() };
     let running = role.running(&arguments.running);
     let builder = running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
     let runner = Runner::new(&assignment, &builder, mode)?;
@@ -98,7 +99,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let work = progress.finish();
     if let Some(hunt) = &hunt {
         let folder = share.as_ref().map_or(&out, |share| &share.folder);
-        super::hunt::hunt_class(hunt, &mut results, &class.entries, folder).map_err(fault::ours)?;
+        class_hunt::run(hunt, &mut results, &class.entries, folder).map_err(fault::ours)?;
     }
     terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), builder.sandbox.level()));
     match share {
@@ -161,10 +162,8 @@ fn describe(class: &intake::Class, policy: &Policy, path: &Path) {
 
 /// Made before the long work, so that a folder that cannot be written is known at once.
 pub fn prepare_out(out: &Path, submissions: &Path) -> Result<()> {
-    let absolute = std::path::absolute(out)?;
-    let existing = absolute.ancestors().find_map(|folder| folder.canonicalize().ok()).unwrap_or_default();
     ensure!(
-        !submissions.canonicalize().is_ok_and(|submissions| existing.starts_with(submissions)),
+        !files::lies_in(out, submissions),
         "the results folder {} is among the submissions, where it would be taken for a student's work; choose another with --out",
         out.display()
     );

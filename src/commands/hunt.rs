@@ -1,4 +1,4 @@
-//! `grader hunt`, and `grader grade --hunt`
+//! `grader hunt`
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -11,23 +11,18 @@ use super::start::{self, Code, Running};
 use super::{Exit, progress, terminal};
 use crate::build::Program;
 use crate::cases::{self, Case};
-use crate::digest::Digest;
 use crate::fault;
 use crate::grading::{Oracle, Runner};
-use crate::hunt::class::ClassHunt;
 use crate::hunt::{Found, Generator, Search, Shrinker, Stream};
-use crate::intake::{self, HandIn, Refusal};
+use crate::intake::{self, HandIn};
 use crate::judge::Compare;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
-use crate::results::Results;
 use crate::text::escape::{excerpt, printable};
-use crate::text::phrases::{count, indented_list};
+use crate::text::phrases::count;
 
 const LEAST_SHRINKING_TIME: Duration = Duration::from_secs(20);
 const INPUT_SHOWN: usize = 4000;
-const KEPT_FOLDER: &str = "counterexamples";
-const KEPT_PREFIX: &str = "hunt-";
 
 /// Find an input that a submission gets wrong, and shrink it
 #[derive(Args)]
@@ -104,17 +99,16 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 /// Says why, when there is no program.
 fn build(hand_in: &HandIn, runner: &Runner<'_>) -> Result<Option<Program>> {
     let Runner { assignment, builder, .. } = runner;
-    let opened = hand_in.open(&assignment.rules)?;
-    let (log, program) = match opened.program {
-        Ok(sources) => {
-            let recipe = builder.recipe(&assignment.rules, opened.files, sources, assignment.build_limits)?;
-            let (report, program) = builder.build(&recipe, &assignment.rules)?;
-            (report.log, program)
+    let recipe = match builder.recipe(hand_in.open(&assignment.rules)?, &assignment.rules, assignment.build_limits)? {
+        Ok(recipe) => recipe,
+        Err(refusal) => {
+            terminal::say(&format!("{BAD}There is no program to try.{BAD:#}\n{}\n", printable(refusal.to_string())));
+            return Ok(None);
         }
-        Err(Refusal::Empty(cause) | Refusal::Unusable(cause)) => (cause, None),
     };
+    let (report, program) = builder.build(&recipe, &assignment.rules)?;
     if program.is_none() {
-        terminal::say(&format!("{BAD}The build failed.{BAD:#}\n{}", case::first_errors(&log)));
+        terminal::say(&format!("{BAD}The build failed.{BAD:#}\n{}", case::first_errors(&report.log)));
     }
     Ok(program)
 }
@@ -138,56 +132,4 @@ fn search(generator: &Generator<'_>, program: &Program, arguments: &Arguments) -
 fn describe(found: &Found) -> String {
     let input = case::labelled("input", &excerpt(&found.case.input, INPUT_SHOWN));
     format!("{BAD}FAIL{BAD:#}  {}\n{input}{}\n", printable(&found.failure.summary), case::explanation(&found.failure))
-}
-
-/// Hunts for each student, and keeps as cases the inputs that only the hunt caught a program on.
-pub fn hunt_class(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], out: &Path) -> Result<()> {
-    let bar = progress::bar("Hunting", results.students.len() as u64);
-    let catch = hunt.run(results, hand_ins, &|students| bar.inc(students as u64));
-    bar.finish_and_clear();
-    if !catch.troubles.is_empty() {
-        terminal::warn(&format!(
-            "these hunts could not be finished, which changes no score:\n{}",
-            indented_list(&catch.troubles)
-        ));
-    }
-    let folder = out.join(KEPT_FOLDER);
-    kept_cases(out).try_for_each(|old| std::fs::remove_dir_all(old.path()))?;
-    for case in &catch.missing_cases {
-        cases::write(case, &folder.join(format!("{KEPT_PREFIX}{:08x}", Digest::of(&case.input).number() as u32)))?;
-    }
-    tell_of_kept(catch.missing_cases.len(), &folder);
-    Ok(())
-}
-
-/// Gathers the cases that the hunts of shards kept, as if there had been one hunt.
-pub fn merge_kept(shards: &[PathBuf], out: &Path) -> Result<()> {
-    let folder = out.join(KEPT_FOLDER);
-    kept_cases(out).try_for_each(|old| std::fs::remove_dir_all(old.path()))?;
-    for case in shards.iter().flat_map(|shard| kept_cases(shard)) {
-        for file in case.path().read_dir()? {
-            let file = file?;
-            crate::files::write_bytes(
-                &folder.join(case.file_name()).join(file.file_name()),
-                std::fs::read(file.path())?,
-            )?;
-        }
-    }
-    tell_of_kept(kept_cases(out).count(), &folder);
-    Ok(())
-}
-
-fn kept_cases(out: &Path) -> impl Iterator<Item = std::fs::DirEntry> {
-    let entries = out.join(KEPT_FOLDER).read_dir().into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(KEPT_PREFIX))
-}
-
-fn tell_of_kept(cases: usize, folder: &Path) {
-    if cases > 0 {
-        let kept = count(cases, "case");
-        terminal::note(&format!(
-            "Wrote {kept} that full-score programs fail in {}; copy it into the cases folder to use them",
-            folder.display()
-        ));
-    }
 }

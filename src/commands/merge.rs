@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::{Exit, grade, hunt, terminal};
+use super::{Exit, class_hunt, grade, terminal};
 use crate::cluster::{self, Part};
 use crate::results::Results;
 use crate::text::phrases::count;
@@ -38,7 +38,7 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Result<Exit> {
 
 pub fn publish(results: &Results, shards: &[PathBuf], out: &Path) -> Result<Exit> {
     if results.students.iter().any(|student| student.hunt.is_some()) {
-        hunt::merge_kept(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
+        class_hunt::merge_kept(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
     }
     grade::publish(results, out)
 }

@@ -1,6 +1,7 @@
 //! The command line. Only this layer prints or exits.
 
 mod check;
+mod class_hunt;
 mod completions;
 mod doctor;
 mod expect;

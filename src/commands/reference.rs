@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::start::{self, Code, Running};
+use super::start::{self, Code, Confining};
 use super::{Exit, terminal};
 use crate::grading::{Oracle, Runner};
 use crate::judge::Compare;
@@ -20,7 +20,7 @@ pub struct Arguments {
     /// The input [default: standard input]
     file: Option<PathBuf>,
     #[command(flatten)]
-    running: Running,
+    confining: Confining,
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
@@ -45,7 +45,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         (answer, objection)
     } else {
         let cache = start::cache(true);
-        let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), cache)?;
+        let builder = arguments.confining.builder(Code::Own, &start::privacy(&course, &[]), cache)?;
         let runner = Runner::new(&assignment, &builder, Compare::Exact)?;
         let oracle = Oracle::new(&runner)?;
         (oracle.answer(&input).with_context(|| name.clone())?, oracle.objection(&input)?)

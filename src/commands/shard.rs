@@ -8,19 +8,19 @@ use clap::Args;
 
 use super::start::Running;
 use super::{Exit, grade, terminal};
+use crate::cluster::Inputs;
 use crate::cluster::slurm::{self, Task};
-use crate::cluster::{CoursePrint, Inputs, Shard, Stamp, StudentsPrint};
 use crate::grading::Runner;
 use crate::intake::HandIn;
 use crate::policy::Policy;
-use crate::results::{self, Results};
+use crate::results::{self, CoursePrint, Results, Shard, Stamp, StudentsPrint};
 use crate::text::phrases::count;
 use crate::{fault, files};
 
 #[derive(Args)]
 #[command(next_help_heading = "Many machines")]
 pub struct Spread {
-    /// Grade only the Ith of N shares of the class, for `grader merge` to join
+    /// Grade only the Ith of N shards of the class, for `grader merge` to join
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Grade in N shards on a Slurm cluster, and merge them
@@ -66,7 +66,7 @@ impl Role<'_> {
         running.jobs = asked.jobs.or(allotted.map(|allotted| allotted.min(cores.unwrap_or(allotted))));
         if let Self::Task(task) = self {
             running.jobs = running.jobs.map(|jobs| jobs.min(allotted.unwrap_or(jobs)));
-            running.sandbox = asked.sandbox.or(task.level);
+            running.confining.sandbox = asked.confining.sandbox.or(task.level);
         }
         running
     }

@@ -15,9 +15,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::shard::SlurmRequest;
 use super::start::Running;
 use super::{Exit, merge, progress, terminal};
+use crate::cluster::Inputs;
 use crate::cluster::slurm::{self, Client, Ledger, Listed, TaskId};
-use crate::cluster::{Inputs, Shard};
 use crate::digest::Digest;
+use crate::results::Shard;
 use crate::sandbox::Level;
 use crate::text::phrases::{count, indented_list};
 use crate::{fault, files};
@@ -49,7 +50,7 @@ pub fn run(
     let job_name = format!("grader-{}", Digest::of(out.canonicalize()?.as_os_str().as_encoded_bytes()));
     let client = Client { job_name, options: request.options, cores: running.jobs };
     let mut lock = lock(out)?;
-    let level = if running.no_sandbox { Some(Level::Limits) } else { running.sandbox };
+    let level = if running.confining.no_sandbox { Some(Level::Limits) } else { running.confining.sandbox };
     let ledger = Ledger::new(inputs, request.shards, level, out)?;
     let earlier = client.queue()?;
 

@@ -26,6 +26,13 @@ pub struct Running {
     /// How many programs run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroU16>,
+    #[command(flatten)]
+    pub confining: Confining,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Running programs")]
+pub struct Confining {
     /// Use this confinement, or fail [default: the strongest that works]
     #[arg(long, value_name = "LEVEL", value_parser = parse_level, long_help = "\
 Use this confinement, or fail: namespaces (1), landlock (2) or users (3) [default: the strongest that works]")]
@@ -70,7 +77,7 @@ pub fn privacy(course: &Course, more_secrets: &[&Path]) -> Privacy {
 }
 
 pub fn cache(is_wanted: bool) -> Cache {
-    let opened = if is_wanted { Cache::open() } else { Ok(Cache::off()) };
+    let opened = if is_wanted { Cache::open() } else { Ok(Cache::forgetting()) };
     opened.unwrap_or_else(|error| {
         terminal::warn(&format!("going on without the cache: {error:#}"));
         Cache::off()
@@ -82,8 +89,14 @@ impl Running {
         let jobs = self
             .jobs
             .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), |jobs| jobs.get().into());
-        // A second call, as under --watch, finds the pool already made.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(WORKER_STACK).build_global();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(WORKER_STACK).build_global();
+        pool.map_err(|error| fault::ours(anyhow!("cannot start {jobs} workers: {error}; try fewer with --jobs")))?;
+        self.confining.builder(code, privacy, cache)
+    }
+}
+
+impl Confining {
+    pub fn builder(&self, code: Code, privacy: &Privacy, cache: Cache) -> Result<Builder> {
         Ok(Builder::new(self.start_sandbox(code, privacy)?, cache))
     }
 

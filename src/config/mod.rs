@@ -105,12 +105,18 @@ impl Course {
 
     /// What students' programs must not read, of every assignment: the answers, the course's programs and the grades.
     pub fn secrets(&self) -> Vec<PathBuf> {
+        let checkers = self.assignments.values().filter_map(|keys| keys.checker.as_ref());
+        checkers.map(|checker| self.tree.locate(&checker.source)).chain(self.kept_from_students()).collect()
+    }
+
+    /// The secrets without the checkers, which go into students' kits.
+    pub fn kept_from_students(&self) -> Vec<PathBuf> {
         let Tree::Disk(root) = &self.tree else { return Vec::new() };
         let mut secrets = Vec::new();
         for (name, keys) in &self.assignments {
             secrets.push(assignment::cases_folder(name, keys));
             secrets.extend(keys.adjustments.clone());
-            let programs = [&keys.checker, &keys.generator, &keys.validator].into_iter().flatten();
+            let programs = [&keys.generator, &keys.validator].into_iter().flatten();
             secrets.extend(programs.map(|program| program.source.clone()));
             if let Some(Reference::Source(source)) = &keys.reference {
                 secrets.push(source.clone());

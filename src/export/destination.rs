@@ -17,9 +17,8 @@ const MARK: &str = "Written by grader export";
 
 impl Kit {
     pub fn write(&self, out: &Path) -> Result<()> {
-        let nearest = std::path::absolute(out)?.ancestors().find_map(|folder| folder.canonicalize().ok());
         ensure!(
-            !nearest.zip(self.cases_folder.as_ref()).is_some_and(|(nearest, cases)| nearest.starts_with(cases)),
+            !self.cases_folder.as_ref().is_some_and(|cases| files::lies_in(out, cases)),
             "{} is among the assignment's cases; choose another place with --out",
             out.display()
         );

@@ -4,14 +4,14 @@ mod configuration;
 mod destination;
 mod gradescope;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
 
 use crate::cases::{self, Case};
-use crate::config::{self, Assignment, Course, Reference, Tree};
+use crate::config::{self, Assignment, Course, Tree};
+use crate::files::{self, Files};
 use crate::intake;
 use crate::judge::Compare;
 use crate::language::Language;
@@ -31,8 +31,7 @@ pub enum Audience {
 
 pub struct Kit {
     audience: Audience,
-    /// By relative path.
-    files: BTreeMap<String, Vec<u8>>,
+    files: Files,
     /// The course's own folder of cases, which a kit must not land in.
     cases_folder: Option<PathBuf>,
     pub warnings: Vec<String>,
@@ -60,13 +59,13 @@ impl Kit {
         audience: Audience,
     ) -> Result<Self> {
         let is_on_disk = assignment.tree != Tree::BuiltIn;
-        let cases_folder = assignment.tree.locate(&assignment.cases).canonicalize().ok().filter(|_| is_on_disk);
-        let mut kit = Self { audience, files: BTreeMap::new(), cases_folder, warnings: Vec::new() };
+        let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
+        let mut kit = Self { audience, files: Files::new(), cases_folder, warnings: Vec::new() };
         cases.iter().for_each(|case| kit.add_case(&assignment.name, case));
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
         }
-        let checker_language = kit.add_checker(assignment)?;
+        let checker_language = kit.add_checker(course, assignment)?;
         let is_needed = |language: &&Language| {
             checker_language.as_ref() == Some(&language.name)
                 || assignment.rules.languages.iter().any(|allowed| allowed.name == language.name)
@@ -105,11 +104,11 @@ impl Kit {
     }
 
     /// Takes only the files that its build reads, and returns its language.
-    fn add_checker(&mut self, assignment: &Assignment) -> Result<Option<String>> {
+    fn add_checker(&mut self, course: &Course, assignment: &Assignment) -> Result<Option<String>> {
         let Some(checker) = &assignment.checker else { return Ok(None) };
         let path = assignment.tree.locate(&checker.source);
         if self.audience == Audience::Students {
-            refuse_secrets_in(&path, assignment)?;
+            refuse_secrets_in(&path, course)?;
             self.warnings.push(format!("students can read the source of the checker {} in the kit", path.display()));
         }
         let opened = intake::read_one(&path)?.open(&assignment.tool_rules)?;
@@ -141,17 +140,10 @@ impl Kit {
     }
 }
 
-fn refuse_secrets_in(checker: &Path, assignment: &Assignment) -> Result<()> {
-    let programs = [&assignment.generator, &assignment.validator].into_iter().flatten().map(|program| &program.source);
-    let reference = match &assignment.reference {
-        Some(Reference::Source(source)) => Some(source),
-        _ => None,
-    };
-    let real_checker = checker.canonicalize()?;
-    for secret in programs.chain(reference).chain([&assignment.cases]).chain(&assignment.adjustments) {
-        let secret = assignment.tree.locate(secret);
+fn refuse_secrets_in(checker: &Path, course: &Course) -> Result<()> {
+    for secret in course.kept_from_students() {
         ensure!(
-            !secret.canonicalize().is_ok_and(|secret| secret.starts_with(&real_checker)),
+            !secret.exists() || !files::lies_in(&secret, checker),
             "students would get {} with the checker {}; give the checker a file or folder of its own",
             secret.display(),
             checker.display()

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Grade;
-use super::sheet::{Row, words};
 use super::table::{Platform, Table, participant};
+use crate::sheet::{Row, words};
 
 /// Rows and submissions go by their place in their lists.
 #[derive(Debug, Default)]

@@ -1,7 +1,6 @@
 //! Fills one column of a course's own gradebook export, and leaves every other byte as it is.
 
 mod matching;
-pub mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -11,9 +10,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use self::matching::{Matching, likeliest_id_column, row_ids};
-use self::sheet::{Row, Sheet, points};
 use self::table::Table;
 use crate::points::Points;
+use crate::sheet::{Row, Sheet, points};
 use crate::text::escape::{one_line, spreadsheet_cell};
 
 #[derive(Clone, Debug)]

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::sheet::{Row, Sheet, points, words};
 use crate::points::Points;
+use crate::sheet::{Row, Sheet, points, words};
 use crate::text::escape::one_line;
 
 /// How far down the headings may stand, under titles.

@@ -14,7 +14,7 @@ use crate::text::phrases::{count, indented_list};
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.
 const BETWEEN_RUNS: Duration = Duration::from_millis(1010);
 const VARIES: &str =
-    "the reference's answer varies from run to run; take the clock, random numbers and uninitialised memory out of it";
+    "the reference's output varies from run to run; take the clock, random numbers and uninitialised memory out of it";
 
 #[derive(Debug)]
 pub enum Finding {
@@ -102,7 +102,7 @@ fn too_long(oracle: &Oracle<'_>, stored: &StoredCase, answer: &[u8]) -> Option<F
     let limit = oracle.runner.assignment.limits.output;
     let cause = || {
         format!(
-            "{}: the answer is longer than the output limit of {limit}; raise `limits.output`",
+            "{}: the expected output is longer than the output limit of {limit}; raise `limits.output`",
             stored.input_path.display()
         )
     };
@@ -137,9 +137,9 @@ fn against_reference(oracle: &Oracle<'_>, stored: &StoredCase, answer: Vec<u8>) 
     let path = stored.answer_path.display();
     let oddity = odd_encoding(expected).or(odd_line_ends(expected).filter(|_| odd_line_ends(&answer).is_none()));
     let cause = match (oddity, explain::near_miss(&answer, expected).filter(|hint| hint.starts_with("Only"))) {
-        (Some(oddity), _) => format!("{path} {oddity}, unlike the reference's answer"),
-        (None, Some(hint)) => format!("{path} differs from the reference's answer. {hint}"),
-        (None, None) => format!("{path} differs from the reference's answer"),
+        (Some(oddity), _) => format!("{path} {oddity}, unlike the reference's output"),
+        (None, Some(hint)) => format!("{path} differs from the reference's output. {hint}"),
+        (None, None) => format!("{path} differs from the reference's output"),
     };
     Ok(Finding::Stale { answer, cause })
 }
@@ -182,7 +182,7 @@ pub fn settle(oracle: &Oracle<'_>, stored: Vec<StoredCase>) -> Result<Vec<Case>>
     }
     let name = &oracle.runner.assignment.name;
     let advice = match any_stale {
-        true => format!("If the reference is right, `grader expect {name} --update` replaces the stale answers."),
+        true => format!("If the reference is right, `grader expect {name} --update` replaces the stale ones."),
         false => "Mend or remove each, then run this again.".into(),
     };
     ensure!(

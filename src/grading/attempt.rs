@@ -58,7 +58,12 @@ impl Attempt<'_> {
     /// Whether [`Self::finish`] has nothing to run.
     pub fn is_settled(&self) -> bool {
         let mut counted = (0..self.outcomes.len()).take_while(|index| !self.exam.stops_after(&self.outcomes[..*index]));
-        counted.all(|index| self.outcomes[index].as_ref().is_some_and(|outcome| !outcome.is_close_call))
+        let mut confirmed = 0;
+        counted.all(|index| {
+            let Some(outcome) = &self.outcomes[index] else { return false };
+            confirmed += usize::from(outcome.is_confirmed);
+            !outcome.is_close_call || confirmed >= MOST_CONFIRMED_TIMEOUTS
+        })
     }
 
     /// Runs, in parallel, each case that has no outcome yet.
@@ -94,25 +99,23 @@ impl Attempt<'_> {
             let run =
                 || self.exam.runner.run(program.ok_or_else(|| anyhow::anyhow!("a case was left without a run"))?, case);
             let known = self.outcomes[index].take();
-            let is_new = known.as_ref().is_none_or(|outcome| outcome.is_close_call);
-            let mut outcome = known.map_or_else(run, Ok)?;
+            let mut outcome = known.map_or_else(|| run().inspect(|outcome| self.remember(index, outcome)), Ok)?;
+            // A close call that gets no second run stays one in the cache, since a later grading may owe it one.
             if outcome.is_close_call && confirmed < MOST_CONFIRMED_TIMEOUTS {
                 // The first run failed, so the second is as good or better.
-                outcome = run()?;
-                outcome.is_confirmed = outcome.verdict == Verdict::TimeLimit;
-            }
-            outcome.is_close_call = false;
-            confirmed += usize::from(outcome.is_confirmed);
-            if is_new {
+                let second = run()?;
+                outcome =
+                    Outcome { is_close_call: false, is_confirmed: second.verdict == Verdict::TimeLimit, ..second };
                 self.remember(index, &outcome);
             }
+            confirmed += usize::from(outcome.is_confirmed);
             self.outcomes[index] = Some(outcome);
         }
         Ok(self.outcomes.into_iter().flatten().collect())
     }
 
     fn remember(&self, index: usize, outcome: &Outcome) {
-        if !outcome.is_close_call && !outcome.is_untrustworthy {
+        if !outcome.is_untrustworthy {
             self.journal.add(self.exam.case_keys[index], outcome);
         }
     }

@@ -1,13 +1,14 @@
 //! Grades a class. Identical submissions are built and run once, and what the cache knows is not done again.
 
 use std::collections::{BTreeMap, HashMap};
+use std::mem::take;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::attempt::{Attempt, Exam};
-use super::{Outcome, Runner, score};
+use super::{Outcome, Runner};
 use crate::build::{BuildReport, Program, Recipe, SharedStart};
 use crate::cases::Case;
 use crate::digest::{Digest, Digester};
@@ -15,6 +16,7 @@ use crate::intake::{BrokenRule, HandIn, Refusal};
 use crate::judge::Verdict;
 use crate::policy::Policy;
 use crate::results::{self, CaseInfo, CaseResult, Results, Setup, Status, Student, ToolchainInfo};
+use crate::score;
 use crate::text::escape::excerpt;
 
 const INPUT_KEPT: usize = 1500;
@@ -128,14 +130,9 @@ impl Grader<'_> {
 
     fn open(&self, hand_in: &HandIn, received: &mut Received) -> Result<Result<Recipe, Refusal>> {
         let assignment = self.runner.assignment;
-        let opened = hand_in.open(&assignment.rules)?;
-        (received.notes, received.broken_rules) = (opened.notes, opened.broken_rules);
-        match opened.program {
-            Ok(sources) => {
-                self.runner.builder.recipe(&assignment.rules, opened.files, sources, assignment.build_limits).map(Ok)
-            }
-            Err(refusal) => Ok(Err(refusal)),
-        }
+        let mut opened = hand_in.open(&assignment.rules)?;
+        (received.notes, received.broken_rules) = (take(&mut opened.notes), take(&mut opened.broken_rules));
+        self.runner.builder.recipe(opened, &assignment.rules, assignment.build_limits)
     }
 
     fn try_program<'a>(&self, exam: &'a Exam<'a>, hand_in: &HandIn, key: Digest) -> Result<Tried<'a>> {

@@ -5,7 +5,6 @@ mod attempt;
 mod class;
 mod oracle;
 mod runner;
-pub mod score;
 mod tool;
 
 pub use class::{Event, Grader};

@@ -68,17 +68,14 @@ impl<'a> Oracle<'a> {
             processes: tool.processes.max(own.processes),
         };
         let (mut run, names) = self.runner.execute(&reference.program, "", input, limits)?;
+        let output = names.output.map_or(Some(std::mem::take(&mut run.stdout)), |name| run.collected.remove(&name));
+        // A careless exit code is forgiven as the students' is, but not one that comes with the signs of a failure.
+        let looks_whole = run.stderr.is_empty() && output.as_ref().is_some_and(|output| !output.is_empty());
         match run.ending {
-            Ending::Exited(code) if code == 0 || (assignment.exit == ExitRule::Ignore && !assignment.sanitize) => {}
+            Ending::Exited(code) if code == 0 || (assignment.exit == ExitRule::Ignore && looks_whole) => {}
             _ => bail!(reference.failed(&run, &limits)),
         }
-        match names.output {
-            None => Ok(run.stdout),
-            Some(name) => run
-                .collected
-                .remove(&name)
-                .ok_or_else(|| anyhow!("{} did not write the file named in `args`", reference.title)),
-        }
+        output.ok_or_else(|| anyhow!("{} did not write the file named in `args`", reference.title))
     }
 
     /// All that its answers and objections depend on.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::tool::Tool;
-use crate::build::{Builder, Program};
+use crate::build::{self, Builder, Program};
 use crate::cases::Case;
 use crate::config::Assignment;
 use crate::digest::{Digest, Digester};
@@ -109,7 +109,7 @@ impl<'a> Runner<'a> {
             collect: names.output.clone().map_or(Collect::Nothing, Collect::Output),
             ..program.request(arguments, limits)
         };
-        Ok((self.builder.sandbox.run(&request)?, names))
+        Ok((build::start(&request, &self.builder.sandbox)?, names))
     }
 
     pub fn run(&self, program: &Program, case: &Case) -> Result<Outcome> {
@@ -141,7 +141,7 @@ impl<'a> Runner<'a> {
             }
         };
         if failure.is_some() && run.ending != Ending::Exited(0) {
-            self.builder.prove(&program.language, &self.assignment.rules)?;
+            self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, limits)?;
         }
         Ok(Outcome {
             verdict,

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 
 use crate::build::{Builder, Program};
 use crate::config::{Assignment, CourseProgram};
 use crate::digest::{Digest, Digester};
-use crate::intake::{self, Refusal, Rules};
+use crate::intake::{self, Rules};
 use crate::judge::explain;
 use crate::sandbox::{Execution, Limits, Request};
 use crate::text::escape::excerpt;
@@ -28,11 +28,8 @@ impl Tool {
         let opened = intake::read_one(&path)
             .and_then(|hand_in| hand_in.open(rules))
             .with_context(|| format!("cannot read {title}"))?;
-        let sources = match opened.program {
-            Ok(sources) => sources,
-            Err(Refusal::Empty(cause) | Refusal::Unusable(cause)) => bail!("{title} cannot be built: {cause}"),
-        };
-        let recipe = builder.recipe(rules, opened.files, sources, assignment.build_limits)?;
+        let recipe = builder.recipe(opened, rules, assignment.build_limits)?;
+        let recipe = recipe.with_context(|| format!("{title} cannot be built"))?;
         let (report, program) = builder.build(&recipe, rules)?;
         let program = program.with_context(|| format!("{title} does not build:\n{}", report.log))?;
         Ok(Self { program, source_digest: recipe.source_digest, args: Vec::new(), title })

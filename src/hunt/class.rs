@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -97,9 +97,8 @@ impl<'a> ClassHunt<'a> {
     fn hunt(&self, hand_in: &HandIn) -> Result<Hunted> {
         let runner = self.generator.oracle.runner;
         let (assignment, builder) = (runner.assignment, runner.builder);
-        let opened = hand_in.open(&assignment.rules)?;
-        let sources = opened.program.map_err(|_| anyhow!("the submission has changed"))?;
-        let recipe = builder.recipe(&assignment.rules, opened.files, sources, assignment.build_limits)?;
+        let recipe = builder.recipe(hand_in.open(&assignment.rules)?, &assignment.rules, assignment.build_limits)?;
+        let recipe = recipe.context("the submission has changed")?;
         let key = cache::key_for("hunted").digest(self.key).digest(recipe.key).finish();
         if let Some(hunted) = builder.cache.get(key).and_then(|record| serde_json::from_slice(&record).ok()) {
             return Ok(hunted);

@@ -89,7 +89,7 @@ impl<'a> Generator<'a> {
         let time_factor = assignment.builtin().map_or(1, |builtin| builtin.time_factor(&input));
         match self.oracle.answer(&input) {
             Ok(answer) if answer.len() as u64 > assignment.limits.output.as_u64() => {
-                Ok(Err("one whose answer is over the output limit".into()))
+                Ok(Err("one whose expected output is over the output limit".into()))
             }
             Ok(answer) => Ok(Ok(Case::unnamed(input, answer, time_factor.into()))),
             Err(error) if fault::is_ours(&error) => Err(error),

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::item::{Content, Item};
 use super::kinds::{self, Kind};
 use super::limits::{self, Allowance, MIB, Stop};
-use super::notes::{Notes, list};
+use super::notes::Notes;
 use super::{Files, Rules, archive, folder, paths, repair};
+use crate::text::phrases::list;
 
 /// How many files of unknown kind are looked into, when the search is on for an archive under another name.
 const MOST_SNIFFED: usize = 200;

@@ -22,17 +22,13 @@ mod rules;
 #[cfg(test)]
 pub mod tests;
 
-use std::collections::BTreeMap;
-
 use anyhow::{Result, bail};
 
 pub use download::{Class, read_class, read_one};
 use item::Item;
-pub use notes::list;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
-/// What a build may need, by safe relative paths with `/` between their parts.
-pub type Files = BTreeMap<String, Vec<u8>>;
+pub use crate::files::Files;
 
 /// When the work came, as far as the platform tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,11 +89,13 @@ pub struct Sources {
     pub main_class: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     /// Nothing was handed in.
+    #[error("{0}")]
     Empty(String),
     /// What was handed in cannot be built, for this cause.
+    #[error("{0}")]
     Unusable(String),
 }
 

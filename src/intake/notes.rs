@@ -1,9 +1,9 @@
 //! What a student is told about the handling of their files.
 
 use crate::text::escape::one_line;
+use crate::text::phrases::list;
 
 const MOST_NOTES: usize = 40;
-const MOST_NAMES: usize = 6;
 
 /// Each note once, printable, and not so many that they bury the result.
 #[derive(Debug, Default)]
@@ -34,15 +34,4 @@ impl Notes {
         self.kept.extend(self.overflowed.then(|| "More notes like these are left out.".into()));
         self.kept
     }
-}
-
-/// `a, b and c`, or the first few and a count of the rest.
-pub fn list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    let mut names = names.into_iter();
-    let mut shown: Vec<String> = names.by_ref().take(MOST_NAMES).map(|name| name.as_ref().into()).collect();
-    let last = match names.count() {
-        0 => shown.pop().unwrap_or_default(),
-        more => format!("{more} more"),
-    };
-    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }

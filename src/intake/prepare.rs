@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::gather::Gathered;
 use super::kinds::{self, Kind};
 use super::limits::Stop;
-use super::notes::list;
 use super::{BrokenRule, Files, HandIn, Opened, Origin, Refusal, Rules, Sources, includes, paths, program, repair};
 use crate::text::escape::one_line;
+use crate::text::phrases::list;
 
 pub fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
     let mut work = Work { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new() };

@@ -116,7 +116,8 @@ fn words(text: &[u8]) -> impl Iterator<Item = Piece<'_>> {
 fn is_close(expected: &[u8], actual: &[u8], tolerance: f64) -> bool {
     let number = |word: &[u8]| std::str::from_utf8(word).ok()?.parse::<f64>().ok().filter(|number| number.is_finite());
     let (Some(wanted), Some(got)) = (number(expected), number(actual)) else { return false };
-    let is_float = expected.iter().chain(actual).any(|byte| b".eE".contains(byte));
+    let looks_whole = |word: &[u8]| !word.iter().any(|byte| b".eE".contains(byte));
+    let is_float = !looks_whole(expected) || (!looks_whole(actual) && (got.fract() != 0.0 || got == wanted));
     // The slack lets a difference of exactly the tolerance pass, which binary fractions would put either side.
     is_float && (wanted - got).abs() <= tolerance * wanted.abs().max(1.0) * (1.0 + 1e-9)
 }

@@ -92,9 +92,11 @@ impl Diff {
         for &(same, one, other) in &pairs[..shown] {
             let [one_text, other_text] =
                 [(&old, one), (&new, other)].map(|(side, index)| index.map_or(&[][..], |index| side.lines[index]));
-            let same = same || (one.is_some() && other.is_some() && comparison.accepts(one_text, other_text));
-            let shared = common_prefix(one_text, other_text);
+            // These lines hold the difference, even when they look alike because words have moved between lines.
             let is_first = one == Some(0) && other == Some(0);
+            let is_forgiven = one.is_some() && other.is_some() && comparison.accepts(one_text, other_text);
+            let same = !is_first && (same || is_forgiven);
+            let shared = common_prefix(one_text, other_text);
             let starts = if is_first { [old.offset_in_line, new.offset_in_line] } else { [shared; 2] };
             let tails = one_text[starts[0]..].iter().rev().zip(other_text[starts[1]..].iter().rev());
             let shared_end = tails.take_while(|(one, other)| one == other).count();

@@ -43,6 +43,8 @@ fn a_tolerance_applies_to_finite_floats_only() {
         ("2.0", "2", true),
         ("1e-2", "0.01", true),
         ("100000", "100001", false),
+        ("100000", "100001.0", false),
+        ("2", "2.0001", true),
         ("0.5", "nan", false),
         ("1e308", "inf", false),
         ("x 0.5", "y 0.5", false),

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::dates;
 use super::late::Extension;
-use crate::gradebook::sheet::{Row, Sheet, points, words};
 use crate::intake::HandIn;
 use crate::points::Points;
+use crate::sheet::{Row, Sheet, points, words};
 use crate::text::escape::one_line;
 
 const COLUMNS: [&str; 4] = ["student", "extension", "score", "reason"];

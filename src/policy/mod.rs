@@ -113,7 +113,8 @@ impl Policy {
                 undecided.entry(why).or_default().push(&who.id);
             }
         }
-        let warning = |(why, ids)| format!("no late penalty could be set for {}: {why}", crate::intake::list(ids));
+        let warning =
+            |(why, ids)| format!("no late penalty could be set for {}: {why}", crate::text::phrases::list(ids));
         undecided.into_iter().map(warning).map(crate::text::escape::one_line).collect()
     }
 }

@@ -9,13 +9,12 @@ use serde::Deserialize;
 
 use super::style::STRONG;
 use crate::digest::Digest;
-use crate::intake::list;
 use crate::judge::Verdict;
 use crate::points::Points;
 use crate::policy::Adjustment;
 use crate::results::{self, CaseInfo, Results, Setup, Status, Student};
 use crate::text::escape::one_line;
-use crate::text::phrases::count;
+use crate::text::phrases::{count, list};
 
 /// The little of an earlier `results.json` that explains a change, so that it fits in memory beside the new results.
 #[derive(Deserialize)]

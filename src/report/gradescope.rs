@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::feedback;
 use crate::fault;
-use crate::grading::score;
 use crate::judge::Verdict;
 use crate::points::Points;
 use crate::results::{Results, Status, Student};
+use crate::score;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 

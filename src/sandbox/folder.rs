@@ -13,12 +13,15 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::wire::{self, Job, Listing, Tag};
 use super::{Collect, Limit};
 
+const PREFIX: &str = "grader-";
+const RANDOM_LETTERS: usize = 6;
 pub const PROGRAM: &str = "program";
 pub const RUN: &str = "run";
 /// Files and folders that a run may add to those it was given.
@@ -46,10 +49,30 @@ pub struct Survey {
     entries: usize,
 }
 
+/// `text` with the name of any other helper's folder changed to that of `base`. A program's debugging information names
+/// the folder that it was built in.
+pub fn as_if_in(base: &Path, text: &[u8]) -> Vec<u8> {
+    let (mut text, own) = (text.to_vec(), base.as_os_str().as_encoded_bytes());
+    let stem = &own[..own.len().saturating_sub(RANDOM_LETTERS)];
+    if stem.ends_with(PREFIX.as_bytes()) {
+        for start in text.find_iter(stem).collect::<Vec<_>>() {
+            if text.get(start + own.len()) == Some(&b'/') {
+                text[start..start + own.len()].copy_from_slice(own);
+            }
+        }
+    }
+    text
+}
+
 impl Folder {
     pub fn create_in(parent: &Path, owner: Option<u32>) -> Result<Self> {
         let advice = || format!("cannot make a folder in {}; free some space there, or set TMPDIR", parent.display());
-        let base = tempfile::Builder::new().prefix("grader-").tempdir_in(parent).with_context(advice)?.keep();
+        let base = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .rand_bytes(RANDOM_LETTERS)
+            .tempdir_in(parent)
+            .with_context(advice)?
+            .keep();
         let base = base.canonicalize()?;
         let folder = Self { program: base.join(PROGRAM), run: base.join(RUN), base, owner, on_disk: true };
         DirBuilder::new().mode(0o755).create(&folder.program).with_context(advice)?;

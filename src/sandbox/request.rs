@@ -1,6 +1,5 @@
 //! A run is a plain request and a plain result.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,12 +7,10 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::{Digest, Digester};
+pub use crate::files::Files;
 
 /// Where a running program finds its [`Bundle`]. Relative, so that commands are the same at every level.
 pub const PROGRAM_FOLDER: &str = "../../program";
-
-/// Contents by relative path.
-pub type Files = BTreeMap<String, Vec<u8>>;
 
 /// Files that a run may read and execute, but not change.
 #[derive(Debug)]

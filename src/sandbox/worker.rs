@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 
 use super::view::View;
 use super::wire::{self, Job, Listing, Ready, Setup, Tag};
-use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, platform};
+use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, platform};
 use crate::digest::Digest;
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -123,7 +123,7 @@ impl Worker {
             format!("{folder}/program/"),
             format!("{folder}/run/"),
         ];
-        prefixes.iter().fold(stderr.to_vec(), |text, prefix| text.replace(prefix, ""))
+        prefixes.iter().fold(folder::as_if_in(&self.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
     fn receive(&mut self) -> Result<Execution> {

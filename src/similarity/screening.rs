@@ -10,6 +10,7 @@ use super::fingerprint::{Base, Fingerprint};
 use super::score::{Pair, Score, score_pairs};
 use super::{File, MAX_TOKENS, Work};
 use crate::text::escape::{one_line, spreadsheet_cell};
+use crate::text::phrases::list;
 
 /// Programs with fewer runs than this, about 30 lines, often agree by chance.
 const SHORT_PROGRAM: usize = 150;
@@ -117,12 +118,9 @@ impl Screening {
     }
 
     fn work_warnings(&self, prints: &[Fingerprint]) -> impl Iterator<Item = String> {
-        const NAMED: usize = 10;
         let name = |applies: fn(&Fingerprint) -> bool| {
-            let works: Vec<_> = self.works.iter().zip(prints).filter(|(_, print)| applies(print)).collect();
-            let ids: Vec<_> = works.iter().take(NAMED).map(|(work, _)| one_line(&work.id)).collect();
-            let more = if works.len() > NAMED { format!(" and {} more", works.len() - NAMED) } else { String::new() };
-            (!ids.is_empty()).then(|| ids.join(", ") + &more)
+            let works = self.works.iter().zip(prints).filter(|(_, print)| applies(print));
+            Some(list(works.map(|(work, _)| one_line(&work.id)))).filter(|ids| !ids.is_empty())
         };
         let empty = name(|print| print.keys.is_empty())
             .map(|ids| format!("No code of their own was found for {ids}, so their pairs score 0."));

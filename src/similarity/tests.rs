@@ -212,7 +212,7 @@ fn a_large_ring_leaves_a_page_for_a_lower_pair() {
 fn huge_and_deep_code_gives_a_warning_and_a_bounded_page() {
     for piece in ["{", "if (a)\n", "f(1);\n", "a = ("] {
         let screening = screen(&[piece.repeat(MAX_TOKENS), piece.repeat(MAX_TOKENS) + ORIGINAL]);
-        assert!(screening.warnings.iter().any(|warning| warning.contains("tokens were compared for s0, s1")));
+        assert!(screening.warnings.iter().any(|warning| warning.contains("tokens were compared for s0 and s1")));
         let pages = Pages::new("task", &screening);
         assert!((1..=pages.pair_count()).all(|page| pages.pair(page).unwrap().len() < 500_000));
     }

@@ -15,3 +15,15 @@ pub fn indented_list(items: &[String]) -> String {
     }
     lines.join("\n")
 }
+
+/// `a, b and c`, or the first few and a count of the rest.
+pub fn list<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    const MOST: usize = 6;
+    let mut names = names.into_iter();
+    let mut shown: Vec<String> = names.by_ref().take(MOST).map(|name| name.as_ref().into()).collect();
+    let last = match names.count() {
+        0 => shown.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}

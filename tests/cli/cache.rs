@@ -216,3 +216,26 @@ fn precompiled_headers_change_no_program_and_hide_no_missing_include() {
     assert_eq!(executable(&alone["students"][0]), executable(student(&results, "s3")));
     assert_ne!(executable(student(&results, "s2")), executable(student(&results, "s3")));
 }
+
+#[test]
+fn an_edit_in_a_languages_own_folder_invalidates() {
+    let place =
+        Place::with_doubling("[languages.lib]\nextensions = ['awk']\nrun = ['sh', '{dir}/{main}']\npaths = ['../lib']");
+    place.write("../lib/deep/factor", "2");
+    place.write("class/s01.awk", format!("read n; echo $((n * $(cat {}/lib/deep/factor)))", place.root().display()));
+    assert_eq!(student(&place.grade(&["--no-sandbox"]), "s01")["score"], 100);
+    place.write("../lib/deep/factor", "30");
+    assert_eq!(student(&place.grade(&["--no-sandbox"]), "s01")["score"], 0);
+}
+
+#[test]
+fn what_was_graded_afresh_does_not_come_back_from_the_cache() {
+    let place = Place::with_doubling("");
+    place.write("factor", "3");
+    place.write("class/s01.sh", format!("read n; echo $((n * $(cat {})))", place.path("factor").display()));
+    assert_eq!(student(&place.grade(&["--no-sandbox"]), "s01")["score"], 0);
+    place.write("factor", "2");
+    for options in [&["--no-sandbox", "--no-cache"][..], &["--no-sandbox"]] {
+        assert_eq!(student(&place.grade(options), "s01")["score"], 100);
+    }
+}

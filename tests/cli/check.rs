@@ -114,3 +114,11 @@ fn watching_checks_again_on_save() {
     place.write("work/main.sh", RIGHT);
     eventually("the second score is printed", || place.read("printed").contains("Score: 100"));
 }
+
+#[test]
+fn the_command_that_repeats_a_case_keeps_the_options_that_judge_it() {
+    let place = Place::with_doubling("");
+    place.write("main.sh", "echo 4");
+    let ran = place.grader(&["check", "double", "main.sh", "--config", "grader.toml", "--compare", "trim"]);
+    ran.exits(1).prints("grader check double main.sh --case sample/one --config grader.toml --compare trim\n");
+}

@@ -116,3 +116,17 @@ fn init_writes_a_working_course_and_overwrites_nothing() {
     place.grader(&["init", "new course"]).exits(2).tells("grader.toml");
     assert_eq!(place.read("new course/grader.toml"), "# mine");
 }
+
+#[test]
+fn a_reference_that_fails_gives_no_expected_output_even_where_exit_codes_are_ignored() {
+    let place = Place::new();
+    place.configure("reference = { source = 'reference.sh' }\nexit = 'ignore'");
+    place.write("cases/double/one/input.txt", "1\n");
+    for failing in ["exit 1", "echo 2; echo Traceback >&2; exit 1"] {
+        place.write("reference.sh", failing);
+        place.grader(&["expect"]).exits(2).prints("refused");
+        assert!(!place.path("cases/double/one/expected.txt").exists());
+    }
+    place.write("reference.sh", "echo 2; exit 1");
+    place.grader(&["expect"]).exits(0).prints("1 written");
+}

@@ -113,6 +113,21 @@ fn a_close_call_is_run_again_alone_and_the_better_run_counts() {
 }
 
 #[test]
+fn a_regrade_gives_a_close_call_the_second_run_that_it_has_become_owed() {
+    let place = Place::with_doubling("limits = { cpu = '400ms', wall = '60s' }");
+    let count = format!("fputc('.', fopen({:?}, \"a\"));", place.path("runs"));
+    let spin = "while (clock() < CLOCKS_PER_SEC * 0.42) {}";
+    place.write("class/slow.c", format!("#include <stdio.h>\n#include <time.h>\nint main(void) {{ {count} {spin} }}"));
+    let runs = || {
+        place.grade(&["--no-sandbox"]);
+        place.read("runs").len()
+    };
+    assert_eq!([runs(), runs()], [3 + 2, 3 + 2]);
+    fs::remove_dir_all(place.path("cases/double/more/three")).unwrap();
+    assert_eq!(runs(), 3 + 2 + 1);
+}
+
+#[test]
 fn timeouts_can_stop_a_student_in_the_order_of_case_names() {
     let place = Place::with_doubling("limits = { cpu = '100ms' }\nstop_after_timeouts = 2");
     place.case("a-first", "5\n", "10\n");
@@ -177,6 +192,8 @@ fn a_sanitizer_names_the_file_and_line(setting: Setting) {
     let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n  int n; volatile int *room = malloc(12);\n  scanf(\"%d\", &n);\n  \
         printf(\"%d\\n\", n * 2); fflush(stdout);\n  room[n] = 1;\n}\n";
     place.write("class/s01/my list.c", source);
+    // The build is then another helper's than the runs are.
+    Ran::of(&mut setting.command(&place, &["check", "double", "class/s01", "--case", "sample"])).exits(0);
     Ran::of(&mut setting.command(&place, &["grade", "double", "class"])).exits(0);
     let results = place.json("results/double/results.json");
     assert_eq!(verdicts(student(&results, "s01")), ["crashed", "passed", "passed"]);

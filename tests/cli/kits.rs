@@ -110,6 +110,8 @@ fn export_refuses_what_would_lose_or_leak_something() {
     place.write("tools/solve.sh", RIGHT);
     place.configure("reference = { source = 'tools/solve.sh' }\nchecker = { source = 'tools' }");
     export(&place, "students", "other").exits(2).tells("students would get tools/solve.sh");
+    place.configure("checker = { source = 'tools' }\n[assignments.next]\nreference = { source = 'tools/solve.sh' }");
+    export(&place, "students", "other").exits(2).tells("students would get tools/solve.sh");
     assert!(!place.path("other").exists());
 }
 

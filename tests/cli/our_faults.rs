@@ -161,3 +161,33 @@ fn flags_that_build_nothing_are_no_zero() {
     place.grader(&GRADE).exits(3).tells("not even an empty c program builds").tells("-std=c99x");
     assert_eq!(student(&place.json("results/double/results.json"), "in-c")["status"], "ungraded");
 }
+
+#[test]
+fn limits_that_no_program_can_keep_are_no_zero() {
+    for (keys, cause) in [
+        ("limits = { memory = '200KiB' }", "even an empty c program"),
+        ("build_limits = { memory = '2MiB' }", "builds here"),
+    ] {
+        let place = Place::with_doubling(keys);
+        place.write("class/in-c.c", C_PROGRAM);
+        place.grader(&GRADE).exits(3).tells(cause).tells("memory");
+    }
+}
+
+#[test]
+fn a_compiler_that_is_killed_is_no_zero() {
+    let place = Place::with_doubling(
+        "[languages.killed]\nextensions = ['k']\nbuild = ['sh', '-c', 'kill -9 $$']\nrun = ['sh']",
+    );
+    place.write("class/s01.k", RIGHT);
+    place.grader(&GRADE).exits(3).tells("killed twice");
+}
+
+#[test]
+fn a_command_that_fails_everyone_is_pointed_out() {
+    let place = Place::with_doubling("[languages.typo]\nextensions = ['t']\nrun = ['sh', '{main}']");
+    (1..=3).for_each(|number| place.write(&format!("class/s{number}.t"), RIGHT));
+    place.grader(&GRADE).exits(0).prints("No program passed any case");
+    place.write("class/s4.sh", RIGHT);
+    assert!(!place.grader(&GRADE).exits(0).stdout.contains("No program"));
+}

@@ -98,7 +98,7 @@ fn the_threshold_is_configuration() {
 fn base_code_does_not_count() {
     let place = small_class();
     place.write("starter/src/given.cpp", disguised("renamed"));
-    screen(&place, &["--base", "starter"]).exits(0).tells("No code of their own was found for a, b");
+    screen(&place, &["--base", "starter"]).exits(0).tells("No code of their own was found for a and b");
     assert_eq!(scores(&place, OUT)["a b"], 0.0);
 }
 

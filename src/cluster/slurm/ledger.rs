@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Task;
-use crate::cluster::{CoursePrint, Inputs, Part, Shard, StudentsPrint, merge};
+use crate::cluster::{Inputs, Part, merge};
 use crate::digest::{Digest, Digester};
-use crate::results::{self, Results};
+use crate::results::{self, CoursePrint, Results, Shard, StudentsPrint};
 use crate::sandbox::Level;
 
 pub struct Ledger {

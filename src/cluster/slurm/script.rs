@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::{CoursePrint, Shard, StudentsPrint};
+use crate::results::{CoursePrint, Shard, StudentsPrint};
 use crate::sandbox::Level;
 
 /// In the shard's folder.

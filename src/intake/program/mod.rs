@@ -13,10 +13,10 @@ pub use scan::{Include, scan_c};
 use super::gather::Gathered;
 use super::includes::Graph;
 use super::limits::Stop;
-use super::notes::list;
 use super::rules::{Supplied, belongs, is_source};
 use super::{Files, Rules, Sources, paths};
 use crate::language::{Entry, Language};
+use crate::text::phrases::list;
 
 /// A file where the program could start.
 #[derive(Clone, Debug)]

@@ -8,9 +8,9 @@ pub use folder::{file_names, remove_stale, write_all};
 
 use super::case;
 use super::style::plain;
-use crate::grading::score;
 use crate::judge::Verdict;
 use crate::results::{CaseInfo, CaseResult, Results, Status, Student};
+use crate::score;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 

@@ -5,13 +5,12 @@ mod agreement;
 use serde::Serialize;
 
 use super::style::{CAUTION, STRONG};
-use crate::grading::score;
-use crate::intake::list;
 use crate::judge::{Compare, Verdict};
 use crate::points::Points;
 use crate::results::{CaseResult, Results, Status, Student};
+use crate::score;
 use crate::text::escape::{one_line, shell_word};
-use crate::text::phrases::count;
+use crate::text::phrases::{count, list};
 
 /// Of each kind. The page has them all.
 const MOST_PRINTED: usize = 3;
@@ -47,7 +46,8 @@ impl Finding {
 
 /// What casts doubt on the grades comes first.
 pub fn find(results: &Results) -> Vec<Finding> {
-    let mut findings = agreement::suspect_cases(results);
+    let mut findings = Vec::from_iter(nobody_passes(results));
+    findings.extend(agreement::suspect_cases(results));
     findings.extend(missed_faults(results));
     findings.extend(agreement::same_mistakes(results));
     findings.extend(strictness(results));
@@ -58,6 +58,14 @@ pub fn find(results: &Results) -> Vec<Finding> {
 fn students_who(results: &Results, test: impl Fn(&Student) -> bool) -> Option<Vec<usize>> {
     let places = results.students.iter().enumerate().filter(|(_, student)| test(student)).map(|(index, _)| index);
     Some(places.collect::<Vec<_>>()).filter(|places| !places.is_empty())
+}
+
+/// Outputs cannot agree where there are none, so a wrong command or limit shows only in this.
+fn nobody_passes(results: &Results) -> Option<Finding> {
+    let students = students_who(results, |student| student.language.is_some() && student.raw_score.is_some())?;
+    let is_hopeless = students.len() >= 3 && results.students.iter().all(|student| student.passed() == 0);
+    let detail = "Check the assignment's `args`, limits and language commands with a program that you know is right.";
+    is_hopeless.then(|| Finding::new(Kind::SuspectCase, "No program passed any case".into(), detail.into(), students))
 }
 
 fn missed_faults(results: &Results) -> Option<Finding> {

@@ -1,5 +1,9 @@
 //! `results.json`: all that is known of a graded class. Every report is made from it alone.
 
+mod shard;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
@@ -11,7 +15,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::Stamp;
+pub use shard::{CoursePrint, Shard, Stamp, StudentsPrint};
+
 use crate::digest::Digest;
 use crate::judge::{Compare, ExitRule, Failure, Verdict};
 use crate::points::Points;

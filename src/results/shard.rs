@@ -8,7 +8,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CoursePrint, StudentsPrint};
 use crate::digest::Digest;
 
 /// Written `I/N`, where I counts from 1.
@@ -19,7 +18,7 @@ pub struct Shard {
     count: NonZeroU16,
 }
 
-/// All that [`super::merge`] needs to tell whether shards belong together. Its size does not grow with the class.
+/// All that a merge needs to tell whether shards belong together. Its size does not grow with the class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stamp {
     pub part: Shard,
@@ -31,6 +30,20 @@ pub struct Stamp {
     pub class_size: usize,
     /// The version for each of the assignment's languages that the machine has, whether this shard used it or not.
     pub compilers: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CoursePrint {
+    pub configuration: Digest,
+    pub cases: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StudentsPrint {
+    /// Who they are, what they handed in, and when.
+    pub submissions: Digest,
+    /// What lateness, extensions and overrides do to their scores.
+    pub adjustments: Digest,
 }
 
 impl Shard {

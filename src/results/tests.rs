@@ -1,9 +1,9 @@
 use std::num::NonZeroU16;
 
+use super::Shard;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-
-use super::Shard;
 
 #[test]
 fn a_shard_counts_from_one() {
