@@ -132,7 +132,7 @@ impl Builder {
 
 fn build_request(recipe: &Recipe) -> Request<'_> {
     Request {
-        environment: &recipe.toolchain.environment,
+        environment: recipe.build_environment(),
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
         collect: Collect::Everything,

@@ -7,12 +7,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use super::includes::{cost, leading_headers};
 use super::{Recipe, build_request};
-use crate::language::Language;
 use crate::sandbox::{Collect, Ending, Execution, Limits, Request, Sandbox};
 
 /// Precompiling takes about as long as is saved by this many uses.
@@ -21,8 +21,9 @@ const USES_TO_PAY: i64 = 4;
 const MOST_HEADERS: usize = 8;
 const NAME: &str = "shared-start.h";
 const COMPILED_NAME: &str = "shared-start.h.gch";
+const OBJECT: &str = "compiled-apart-";
 
-/// The standard headers that all the sources of one submission start with, and the flags that shape them.
+/// The standard headers that one source starts with, and the flags that shape them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedStart {
     flags: Vec<String>,
@@ -30,14 +31,11 @@ pub struct SharedStart {
 }
 
 impl SharedStart {
-    pub fn of(recipe: &Recipe) -> Option<Self> {
-        let is_plain_gcc = |builtin: &Language| builtin.name == "cpp" && builtin.build == recipe.language.build;
+    /// One for each of the recipe's sources, or none where a precompiled header could change the program.
+    pub fn of(recipe: &Recipe) -> Vec<Self> {
         let is_cpp = |source: &String| !source.ends_with(".c");
-        if !recipe.toolchain.is_gcc
-            || !Language::builtin().iter().any(is_plain_gcc)
-            || !recipe.sources.compile.iter().all(is_cpp)
-        {
-            return None;
+        if !recipe.is_plain_gcc() || recipe.language.name != "cpp" || !recipe.sources.compile.iter().all(is_cpp) {
+            return Vec::new();
         }
         let starts_with = |flag: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
         let for_compiler =
@@ -49,11 +47,8 @@ impl SharedStart {
                 && !flag.contains("_H")
                 && !flag.contains(',')
         };
-        let lists = recipe.sources.compile.iter().map(|source| leading_headers(&recipe.files, source));
-        let headers = lists.reduce(|one, other| {
-            one.into_iter().zip(other).take_while(|(one, other)| one == other).map(|pair| pair.0).collect()
-        })?;
-        flags.iter().all(is_harmless).then_some(Self { flags, headers })
+        let start = |source: &String| Self { flags: flags.clone(), headers: leading_headers(&recipe.files, source) };
+        if flags.iter().all(is_harmless) { recipe.sources.compile.iter().map(start).collect() } else { Vec::new() }
     }
 
     fn begins_with(&self, prefix: &Self) -> bool {
@@ -112,18 +107,58 @@ impl Headers {
 
     /// A build that is as good as an ordinary one, or `None`, and then the ordinary one decides.
     pub fn compile_with(&self, recipe: &Recipe, sandbox: &Sandbox) -> Option<Execution> {
-        let start = SharedStart::of(recipe)?;
-        let mut fitting = self.0.iter().enumerate().filter(|(_, header)| start.begins_with(&header.start));
-        let path = fitting.find_map(|(number, header)| header.ready(number, recipe, sandbox))?;
-        let toolchain = [recipe.toolchain.paths.clone(), vec![sandbox.shelf().ok()?]].concat();
-        let mut request = Request { toolchain: &toolchain, ..build_request(recipe) };
-        request.command.extend(["-include".into(), path.to_str()?.into()]);
-        let run = sandbox.run(&request).ok()?;
+        let best = |start: &SharedStart| {
+            let mut fitting = self.0.iter().enumerate().filter(|(_, header)| start.begins_with(&header.start));
+            fitting.find_map(|(number, header)| header.ready(number, recipe, sandbox))
+        };
+        let headers: Vec<Option<&PathBuf>> = SharedStart::of(recipe).iter().map(best).collect();
+        headers.iter().flatten().next()?;
+        let shortcut = Shortcut { recipe, sandbox };
+        match headers[..] {
+            [header] => shortcut.step(build_request(recipe), header),
+            _ => shortcut.compile_apart(&headers),
+        }
+    }
+}
+
+struct Shortcut<'a> {
+    recipe: &'a Recipe,
+    sandbox: &'a Sandbox,
+}
+
+impl Shortcut<'_> {
+    fn step(&self, request: Request<'_>, header: Option<&PathBuf>) -> Option<Execution> {
+        let toolchain = [self.recipe.toolchain.paths.clone(), vec![self.sandbox.shelf().ok()?]].concat();
+        let mut request = Request { toolchain: &toolchain, ..request };
+        if let Some(path) = header {
+            request.command.extend(["-include".into(), path.to_str()?.into()]);
+        }
+        let run = self.sandbox.run(&request).ok()?;
         // A message from inside a header would name ours, and not the line of the student's include.
-        (run.ending == Ending::Exited(0)
-            && !run.stderr.contains_str(NAME)
-            && !run.stderr.contains_str("<command-line>"))
-        .then_some(run)
+        let names_ours = [NAME, "<command-line>", OBJECT].iter().any(|name| run.stderr.contains_str(name));
+        (run.ending == Ending::Exited(0) && !names_ours).then_some(run)
+    }
+
+    /// Takes the steps that the compiler would, but with a header of its own for each source.
+    fn compile_apart(&self, headers: &[Option<&PathBuf>]) -> Option<Execution> {
+        let recipe = self.recipe;
+        let (mut objects, mut log, mut cpu) = (Vec::new(), Vec::new(), Duration::ZERO);
+        for (source, header) in recipe.sources.compile.iter().zip(headers) {
+            let name = format!("{OBJECT}{}.o", objects.len());
+            let mut command = recipe.build_command_for(std::slice::from_ref(source));
+            command.splice(command.len().checked_sub(1)?.., [name.clone(), "-c".into()]);
+            let mut run = self.step(Request { command, ..build_request(recipe) }, *header)?;
+            objects.push((name.clone(), run.collected.remove(&name)?));
+            log.extend(run.stderr);
+            cpu = Some(cpu + run.cpu).filter(|cpu| *cpu < recipe.limits.cpu)?;
+        }
+        let names: Vec<String> = objects.iter().map(|(name, _)| name.clone()).collect();
+        let mut request = Request { command: recipe.build_command_for(&names), ..build_request(recipe) };
+        request.files.extend(objects.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())));
+        let mut run = self.step(request, None)?;
+        run.collected.retain(|name, _| !names.contains(name));
+        log.append(&mut run.stderr);
+        Some(Execution { stderr: log, ..run })
     }
 }
 
@@ -141,7 +176,7 @@ impl Header {
         let arguments = ["-x", "c++-header", NAME, "-o", COMPILED_NAME].map(String::from);
         let command = recipe.build_command().into_iter().take(1).chain(self.start.flags.clone()).chain(arguments);
         let request = Request {
-            environment: &recipe.toolchain.environment,
+            environment: recipe.build_environment(),
             toolchain: &recipe.toolchain.paths,
             files: vec![(NAME, text.as_bytes())],
             collect: Collect::Output(COMPILED_NAME.into()),

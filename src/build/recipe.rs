@@ -44,20 +44,34 @@ impl Recipe {
 
     /// Empty when the language needs no build.
     pub fn build_command(&self) -> Vec<String> {
-        self.expand(&self.language.build)
+        self.build_command_for(&self.sources.compile)
+    }
+
+    pub fn build_command_for(&self, sources: &[String]) -> Vec<String> {
+        self.expand(&self.language.build, sources)
+    }
+
+    /// Whether the build is one of our own commands, run by GCC, and so runs nothing of the student's.
+    pub fn is_plain_gcc(&self) -> bool {
+        let is_ours = |builtin: &Language| builtin.name == self.language.name && builtin.build == self.language.build;
+        self.toolchain.is_gcc && Language::builtin().iter().any(is_ours)
+    }
+
+    pub fn build_environment(&self) -> &[String] {
+        if self.is_plain_gcc() { &self.toolchain.gcc_environment } else { &self.toolchain.environment }
     }
 
     /// Still holds `{memory}` and `{stack}`, which belong to a run.
     pub fn run_command(&self) -> Vec<String> {
-        self.expand(&self.language.run)
+        self.expand(&self.language.run, &self.sources.compile)
     }
 
-    fn expand(&self, template: &[String]) -> Vec<String> {
+    fn expand(&self, template: &[String], sources: &[String]) -> Vec<String> {
         // A student names the files, and a compiler takes a name that starts so for an option.
         let as_path = |name: &String| if name.starts_with(['-', '@']) { format!("./{name}") } else { name.clone() };
         let words = template.iter().flat_map(|word| match word.as_str() {
             "{flags}" => self.language.flags.clone(),
-            "{sources}" => self.sources.compile.iter().map(as_path).collect(),
+            "{sources}" => sources.iter().map(as_path).collect(),
             _ => {
                 let word = word.replace("{dir}", PROGRAM_FOLDER).replace("{flags}", &self.language.flags.join(" "));
                 vec![

@@ -25,6 +25,9 @@ const SYSTEM_WITNESSES: [&str; 7] = [
     "/usr/local/include",
 ];
 
+/// Growing the heap in large steps spares the compiler and the linker most of their page faults.
+const LARGE_HEAP_STEPS: &str = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
+
 #[derive(Debug)]
 pub struct Toolchain {
     /// The first line that the compiler or interpreter prints of itself.
@@ -33,6 +36,8 @@ pub struct Toolchain {
     pub identity: Digest,
     pub paths: Vec<PathBuf>,
     pub environment: Vec<String>,
+    /// For GCC itself. It would change what a student's uninitialised memory holds.
+    pub gcc_environment: Vec<String>,
     executables: BTreeMap<String, PathBuf>,
 }
 
@@ -85,7 +90,9 @@ impl Toolchain {
         let version =
             printed.lines().next().or(words.first().map(|word| word.as_str())).map(one_line).unwrap_or_default();
         let is_gcc = printed.contains("Free Software Foundation");
-        Ok(Self { version, is_gcc, identity: identity.bytes(&printed).finish(), paths, environment, executables })
+        let gcc_environment = [environment.clone(), vec![LARGE_HEAP_STEPS.into()]].concat();
+        let identity = identity.bytes(&printed).finish();
+        Ok(Self { version, is_gcc, identity, paths, environment, gcc_environment, executables })
     }
 
     /// `command`, with the path of its first word in place of the word.

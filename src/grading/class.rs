@@ -60,7 +60,7 @@ struct Source {
     key: Digest,
     digest: Digest,
     language: String,
-    shared_start: Option<SharedStart>,
+    shared_starts: Vec<SharedStart>,
 }
 
 /// A program after its parallel runs. It is held only while some outcome is in doubt.
@@ -87,7 +87,7 @@ impl Grader<'_> {
         distinct.sort_by_key(|(index, _)| *index);
         let unbuilt: Vec<&Source> =
             distinct.iter().map(|(_, source)| *source).filter(|source| !builder.cache.contains(source.key)).collect();
-        builder.expect_builds(&unbuilt.iter().filter_map(|source| source.shared_start.clone()).collect::<Vec<_>>());
+        builder.expect_builds(&unbuilt.iter().flat_map(|source| source.shared_starts.clone()).collect::<Vec<_>>());
         (self.on_event)(Event::Planned { builds: unbuilt.len(), programs: distinct.len() });
 
         let exam = Exam::new(self.runner, self.cases);
@@ -113,9 +113,9 @@ impl Grader<'_> {
         let mut received = Received::default();
         let refused = match self.open(hand_in, &mut received) {
             Ok(Ok(recipe)) => {
-                let (key, digest, shared_start) = (recipe.key, recipe.source_digest, SharedStart::of(&recipe));
+                let (key, digest, shared_starts) = (recipe.key, recipe.source_digest, SharedStart::of(&recipe));
                 return Received {
-                    source: Some(Source { key, digest, language: recipe.language.name, shared_start }),
+                    source: Some(Source { key, digest, language: recipe.language.name, shared_starts }),
                     ..received
                 };
             }

@@ -199,21 +199,29 @@ fn precompiled_headers_change_no_program_and_hide_no_missing_include() {
     for number in 0..6 {
         place.write(&format!("class/s{number}.cpp"), format!("{includes}int unused{number};\n{body}"));
     }
+    place.write("class/s6/main.cpp", format!("{includes}{body}"));
+    place.write("class/s6/also.cpp", format!("{includes}namespace {{ std::vector<int> first(3); }}\n"));
+    place.write("class/s6/other.cpp", "#include <map>\nstd::map<int, int> second;\nint cout;\n");
     place.write("class/t-lacks-vector.cpp", format!("#include <iostream>\n#include <cstdio>\n{body}"));
     place.write("class/u-macro-first.cpp", format!("#define _GLIBCXX_ASSERTIONS\n{includes}{body}"));
-    let path = wrap_compiler(&place, "g++", "case \"$*\" in *-include*) echo precompiled;; esac");
+    let path = wrap_compiler(&place, "g++", "case \"$*\" in *-include*) echo precompiled >&2;; esac");
     Ran::of(place.command(&GRADE).args(["--jobs", "1"]).env("PATH", &path)).exits(0);
     let results = place.json("results/double/results.json");
-    let used: Vec<bool> = students(&results).iter().map(|student| student["build_log"] == "precompiled").collect();
-    assert_eq!(used, [true, true, true, true, true, true, false, false]);
+    let used: Vec<bool> = students(&results)
+        .iter()
+        .map(|student| student["build_log"].as_str().unwrap().starts_with("precompiled"))
+        .collect();
+    assert_eq!(used, [true, true, true, true, true, true, true, false, false]);
     assert_eq!(student(&results, "t-lacks-vector")["status"], "build_failed");
 
-    let alone =
-        Ran::of(place.command(&["check", "double", "class/s3.cpp", "--json", "--no-cache"]).env("PATH", &path)).json();
     let executable =
         |student: &serde_json::Value| student["cases"][0]["failure"]["output_digest"].as_str().unwrap().to_owned();
-    assert_eq!(alone["students"][0]["build_log"], "");
-    assert_eq!(executable(&alone["students"][0]), executable(student(&results, "s3")));
+    for (id, file) in [("s3", "class/s3.cpp"), ("s6", "class/s6")] {
+        let alone =
+            Ran::of(place.command(&["check", "double", file, "--json", "--no-cache"]).env("PATH", &path)).json();
+        assert_eq!(alone["students"][0]["build_log"], "");
+        assert_eq!(executable(&alone["students"][0]), executable(student(&results, id)));
+    }
     assert_ne!(executable(student(&results, "s2")), executable(student(&results, "s3")));
 }
 
