@@ -47,37 +47,44 @@ pub fn write_student(bench: &Bench, folder: &str, number: usize, mark: usize) ->
     Ok(())
 }
 
+/// The seconds that a script takes to build every student's program and `test` it.
+fn script(bench: &Bench, test: &str) -> Result<f64> {
+    let each = format!("ls class | xargs -P {} -n 1 sh -c '{BUILD} && {test}' >passed 2>/dev/null", cores());
+    time(&mut bench.shell(&each), 0)
+}
+
+/// Takes turns with the script, so that a machine whose speed drifts is fair to both. Returns the grader's seconds.
+fn race_script(bench: &Bench) -> Result<f64> {
+    let round = |_| {
+        bench.forget()?;
+        let (by_script, cold) = (script(bench, DIFF_EACH)?, time(&mut bench.grader("grade gold-miner class"), 0)?);
+        let passes = fs::read_to_string(bench.path("passed"))?.lines().count();
+        ensure!(bench.passes("gold-miner")? == passes, "the script and the grader disagree");
+        Ok((cold, by_script / cold))
+    };
+    let (cold, ratios): (Vec<f64>, Vec<f64>) = (0..3).map(round).collect::<Result<_>>()?;
+    let (cold, rounds) = (median(cold), format!("{ratios:.2?}"));
+    row("cold class", format!("{cold:.1} s"));
+    row("against xargs -P with g++, timeout and diff", format!("{:.2} times faster, of {rounds}", median(ratios)));
+    Ok(cold)
+}
+
+/// The best case for precompiled headers: every student starts with the same includes, as from a course's template.
+pub fn measure_alike(bench: &Bench) -> Result<()> {
+    time(&mut bench.grader("init"), 0)?;
+    (0..STUDENTS).try_for_each(|number| write_student(bench, "class", number * PROGRAMS.len(), number * 4))?;
+    race_script(bench).map(drop)
+}
+
 pub fn measure(bench: &Bench) -> Result<()> {
     time(&mut bench.grader("init"), 0)?;
     (0..STUDENTS).try_for_each(|number| write_student(bench, "class", number, number))?;
     let grade = |class: &str| time(&mut bench.grader(&format!("grade gold-miner {class}")), 0);
-    let script = |test: &str| {
-        time(
-            &mut bench
-                .shell(&format!("ls class | xargs -P {} -n 1 sh -c '{BUILD} && {test}' >passed 2>/dev/null", cores())),
-            0,
-        )
-    };
-
-    let by_script = script(DIFF_EACH)?;
-    let cold = grade("class")?;
-    ensure!(
-        bench.passes("gold-miner")? == fs::read_to_string(bench.path("passed"))?.lines().count(),
-        "the script and the grader disagree"
-    );
-    row("cold class", format!("{cold:.1} s"));
-    row(
-        "xargs -P with g++, timeout and diff",
-        format!("{by_script:.1} s, so the grader is {:.2} times faster", by_script / cold),
-    );
+    let cold = race_script(bench)?;
     if has_oj() {
         let flatten = "mkdir flat; n=0; for c in cases/gold-miner/*/*; do n=$((n + 1)); cp $c/input.txt flat/$n.in; cp $c/expected.txt flat/$n.out; done";
         time(&mut bench.shell(flatten), 0)?;
-        let by_oj = script(OJ_TEST)?;
-        row(
-            "xargs -P with g++ and oj test",
-            format!("{by_oj:.1} s, so the grader is {:.2} times faster", by_oj / cold),
-        );
+        row("against xargs -P with g++ and oj test", format!("{:.2} times faster", script(bench, OJ_TEST)? / cold));
     }
 
     let again = median((0..5).map(|_| grade("class")).collect::<Result<_>>()?);

@@ -14,10 +14,11 @@ use bench::Bench;
 type Part = fn(&Bench) -> Result<()>;
 
 fn main() -> Result<()> {
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 5] = [
         ("runs", runs::one_more_run),
         ("output", runs::large_output),
         ("class", class::measure),
+        ("alike", class::measure_alike),
         ("scale", scale::measure),
     ];
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
