@@ -27,7 +27,8 @@ pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
         } else {
             ""
         };
-        anyhow!("{}: {}{advice}", path.display(), printable(error.to_string().trim_end()))
+        let cause = error.to_string().replace("expected f64", "expected a number, without quotes");
+        anyhow!("{}: {}{advice}", path.display(), printable(cause.trim_end()))
     })
 }
 

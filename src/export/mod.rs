@@ -89,10 +89,7 @@ impl Kit {
 
     fn add_case(&mut self, assignment: &str, case: &Case) {
         // The course has vouched for these bytes, and a kit has no reference to do so again.
-        let looks_odd = [&case.input, &case.expected]
-            .iter()
-            .any(|bytes| cases::odd_encoding(bytes).or(cases::odd_line_ends(bytes)).is_some());
-        let settings = case.settings_text() + if looks_odd { "verbatim = true\n" } else { "" };
+        let settings = case.settings_text() + "verbatim = true\n";
         let files = [
             (cases::INPUT, &case.input[..]),
             (cases::EXPECTED, &case.expected),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Oracle;
 use crate::cases::{Case, StoredCase, odd_encoding, odd_line_ends};
 use crate::fault;
-use crate::judge::{Compare, explain};
+use crate::judge::explain;
 use crate::text::phrases::{count, indented_list};
 
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.
@@ -111,12 +111,13 @@ fn too_long(oracle: &Oracle<'_>, stored: &StoredCase, answer: &[u8]) -> Option<F
 
 fn without_reference(oracle: &Oracle<'_>, stored: &StoredCase) -> Finding {
     let (path, expected) = (stored.answer_path.display(), &stored.case.expected);
-    let minds_line_ends = oracle.runner.comparison.mode == Compare::Exact && oracle.runner.assignment.checker.is_none();
     if !stored.has_answer {
         Finding::Unusable(format!("{path} is missing, and there is no `reference` to make it; add one or the other"))
     } else if let Some(oddity) = odd_encoding(expected).filter(|_| !stored.verbatim) {
         Finding::Unusable(format!("{path} {oddity}, which would fail right programs; save it as UTF-8 without a BOM"))
-    } else if let Some(oddity) = odd_line_ends(expected).filter(|_| minds_line_ends && !stored.verbatim) {
+    } else if let Some(oddity) =
+        odd_line_ends(expected).filter(|_| oracle.runner.minds_every_byte() && !stored.verbatim)
+    {
         Finding::Unusable(format!(
             "{path} {oddity}, which would fail right programs; save it with LF, or set compare = \"trim\""
         ))
@@ -165,7 +166,32 @@ pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
             others.unwrap_or_default()
         ));
     }
+    if !oracle.has_reference() && oracle.runner.minds_every_byte() {
+        warnings.extend(odd_endings(cases));
+    }
     warnings
+}
+
+/// An editor adds or drops a last newline unseen, and only the other cases can show that it has.
+fn odd_endings(cases: &[StoredCase]) -> Option<String> {
+    let newlines = |stored: &StoredCase| {
+        let expected = &stored.case.expected;
+        expected[expected.trim_ascii_end().len()..].iter().filter(|&&byte| byte == b'\n').count()
+    };
+    let written: Vec<&StoredCase> = cases.iter().filter(|stored| !stored.case.expected.is_empty()).collect();
+    let is_usual =
+        |usual: &usize| 2 * written.iter().filter(|stored| newlines(stored) == *usual).count() > written.len();
+    let usual = (0..=2).find(is_usual)?;
+    let odd = written.iter().filter(|stored| !stored.verbatim && newlines(stored) != usual);
+    let odd: Vec<String> = odd.map(|stored| stored.answer_path.display().to_string()).collect();
+    (!odd.is_empty()).then(|| {
+        format!(
+            "most expected outputs end with {}, but these do not. Mend them, or if that is meant, set verbatim = true \
+             in their case.toml:\n{}",
+            count(usual, "newline"),
+            indented_list(&odd)
+        )
+    })
 }
 
 /// The cases with their answers, or an error that names each one that could give a wrong grade.

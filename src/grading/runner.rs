@@ -67,6 +67,10 @@ impl<'a> Runner<'a> {
         Ok(Self { assignment, builder, comparison: Comparison { mode, tolerance: assignment.tolerance }, checker })
     }
 
+    pub fn minds_every_byte(&self) -> bool {
+        self.comparison.mode == Compare::Exact && self.checker.is_none()
+    }
+
     pub fn checker_digest(&self) -> Option<Digest> {
         self.checker.as_ref().map(|checker| checker.source_digest)
     }

@@ -95,3 +95,15 @@ fn a_checker_decides_by_the_kattis_convention_and_its_failure_is_never_a_pass() 
     assert_eq!(student(&results, "small")["cases"][0]["failure"]["hints"][0], "4 is too small");
     assert_eq!(student(&results, "breaks-it")["status"], "ungraded");
 }
+
+#[test]
+fn an_expected_output_that_ends_unlike_the_others_is_named() {
+    let place = Place::with_doubling("");
+    place.write("class/right.sh", RIGHT);
+    for odd in ["4", "4\n\n", "4\n \n"] {
+        place.write("cases/double/more/two/expected.txt", odd);
+        place.grader(&GRADE).exits(0).tells("end with 1 newline").tells("more/two/expected.txt");
+    }
+    place.write("cases/double/more/two/case.toml", "verbatim = true");
+    assert!(!place.grader(&GRADE).exits(0).stderr.contains("newline"));
+}
