@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 pub const INPUT: &str = "input.txt";
 pub const EXPECTED: &str = "expected.txt";
 pub const SETTINGS: &str = "case.toml";
+/// What people call a case's files by mistake.
+const NEAR_MISSES: [&str; 8] =
+    ["in.txt", "out.txt", "output.txt", "answer.txt", "ans.txt", "input", "output", "expected"];
 /// Groups that test a Kattis package's validators, and no submission.
 const KATTIS_UNSCORED: [&str; 7] = [
     "invalid_input",
@@ -90,7 +93,11 @@ pub fn recognise(files: &[PathBuf]) -> Layout {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let name =
             name.strip_suffix(".txt").filter(|rest| rest.ends_with(".txt") || rest.ends_with(".toml")).unwrap_or(&name);
-        let is_ours = [INPUT, EXPECTED, SETTINGS].contains(&name)
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let is_near_miss =
+            folder != Path::new("") && NEAR_MISSES.contains(&name) && !files.contains(&*folder.join(EXPECTED));
+        let is_ours = is_near_miss
+            || [INPUT, EXPECTED, SETTINGS].contains(&name)
             || numbered(name, "ans").is_some()
             || has_extension(path, "ans")
             || (answers_end_in_out
@@ -156,6 +163,12 @@ mod tests {
     #[test]
     fn an_out_file_without_its_input_is_a_stray() {
         assert_eq!(layout("1.in 1.out 2.IN 2.out 3.in 3.ans 3.out a.out").strays, [PathBuf::from("2.out")]);
+    }
+
+    #[test]
+    fn a_file_by_another_usual_name_is_a_stray_unless_its_case_is_whole() {
+        let found = layout("a/in.txt a/out.txt b/input.txt b/output.txt c/input.txt c/expected.txt c/output.txt");
+        assert_eq!(found.strays, ["a/in.txt", "a/out.txt", "b/output.txt"].map(PathBuf::from));
     }
 
     #[test]

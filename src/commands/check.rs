@@ -13,7 +13,7 @@ use super::{Exit, terminal};
 use crate::cases::{self, Case, StoredCase};
 use crate::digest::{Digest, Digester};
 use crate::grading::{Event, Grader, Runner};
-use crate::intake::{self, Rules};
+use crate::intake::{self, Layout, Rules};
 use crate::judge::{Compare, Failure, Verdict};
 use crate::policy::Policy;
 use crate::report::case;
@@ -61,7 +61,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let suite = cases::read_some(&assignment)?;
     let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
     let selected = select(suite.cases, &arguments.case)?;
-    intake::read_one(&arguments.path)?;
+    require_one_student(&arguments.path)?;
     let cache = start::cache(!arguments.no_cache);
     let mut privacy = start::privacy(&course, &[]);
     privacy.surroundings.push(arguments.path.clone());
@@ -87,7 +87,22 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
                 break;
             }
         }
+        terminal::note(&format!("\n{:─^60}", " saved "));
     }
+}
+
+fn require_one_student(path: &Path) -> Result<()> {
+    if let Ok(class) = intake::read_class(path) {
+        // Two files of one program can look like a download by chance.
+        ensure!(
+            class.layout == Layout::Plain || class.entries.len() < 3,
+            "{} is a {} of {}. Run `grader grade` on it; its index.html and feedback/ show each student's results",
+            path.display(),
+            class.layout,
+            count(class.entries.len(), "student")
+        );
+    }
+    intake::read_one(path).map(drop)
 }
 
 fn fingerprint(path: &Path, rules: &Rules) -> Option<Digest> {

@@ -18,11 +18,12 @@ use crate::grading::{Grader, Oracle, Runner};
 use crate::hunt::Generator;
 use crate::hunt::class::ClassHunt;
 use crate::judge::Compare;
+use crate::points::Points;
 use crate::policy::Policy;
 use crate::report::changes::{self, Earlier};
 use crate::report::{self, findings, table};
 use crate::results::{self, Results, Status};
-use crate::text::phrases::{count, indented_list};
+use crate::text::phrases::{count, indented_list, list};
 use crate::{cases, fault, files, intake};
 
 /// Grade a class
@@ -67,7 +68,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
     let policy = assignment.policy()?;
     let mut class = intake::read_class(&arguments.submissions)?;
-    describe(&class, &policy, &arguments.submissions);
+    describe(&class, &policy, assignment.points, &arguments.submissions);
+    policy.adjustments.add_absent(&mut class.entries);
 
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     prepare_out(&out, &arguments.submissions)?;
@@ -140,7 +142,7 @@ pub fn name_the_ungraded(results: &Results) -> Exit {
     Exit::Unfinished
 }
 
-fn describe(class: &intake::Class, policy: &Policy, path: &Path) {
+fn describe(class: &intake::Class, policy: &Policy, points: Points, path: &Path) {
     terminal::note(&format!(
         "Found {} in {} ({})",
         count(class.entries.len(), "student"),
@@ -153,9 +155,13 @@ fn describe(class: &intake::Class, policy: &Policy, path: &Path) {
     let unknown = policy.adjustments.unknown_students(&class.entries);
     if !unknown.is_empty() {
         terminal::warn(&format!(
-            "the adjustments file names students who are not in this class:\n{}",
+            "the adjustments file names students who are not in this class. Check their ids; a score counts all the same:\n{}",
             indented_list(&unknown)
         ));
+    }
+    let above = list(policy.adjustments.scored_above(points));
+    if !above.is_empty() {
+        terminal::warn(&format!("the adjustments file gives more than the full {points} points to {above}"));
     }
     policy.warnings(&class.entries).iter().for_each(|warning| terminal::warn(warning));
 }

@@ -11,7 +11,7 @@ use super::start::{self, Code, Running};
 use super::{Exit, progress, terminal};
 use crate::build::Program;
 use crate::cases::{self, Case};
-use crate::fault;
+use crate::config::Tree;
 use crate::grading::{Oracle, Runner};
 use crate::hunt::{Found, Generator, Search, Shrinker, Stream};
 use crate::intake::{self, HandIn};
@@ -20,6 +20,7 @@ use crate::report::case;
 use crate::report::style::{BAD, GOOD};
 use crate::text::escape::{excerpt, printable};
 use crate::text::phrases::count;
+use crate::{fault, files};
 
 const LEAST_SHRINKING_TIME: Duration = Duration::from_secs(20);
 const INPUT_SHOWN: usize = 4000;
@@ -92,6 +93,10 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         // Whether it is hidden follows from where it lies, like any other case.
         cases::write(&Case { description, hidden: true, ..found.case }, folder).map_err(fault::ours)?;
         terminal::say(&printable(format!("Saved it as the case {}\n", folder.display())));
+        let cases = assignment.tree.locate(&assignment.cases);
+        if assignment.tree != Tree::BuiltIn && !files::lies_in(folder, &cases) {
+            terminal::note(&format!("`check` and `grade` run it once it lies in {}", cases.display()));
+        }
     }
     Ok(Exit::FoundFailure)
 }

@@ -22,12 +22,15 @@ pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
             "\nThe line has curly quotes, as word processors make them. Use straight ones."
         } else if line.contains(['\u{A0}', '\u{200B}', '\u{FEFF}']) {
             "\nThe line has a no-break space or an invisible character. Type it again."
+        } else if error.message().ends_with("expected `builtin` or `source`") {
+            "\nWrite it like reference = { source = \"solution.cpp\" } or reference = { builtin = \"gold-miner\" }."
         } else if line.contains('\\') {
             "\nIn a path, write / in place of \\."
         } else {
             ""
         };
         let cause = error.to_string().replace("expected f64", "expected a number, without quotes");
+        let cause = cause.replace("expected a sequence", "expected a list, such as [\"one\", \"two\"]");
         anyhow!("{}: {}{advice}", path.display(), printable(cause.trim_end()))
     })
 }

@@ -38,10 +38,8 @@ pub fn text(
 
     let mut keys = table_of("assignments", &assignment.name)
         .with_context(|| format!("{} has changed; run this again", course.title()))?;
-    // A built-in reference is public, and lets students hunt, unless the course has narrowed what an input may be.
-    let can_hunt = assignment.builtin().is_some() && assignment.generator.is_none() && assignment.validator.is_none();
     keys.retain(|key, _| {
-        PUBLIC_KEYS.contains(&key) || (key == "reference" && can_hunt && audience == Audience::Students)
+        PUBLIC_KEYS.contains(&key) || (key == "reference" && can_hunt(assignment) && audience == Audience::Students)
     });
     if let Some(flags) = keys.get_mut("flags").and_then(Value::as_table_mut) {
         flags.retain(|name, _| languages.iter().any(|language| language.name == name));
@@ -83,4 +81,9 @@ pub fn text(
 
 fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {
     entries.into_iter().map(|(key, value)| (key.into(), value)).collect()
+}
+
+/// A built-in reference is public, and lets students hunt, unless the course has narrowed what an input may be.
+pub fn can_hunt(assignment: &Assignment) -> bool {
+    assignment.builtin().is_some() && assignment.generator.is_none() && assignment.validator.is_none()
 }

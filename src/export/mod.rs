@@ -47,6 +47,7 @@ struct Instructions<'a> {
     folder: Option<&'a str>,
     required: String,
     enforced: String,
+    can_hunt: bool,
 }
 
 impl Kit {
@@ -128,6 +129,7 @@ impl Kit {
             folder,
             required: rules.required.join(", "),
             enforced: enforced.join(", "),
+            can_hunt: configuration::can_hunt(assignment),
         };
         self.add("README.md", instructions.render()? + "\n");
         for file in &rules.provided {

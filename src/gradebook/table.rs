@@ -125,7 +125,7 @@ impl<'a> Table<'a> {
             [column] => Ok(Some(*column)),
             [] if chosen.is_none() && self.platform == Platform::Roster => Ok(None),
             [] => bail!(
-                "no column is named like \"{wanted}\"; pick one with --column. The columns are {}",
+                "no column is named like \"{wanted}\"; give one's whole heading with --column. The columns are {}",
                 spell(&self.columns(|heading| !heading.is_empty()))
             ),
             several => bail!(

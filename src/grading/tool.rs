@@ -25,9 +25,8 @@ impl Tool {
     pub fn build(role: &str, source: &Path, rules: &Rules, assignment: &Assignment, builder: &Builder) -> Result<Self> {
         let path = assignment.tree.locate(source);
         let title = format!("the {role} {}", path.display());
-        let opened = intake::read_one(&path)
-            .and_then(|hand_in| hand_in.open(rules))
-            .with_context(|| format!("cannot read {title}"))?;
+        let opened = intake::read_one(&path).and_then(|hand_in| hand_in.open(rules));
+        let opened = opened.with_context(|| format!("check the {role}'s `source` in grader.toml"))?;
         let recipe = builder.recipe(opened, rules, assignment.build_limits)?;
         let recipe = recipe.with_context(|| format!("{title} cannot be built"))?;
         let (report, program) = builder.build(&recipe, rules)?;

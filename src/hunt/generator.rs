@@ -35,7 +35,7 @@ impl<'a> Generator<'a> {
         let assignment = oracle.runner.assignment;
         ensure!(
             oracle.has_reference(),
-            "{} has no `reference` to answer new inputs; name one in grader.toml",
+            "{} has no `reference` to judge new inputs by. A teacher names one in grader.toml, and a kit does not carry it",
             assignment.name
         );
         let own = Tool::build_if_named("generator", assignment.generator.as_ref(), assignment, oracle.runner.builder)?;

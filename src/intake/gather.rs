@@ -43,14 +43,14 @@ impl Gathered {
         }
     }
 
-    /// Archives are opened, a level at a time, until `is_enough` finds a program in the files.
-    pub fn gather(&mut self, items: &[Item], rules: &Rules, is_enough: impl Fn(&Files) -> bool) -> Result<(), Stop> {
+    /// Archives are opened, a level at a time, until `is_enough` finds the program.
+    pub fn gather(&mut self, items: &[Item], rules: &Rules, is_enough: impl Fn(&Self) -> bool) -> Result<(), Stop> {
         let mut items = items.to_vec();
         for depth in 0.. {
             let fresh = self.list(items)?;
             self.read_sources(&fresh, rules)?;
             let fresh = fresh.iter().filter(|path| self.spare.contains_key(*path));
-            if is_enough(&self.files) {
+            if is_enough(self) {
                 let unopened = fresh.filter(|path| kinds::named_like_archive(path));
                 self.notes.add_list("Not opened, because a program lies beside it", unopened);
                 break;
@@ -63,7 +63,8 @@ impl Gathered {
             }
             items = self.unpack(&archives)?;
         }
-        self.notes.add_list("Ignored as editor or system litter", self.litter.iter().filter(|name| *name != ".git"));
+        let unexpected = self.litter.iter().filter(|name| !kinds::among(".git .grader", name));
+        self.notes.add_list("Ignored as editor or system litter", unexpected);
         Ok(())
     }
 

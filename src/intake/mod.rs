@@ -24,7 +24,7 @@ pub mod tests;
 
 use anyhow::{Result, bail};
 
-pub use download::{Class, read_class, read_one};
+pub use download::{Class, Layout, read_class, read_one};
 use item::Item;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
@@ -108,8 +108,7 @@ impl HandIn {
         prepare::prepare(self, rules)
     }
 
-    #[cfg(test)]
-    pub fn placeholder(id: &str, arrival: Arrival) -> Self {
+    pub fn without_files(id: &str, arrival: Arrival) -> Self {
         Self { id: id.into(), arrival, ..Self::default() }
     }
 }

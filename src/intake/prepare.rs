@@ -32,8 +32,16 @@ struct Work<'a> {
 impl Work<'_> {
     fn find_program(&mut self) -> Result<Option<Sources>, Stop> {
         let (rules, items) = (self.rules, &self.hand_in.items);
-        let has_start = |files: &Files| files.iter().any(|(path, bytes)| program::surely_starts(path, bytes, rules));
-        self.gathered.gather(items, rules, has_start)?;
+        let origin = &self.hand_in.origin;
+        let is_enough = |gathered: &Gathered| {
+            let has_start = gathered.files.iter().any(|(path, bytes)| program::surely_starts(path, bytes, rules));
+            // An archive with the required folder's name is that folder, so it outranks files that lie outside it.
+            let is_home = |path: &String| {
+                kinds::named_like_archive(path) && rules.folder == Some(repair::archive_name(paths::name(path)))
+            };
+            has_start && (is_at_home(gathered, origin, rules) || !gathered.spare.keys().any(is_home))
+        };
+        self.gathered.gather(items, rules, is_enough)?;
         let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
         repair::encodings(&mut self.gathered, rules);
@@ -122,21 +130,23 @@ impl Work<'_> {
     }
 
     fn check_rules(&mut self, home: &str) {
-        let Gathered { files, wrappers, notes, .. } = &mut self.gathered;
-        if let Some(wanted) = &self.rules.folder {
-            let (own_name, is_one_file) = match &self.hand_in.origin {
-                Origin::Alone { folder, is_file } => (folder.as_str(), *is_file && wrappers.is_empty()),
-                _ => ("", false),
-            };
-            let outer = paths::join(own_name, &wrappers.join("/"));
-            if !files.keys().any(|path| self.rules.home_of(&paths::join(&outer, path)).is_some()) {
-                notes.add(format!("The work must be handed in as a folder named {wanted}, in just that letter case."));
-                self.broken_rules.extend((!is_one_file).then_some(BrokenRule::Folder));
-            }
+        let origin = &self.hand_in.origin;
+        // One file that is checked alone is not the whole hand-in, so it breaks no rule yet.
+        let is_one_file = matches!(origin, Origin::Alone { is_file: true, .. }) && self.gathered.wrappers.is_empty();
+        if let Some(wanted) = &self.rules.folder
+            && !is_at_home(&self.gathered, origin, self.rules)
+        {
+            let note = format!("The work must be handed in as a folder named {wanted}, in just that letter case.");
+            self.gathered.notes.add(note);
+            self.broken_rules.extend((!is_one_file).then_some(BrokenRule::Folder));
         }
         for rule in self.rules.missing(&self.gathered, home) {
-            self.gathered.notes.add(format!("A hand-in rule is broken: {rule}."));
-            self.broken_rules.push(rule);
+            if let (true, BrokenRule::MissingFile(name)) = (is_one_file, &rule) {
+                self.gathered.notes.add(format!("Only this file was read. What you hand in must also hold {name}."));
+            } else {
+                self.gathered.notes.add(format!("A hand-in rule is broken: {rule}."));
+                self.broken_rules.push(rule);
+            }
         }
     }
 
@@ -157,6 +167,13 @@ impl Work<'_> {
         sources.compile.sort();
         Ok(sources)
     }
+}
+
+/// Whether a source lies in the required folder, which may be what was named or an archive that wraps it.
+fn is_at_home(gathered: &Gathered, origin: &Origin, rules: &Rules) -> bool {
+    let own_name = if let Origin::Alone { folder, .. } = origin { folder.as_str() } else { "" };
+    let outer = paths::join(own_name, &gathered.wrappers.join("/"));
+    gathered.files.keys().any(|path| rules.home_of(&paths::join(&outer, path)).is_some())
 }
 
 fn is_blank(bytes: &[u8]) -> bool {

@@ -140,6 +140,11 @@ impl Evidence<'_> {
                 if self.output_file.is_some() {
                     hints.extend(self.printed_instead());
                 }
+                hints.extend(
+                    self.comparison
+                        .tolerance
+                        .map(|most| format!("A decimal number may be off by {most}; all else must match.")),
+                );
                 let mismatch = self.comparison.mismatch(self.expected, actual);
                 diff = mismatch.map(|at| Diff::new(self.expected, actual, at, self.comparison));
                 let place = diff.as_ref().map(|diff| format!(", first at line {}, column {}", diff.line, diff.column));

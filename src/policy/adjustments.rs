@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::dates;
 use super::late::Extension;
-use crate::intake::HandIn;
+use crate::intake::{Arrival, HandIn};
 use crate::points::Points;
 use crate::sheet::{Row, Sheet, points, words};
 use crate::text::escape::one_line;
@@ -108,6 +108,18 @@ impl Adjustments {
         let known: BTreeSet<String> = class.iter().flat_map(keys).collect();
         let named: BTreeSet<&String> = self.extensions.keys().chain(self.scores.keys()).collect();
         named.into_iter().filter(|id| !known.contains(*id)).cloned().collect()
+    }
+
+    /// Adds those who have a score but no entry, since a platform's download leaves out whoever handed in nothing.
+    pub fn add_absent(&self, class: &mut Vec<HandIn>) {
+        let absent = self.unknown_students(class).into_iter().filter(|id| self.scores.contains_key(id));
+        class.extend(absent.map(|id| HandIn::without_files(&id, Arrival::OnTime)));
+        class.sort_by(|one, other| one.id.cmp(&other.id));
+    }
+
+    /// Those whose score is a bonus, or a slip.
+    pub fn scored_above(&self, most: Points) -> Vec<&str> {
+        self.scores.iter().filter(|(_, score)| score.value > most).map(|(id, _)| id.as_str()).collect()
     }
 
     pub(super) fn extension(&self, who: &HandIn) -> Option<&Granted<Extension>> {

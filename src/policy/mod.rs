@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::intake::{Arrival, BrokenRule, HandIn};
 use crate::points::Points;
+use crate::text::escape::one_line;
+use crate::text::phrases::list;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -105,16 +107,19 @@ impl Policy {
 
     /// For staff: whose lateness the policy cannot judge, and why.
     pub fn warnings(&self, class: &[HandIn]) -> Vec<String> {
-        let Some(late) = &self.late else { return Vec::new() };
         let mut undecided: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for who in class {
             let extension = self.adjustments.extension(who).map(|granted| granted.value);
-            if let Lateness::Undecided(why) = late.judge(who.arrival, extension) {
-                undecided.entry(why).or_default().push(&who.id);
-            }
+            let why = match self.late.as_ref().map(|late| late.judge(who.arrival, extension)) {
+                Some(Lateness::Undecided(why)) => why,
+                None if who.arrival == Arrival::Late && extension.is_none() => {
+                    "the platform marks them late, but the assignment has no `late` key, such as late = { flat = 10 }"
+                }
+                _ => continue,
+            };
+            undecided.entry(why).or_default().push(&who.id);
         }
-        let warning =
-            |(why, ids)| format!("no late penalty could be set for {}: {why}", crate::text::phrases::list(ids));
-        undecided.into_iter().map(warning).map(crate::text::escape::one_line).collect()
+        let warning = |(why, ids)| one_line(format!("no late penalty could be set for {}: {why}", list(ids)));
+        undecided.into_iter().map(warning).collect()
     }
 }

@@ -18,7 +18,7 @@ fn at(moment: &str) -> Arrival {
 }
 
 fn changes(policy: &Policy, arrival: Arrival) -> Vec<i64> {
-    let (_, steps) = policy.apply(&HandIn::placeholder("s01", arrival), &[], Some(points(90)));
+    let (_, steps) = policy.apply(&HandIn::without_files("s01", arrival), &[], Some(points(90)));
     steps.iter().map(|step| step.points.hundredths() / 100).collect()
 }
 
@@ -40,7 +40,7 @@ fn a_flag_costs_the_flat_penalty_or_is_told_of() {
     let without_flat = policy(&LATE.replace("flat = 15", ""), "");
     assert_eq!(changes(&without_flat, Arrival::Late), [0]);
     let class = [("a", Arrival::Late), ("b", Arrival::OnTime), ("c", Arrival::Unknown)];
-    let warnings = without_flat.warnings(&class.map(|(id, arrival)| HandIn::placeholder(id, arrival)));
+    let warnings = without_flat.warnings(&class.map(|(id, arrival)| HandIn::without_files(id, arrival)));
     assert!(matches!(&warnings[..], [a, c] if a.contains("for a:") && c.contains("for c:")), "{warnings:?}");
 }
 
@@ -58,7 +58,7 @@ fn an_extension_gives_back_what_it_covers() {
 #[test]
 fn only_an_override_scores_a_student_without_a_score() {
     let policy = policy(LATE, "A@Example.edu,,\"77,5\",oral exam\nnobody,1,,ill");
-    let mut who = HandIn::placeholder("s01", Arrival::Late);
+    let mut who = HandIn::without_files("s01", Arrival::Late);
     assert_eq!(policy.apply(&who, &[BrokenRule::Folder], None), (None, vec![]));
     who.aliases.push("a@example.edu".into());
     assert_eq!(policy.apply(&who, &[], None).0, Some(Points::from_hundredths(7750)));
@@ -106,7 +106,7 @@ proptest! {
         raw in 0..10_000_i64, hours in -50..400_i64, broken in 0..3_usize, row in "(s01,[1-9],,ill\n)?(s01,,[0-9]{1,2},x\n)?",
     ) {
         let moment = "2026-11-01T00:00Z".parse::<jiff::Timestamp>().unwrap() + jiff::SignedDuration::from_hours(hours);
-        let (who, raw) = (HandIn::placeholder("s01", Arrival::At(moment)), Points::from_hundredths(raw));
+        let (who, raw) = (HandIn::without_files("s01", Arrival::At(moment)), Points::from_hundredths(raw));
         let (score, steps) = policy(LATE, &row).apply(&who, &vec![BrokenRule::Folder; broken], Some(raw));
         prop_assert_eq!(score, Some(steps.iter().fold(raw, |sum, step| sum + step.points)));
         prop_assert!(score >= Some(Points::ZERO));

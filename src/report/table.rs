@@ -51,7 +51,7 @@ fn remarks(student: &Student) -> String {
             .or(student.notes.first().map(String::as_str))
             .unwrap_or_default();
         let cause = cause.rsplit_once("no fault of the student: ").map_or(cause, |(_, cause)| cause);
-        remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default()));
+        remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default().trim_end_matches('.')));
     }
     remarks.extend(student.adjustments.iter().map(|step| format!("{:+} {}", step.points, step.reason)));
     let text = one_line(remarks.join(", "));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::support::{Place, RIGHT, Ran, WRONG_ON_TWO, has_tool, repository};
+use crate::support::{Place, RIGHT, Ran, has_tool, repository};
 
 const SECRET: &str = "7310594";
 
@@ -122,6 +122,7 @@ mod gradescope {
     use serde_json::json;
 
     use super::*;
+    use crate::support::WRONG_ON_TWO;
 
     /// Exports, and lays the zip out as Gradescope does, open to all.
     fn unpack(place: &Place) {

@@ -111,3 +111,20 @@ fn a_gradebook_keeps_its_encoding_and_its_errors_name_it() {
     place.write("empty.csv", "");
     assert!(fill(&["empty.csv"]).exits(2).tells("cannot fill the gradebook empty.csv").bytes.is_empty());
 }
+
+#[test]
+fn what_a_download_lacks_or_flags_is_never_lost() {
+    let place = Place::with_doubling("adjustments = 'changes.csv'");
+    place.write("changes.csv", "student,score,reason\n102,70,Handed in on paper\n103,120,Bonus\n");
+    let names = ["doejane_LATE_101_5001_main.sh", "nunezana_103_5003_main.sh", "poeed_104_5004_main.sh"];
+    place.write("submissions.zip", zipped(&names.map(|name| (name, RIGHT.as_bytes()))));
+    let graded = place.grader(&["grade", "double", "submissions.zip"]).exits(0);
+    graded
+        .tells("for 101: the platform marks them late")
+        .tells("the full 100 points to 103")
+        .tells("not in this class");
+    place.write("export.csv", canvas_gradebook([""; 6]));
+    let filled = place.grader(&["report", "results/double", "--gradebook", "export.csv"]).exits(0);
+    assert_eq!(filled.stdout, canvas_gradebook(["100", "70", "120", "100", "", ""]));
+    place.grader(&["check", "double", "submissions.zip"]).exits(2).tells("is a Canvas download of 3 students");
+}

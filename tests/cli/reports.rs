@@ -258,9 +258,6 @@ fn a_counterexample_is_shown_to_its_student_and_to_staff() {
         .prints("1 submission with full marks failed on a generated input: a\n")
         .prints("grader hunt double PATH --save DIR");
     let told = feedback(&place, "a");
-    assert!(
-        told.contains("input     7\n      answer    14\n      expected  1 │ 14↵\n      got       1 │ 4↵\n"),
-        "{told}"
-    );
+    assert!(told.contains("input     7\n      expected  1 │ 14↵\n      got       1 │ 4↵\n"), "{told}");
     assert!(!feedback(&place, "c").contains("generated"));
 }

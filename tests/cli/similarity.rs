@@ -179,3 +179,12 @@ fn mistakes_name_their_cause_and_write_nothing() {
     place.grader(&["similarity", "gold-miner", "alone"]).exits(2).tells("nothing to compare");
     assert!(!place.path("results").exists());
 }
+
+#[test]
+fn a_submission_that_cannot_be_read_is_named_and_the_rest_are_screened() {
+    let place = Place::new();
+    ["a", "b"].iter().for_each(|id| place.write(&format!("class/{id}.cpp"), "int main() { return 1 + 2; }"));
+    std::os::unix::fs::symlink("a.cpp", place.path("class/linked.cpp")).unwrap();
+    place.grader(&["similarity", "gold-miner", "class"]).exits(3).tells("linked");
+    assert!(place.read("results/gold-miner/similarity/pairs.csv").contains("\na,b,"));
+}

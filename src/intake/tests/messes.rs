@@ -120,3 +120,21 @@ fn an_enforced_file_is_not_escaped_by_way_of_a_side_folder() {
     let files: &Tree = &[("main.c", b"#include \"old/a.h\"\nint main() {}"), ("old/a.h", b"mine")];
     assert_eq!(open_with(files, &providing("a.h", b"ours", true)).text("old/a.h"), "ours");
 }
+
+#[test]
+fn an_archive_named_like_the_required_folder_outranks_loose_files_but_not_the_folder() {
+    let archive = zip(&[("hw3/main.cpp", MAIN), ("hw3/Args.h", b"//")]);
+    let opened = open_with(&[("hw3.zip", &archive), ("main.cpp", OTHER_MAIN)], &hw3());
+    assert_eq!((&opened.files["main.cpp"][..], &opened.broken_rules[..]), (MAIN, &[][..]));
+    opened.assert_noted("it lies outside");
+    let opened = open_with(&[("hw3/hw3.zip", &archive), ("hw3/main.cpp", OTHER_MAIN)], &hw3());
+    assert_eq!(opened.files["main.cpp"], OTHER_MAIN);
+}
+
+#[test]
+fn one_file_that_is_checked_alone_breaks_no_rule() {
+    let folder = on_disk(&[("main.cpp", MAIN)]);
+    let opened = open_path(&folder.path().join("main.cpp"), &hw3());
+    assert_eq!(opened.broken_rules, []);
+    opened.assert_noted("must also hold Args.h");
+}
