@@ -28,6 +28,7 @@ use crate::judge::explain;
 use crate::language::Language;
 use crate::sandbox::{Collect, Ending, Execution, Files, Limit, Limits, Request, Sandbox};
 use crate::text::escape::excerpt;
+use crate::text::phrases::list;
 
 const LOG_KEPT: usize = 6000;
 
@@ -116,6 +117,9 @@ impl Builder {
         if was_killed(&run) {
             return Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")));
         }
+        if let Some(whole) = compile_included_too(&run, recipe, &self.sandbox)? {
+            run = whole;
+        }
         let report = report(&run, recipe);
         if !report.succeeded {
             self.prove(&recipe.language, rules, recipe.limits, Limits::TOOL)?;
@@ -145,6 +149,19 @@ fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
         return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
     }
     start(&build_request(recipe), sandbox)
+}
+
+/// Only the compiler knows whether an include is in force. Where leaving its file out left a gap, all are compiled.
+fn compile_included_too(failed: &Execution, recipe: &Recipe, sandbox: &Sandbox) -> Result<Option<Execution>> {
+    let Sources { compile, included, .. } = &recipe.sources;
+    if included.is_empty() || failed.ending == Ending::Exited(0) {
+        return Ok(None);
+    }
+    let mut all = [compile.as_slice(), included].concat();
+    all.sort();
+    let mut run = start(&Request { command: recipe.build_command_for(&all), ..build_request(recipe) }, sandbox)?;
+    run.stderr.extend(format!("Also compiled apart, since the build needed that: {}\n", list(included)).bytes());
+    Ok((run.ending == Ending::Exited(0)).then_some(run))
 }
 
 /// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.

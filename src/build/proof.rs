@@ -13,8 +13,7 @@ impl Builder {
     /// Fails unless an empty program builds and runs within these limits. Asked before any failure is blamed on a student.
     pub fn prove(&self, language: &Language, rules: &Rules, build: Limits, run: Limits) -> Result<()> {
         // Time is left out, since a busy machine could then leave students ungraded.
-        let [build, limits] =
-            [build, run].map(|own| Limits { memory: own.memory, processes: own.processes, ..Limits::TOOL });
+        let [build, limits] = [build, run].map(|own| Limits { cpu: Limits::TOOL.cpu, wall: Limits::TOOL.wall, ..own });
         self.proofs.get(format!("{language:?} {build:?} {limits:?}"), || {
             let Some((name, text)) = empty_program(language) else { return Ok(()) };
             let mut files: Files = rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
@@ -22,6 +21,7 @@ impl Builder {
             let sources = Sources {
                 language: language.name.clone(),
                 compile: vec![name.clone()],
+                included: Vec::new(),
                 main: name,
                 main_class: "Empty".into(),
             };

@@ -9,7 +9,7 @@ use crate::cache;
 use crate::digest::{Digest, Digester};
 use crate::intake::Sources;
 use crate::language::Language;
-use crate::sandbox::{Files, Level, Limits, PROGRAM_FOLDER};
+use crate::sandbox::{Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
 
 pub struct Recipe {
     pub key: Digest,
@@ -38,6 +38,7 @@ impl Recipe {
             .value(language)
             .digest(toolchain.identity)
             .value(&limits)
+            .value(&Ceiling::under(&limits))
             .value(&level);
         Self { key: key.finish(), source_digest, language: language.clone(), toolchain, files, sources, limits }
     }

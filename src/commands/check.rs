@@ -32,6 +32,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(250);
     after_help = "Examples:\n  grader check gold-miner main.cpp\n  grader check bomb-matrix hw3 --case 'sample/*' --watch"
 )]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// A source file, a folder or an archive
     #[arg(default_value = ".")]

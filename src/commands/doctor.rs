@@ -13,7 +13,7 @@ use crate::cache::{self, Cache};
 use crate::intake::Rules;
 use crate::language::Language;
 use crate::report::style::{CAUTION, GOOD, STRONG};
-use crate::sandbox::{Level, Limits, Sandbox, stack_ceiling};
+use crate::sandbox::{Ceiling, Level, Limits, Sandbox};
 use crate::text::escape::printable;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
@@ -50,10 +50,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
             "  Addresses differ from run to run here, so a program with undefined behaviour may too. In Docker, allow `personality`.\n",
         );
     }
-    if let Some(ceiling) = stack_ceiling() {
-        terminal::say(&format!(
-            "  A hard limit holds the stack to {ceiling}. For deep recursion, have `ulimit -Hs` raised.\n"
-        ));
+    for ceiling in Ceiling::under(&Limits::TOOL) {
+        terminal::say(&format!("  Note: {}.\n", ceiling.advice()));
     }
 
     terminal::say(&format!("\n{STRONG}Languages{STRONG:#}\n"));

@@ -20,7 +20,7 @@ use crate::{cases, fault, files};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  grader expect gold-miner\n  grader expect --check")]
 pub struct Arguments {
-    /// [default: all of them]
+    /// Its name in grader.toml [default: all of them]
     assignment: Option<String>,
     /// Write nothing, and exit with 1 if an expected output is missing or stale
     #[arg(long, conflicts_with = "update")]

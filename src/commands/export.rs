@@ -18,6 +18,7 @@ use crate::text::phrases::count;
 #[command(after_help = "Examples:\n  grader export gold-miner --for students --out kit\n  \
                         grader export gold-miner --for gradescope --out autograder.zip")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// Who will use it
     #[arg(long = "for", value_name = "WHOM")]

@@ -24,6 +24,7 @@ const GROUP: &str = "generated";
 #[derive(Args)]
 #[command(after_help = "Example:\n  grader generate gold-miner --count 20 --seed 7")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// How many cases to add
     #[arg(long, value_name = "N", default_value = "10")]

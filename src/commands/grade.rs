@@ -30,6 +30,7 @@ use crate::{cases, fault, files, intake};
 #[derive(Args)]
 #[command(after_help = "Example:\n  grader grade gold-miner submissions.zip")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// A folder with one entry for each student, or a learning platform's download
     submissions: PathBuf,
@@ -68,6 +69,11 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
     let policy = assignment.policy()?;
     let mut class = intake::read_class(&arguments.submissions)?;
+    ensure!(
+        !class.entries.is_empty(),
+        "{} holds no submission; give a platform's download, or a folder with one entry for each student",
+        arguments.submissions.display()
+    );
     describe(&class, &policy, assignment.points, &arguments.submissions);
     policy.adjustments.add_absent(&mut class.entries);
 

@@ -29,6 +29,7 @@ const INPUT_SHOWN: usize = 4000;
 #[derive(Args)]
 #[command(after_help = "Example:\n  grader hunt gold-miner main.cpp --save cases/gold-miner/found/clover")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// A source file, a folder or an archive
     #[arg(default_value = ".")]

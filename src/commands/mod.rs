@@ -94,6 +94,7 @@ pub fn run() -> ExitCode {
         Command::Export(arguments) => export::run(config, &arguments),
         Command::Merge(arguments) => merge::run(&arguments),
     };
+    let outcome = outcome.and_then(|exit| terminal::finish().map(|()| exit));
     ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)
 }
 

@@ -16,6 +16,7 @@ use crate::reference::Validity;
 #[derive(Args)]
 #[command(after_help = "Example:\n  echo '1 4  B B B B' | grader reference bomb-matrix")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// The input [default: standard input]
     file: Option<PathBuf>,

@@ -20,6 +20,7 @@ const PAIRS_PRINTED: usize = 10;
 #[derive(Args)]
 #[command(after_help = "Example:\n  grader similarity bomb-matrix submissions.zip --sources earlier-years")]
 pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
     assignment: String,
     /// A folder with one entry for each student, or a learning platform's download
     submissions: PathBuf,

@@ -14,7 +14,7 @@ use crate::config::{Assignment, Course, Tree};
 use crate::fault;
 use crate::grading::{Oracle, Runner, answers};
 use crate::judge::Compare;
-use crate::sandbox::{Level, Privacy, Sandbox, stack_ceiling};
+use crate::sandbox::{Ceiling, Level, Privacy, Sandbox};
 use crate::text::phrases::indented_list;
 
 /// Work that waits for a stolen task runs other tasks meanwhile, on the same stack.
@@ -151,9 +151,7 @@ pub fn compare_mode(assignment: &Assignment, chosen: Option<Compare>, is_kattis:
 
 /// The cases with answers that can be trusted.
 pub fn settled_cases(runner: &Runner<'_>, stored: Vec<StoredCase>) -> Result<Vec<Case>> {
-    if let Some(ceiling) = stack_ceiling().filter(|ceiling| *ceiling < runner.assignment.limits.memory) {
-        terminal::warn(&format!("your shell's hard limit holds every program's stack to {ceiling} (see `ulimit -Hs`)"));
-    }
+    Ceiling::under(&runner.assignment.limits).iter().for_each(|ceiling| terminal::warn(&ceiling.advice()));
     let oracle = Oracle::new(runner)?;
     let warnings = answers::warnings(&oracle, &stored);
     let cases = answers::settle(&oracle, stored)?;

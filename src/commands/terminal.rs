@@ -1,16 +1,27 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{BufWriter, ErrorKind, Write};
+use std::sync::OnceLock;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::fault;
 use crate::report::style::{BAD, CAUTION};
 use crate::text::escape::printable;
 
-/// Text that is already escaped, and may be coloured. A reader that has gone away must not stop the work.
+static UNSAID: OnceLock<String> = OnceLock::new();
+
+/// Text that is already escaped, and may be coloured. A failure must not stop the work, so [`finish`] tells of it.
 pub fn say(text: &str) {
-    let _ = anstream::stdout().lock().write_all(text.as_bytes());
+    if let Err(error) = anstream::stdout().lock().write_all(text.as_bytes())
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        UNSAID.get_or_init(|| error.to_string());
+    }
+}
+
+pub fn finish() -> Result<()> {
+    UNSAID.get().map_or(Ok(()), |cause| Err(fault::ours(anyhow!("cannot write to standard output: {cause}"))))
 }
 
 /// Bytes for another program, as they are.

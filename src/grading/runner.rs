@@ -13,7 +13,7 @@ use crate::digest::{Digest, Digester};
 use crate::fault;
 use crate::judge::{Compare, Comparison, Evidence, Failure, Verdict, Verdicts};
 use crate::language::Entry;
-use crate::sandbox::{Collect, Ending, Execution, Limits, Request};
+use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
 use crate::text::escape::excerpt;
 
 /// The exit codes of a Kattis checker. Any other, 0 too, is its own failure.
@@ -82,6 +82,7 @@ impl<'a> Runner<'a> {
         key.bytes(&*case.name)
             .digest(case.digest())
             .value(&self.limits(case))
+            .value(&Ceiling::under(&self.limits(case)))
             .value(&assignment.args)
             .value(&assignment.exit);
         key.value(&assignment.sanitize).value(&self.comparison).value(&self.checker.as_ref().map(Tool::key)).finish()

@@ -83,6 +83,8 @@ pub struct Sources {
     pub language: String,
     /// Sorted, and without a source that another includes.
     pub compile: Vec<String>,
+    /// Sources that another includes, though perhaps under an `#if` that turns out false.
+    pub included: Vec<String>,
     /// The file where the program starts.
     pub main: String,
     /// For Java, with its package; otherwise empty.

@@ -163,7 +163,7 @@ impl Work<'_> {
         let shorten = |path: &str| paths::inside(&root, path).unwrap_or(path).to_owned();
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
         sources.main = shorten(&sources.main);
-        sources.compile = sources.compile.iter().map(|path| shorten(path)).collect();
+        sources.compile.iter_mut().chain(&mut sources.included).for_each(|path| *path = shorten(path));
         sources.compile.sort();
         Ok(sources)
     }

@@ -10,7 +10,7 @@ use super::folder::Folder;
 use super::platform::Confinement;
 use super::watch::Watcher;
 use super::wire::{self, Job, Ready, Setup, Tag};
-use super::{Ending, Execution, Limit, spawn};
+use super::{Ceiling, Ending, Execution, Limit, spawn};
 
 /// The first argument that makes the executable a helper.
 pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
@@ -79,14 +79,8 @@ fn run(
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
     folder.empty(&remains)?;
 
-    if let Some(ceiling) = spawn::stack_ceiling().filter(|ceiling| *ceiling < job.limits.memory)
-        && execution.ending == Ending::Signalled(libc::SIGSEGV)
-        && execution.memory_kib * 1024 >= ceiling.as_u64()
-    {
-        bail!(
-            "the program may have run out of stack, which the hard limit of your shell holds to {ceiling}; \
-             start the grader from a shell where `ulimit -Hs` is unlimited"
-        );
+    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
+        bail!("the program may have failed because {}", ceiling.advice());
     }
     Ok(execution)
 }

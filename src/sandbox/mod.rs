@@ -14,6 +14,7 @@
 //! them. When the socket closes, however the grader ended, the helper ends its program and removes its folder.
 #![allow(unsafe_code)]
 
+mod ceilings;
 mod folder;
 mod helper;
 mod level;
@@ -35,6 +36,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
 
+pub use ceilings::Ceiling;
 pub use helper::{HELPER_ARGUMENT, serve};
 pub use level::Level;
 #[cfg(target_os = "linux")]
@@ -42,7 +44,6 @@ use linux as platform;
 #[cfg(not(target_os = "linux"))]
 use posix as platform;
 pub use request::{Bundle, Collect, Ending, Execution, Files, Limit, Limits, PROGRAM_FOLDER, Request};
-pub use spawn::stack_ceiling;
 pub use view::{Privacy, is_system_path};
 use worker::Worker;
 

@@ -6,7 +6,6 @@ use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 
 use anyhow::{Context, Result, bail};
-use bytesize::ByteSize;
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Limits;
@@ -29,11 +28,6 @@ pub struct Running {
     /// Held open so that the pipes never hang up: the end of a run is told by its process alone.
     _writers: [PipeWriter; 2],
     _held: platform::Held,
-}
-
-/// The caller's hard limit on the stack, which no unprivileged process can raise.
-pub fn stack_ceiling() -> Option<ByteSize> {
-    getrlimit(Resource::Stack).maximum.map(ByteSize::b)
 }
 
 /// Drops what a helper would otherwise pass from the grader's caller to every program.

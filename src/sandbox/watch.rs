@@ -14,7 +14,7 @@ use super::helper::Channel;
 use super::spawn::Running;
 use super::tree::Tree;
 use super::wire::{self, Job, Tag};
-use super::{Ending, Execution, Limit};
+use super::{Collect, Ending, Execution, Limit};
 
 const TICK: Duration = Duration::from_millis(10);
 /// Waking a reader is charged to the writer. Letting output gather keeps a program that flushes every line as fast as
@@ -65,9 +65,11 @@ impl Watcher {
         while self.drain(&running, job, channel, &mut streams)? > 0 {}
 
         let limits = &job.limits;
+        // Chatter beside an output file costs nothing by itself, but is the best name for a run that had to be stopped.
+        let stdout_counts = judges_stdout(job) || stopped_for.is_some();
         let broken = [
             (Limit::Memory, tree.peak_memory_kib * 1024 > limits.memory.as_u64()),
-            (Limit::Output, streams.stdout_size > limits.output.as_u64()),
+            (Limit::Output, stdout_counts && streams.stdout_size > limits.output.as_u64()),
             (Limit::Disk, tree.ending == Some(Ending::Signalled(libc::SIGXFSZ))),
             (Limit::Processes, tree.peak_tasks > limits.processes),
             (Limit::Cpu, tree.cpu() > limits.cpu),
@@ -124,7 +126,7 @@ impl Watcher {
             if (stdout || stderr) && self.drain(running, job, channel, streams)? < SMALL_READ {
                 rest_until = Instant::now() + REST;
             }
-            if streams.stdout_size > job.limits.output.as_u64() {
+            if judges_stdout(job) && streams.stdout_size > job.limits.output.as_u64() {
                 return Ok(Some(Limit::Output));
             }
             if Instant::now() >= next_tick {
@@ -150,6 +152,10 @@ impl Watcher {
         streams.keep_stderr(errors);
         Ok(output_size + errors.len())
     }
+}
+
+fn judges_stdout(job: &Job) -> bool {
+    !matches!(job.collect, Collect::Output(_))
 }
 
 fn read_some<'a>(mut pipe: &PipeReader, chunk: &'a mut [u8]) -> io::Result<&'a [u8]> {

@@ -202,3 +202,14 @@ fn a_sanitizer_names_the_file_and_line(setting: Setting) {
         "memory error: heap-buffer-overflow at my list.c:7"
     );
 }
+
+#[test]
+fn chatter_beside_the_output_file_costs_nothing_unless_it_never_ends() {
+    let place = Place::with_doubling("args = ['{input}', '{output}']\nlimits = { output = '100KiB' }");
+    let right = "echo $(($(cat $1) * 2)) >$2";
+    place.write("class/chats.sh", format!("head -c 1000000 /dev/zero; {right}"));
+    place.write("class/floods.sh", format!("{right}; [ $(cat $1) != 2 ] || yes"));
+    let results = place.grade(&[]);
+    assert_eq!(tally(student(&results, "chats")), "3 passed");
+    assert_eq!(tally(student(&results, "floods")), "1 output_limit, 2 passed");
+}

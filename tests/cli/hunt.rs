@@ -76,7 +76,8 @@ fn generated(place: &Place, assignment: &str) -> Vec<String> {
 
 #[test]
 fn generated_cases_repeat_by_seed_and_are_valid_fair_and_distinct() {
-    for assignment in ["gold-miner", "bomb-matrix"] {
+    // The sizes pin what a seed gives, on every machine and in every release.
+    for (assignment, bytes) in [("gold-miner", 25774), ("bomb-matrix", 1012)] {
         let [one, other] = ["1", "5"].map(|jobs| {
             let place = Place::new();
             place.grader(&["init"]).exits(0);
@@ -84,6 +85,7 @@ fn generated_cases_repeat_by_seed_and_are_valid_fair_and_distinct() {
             place
         });
         assert_eq!(generated(&one, assignment), generated(&other, assignment));
+        assert_eq!(generated(&one, assignment).concat().len(), bytes);
         one.grader(&["generate", assignment, "--count", "12", "--seed", "7"]).exits(0);
         assert_eq!(generated(&one, assignment).into_iter().collect::<HashSet<_>>().len(), 24);
         assert!(!one.grader(&["expect", assignment, "--check"]).exits(0).stderr.contains("warning"));

@@ -80,3 +80,16 @@ fn make_added_by_the_course() {
     let language = "[languages.make]\nmarkers = ['Makefile']\nbuild = ['make']\ntools = ['cc']\nrun = ['{dir}/hw']";
     assert_language("make", &[("hw.c", main), ("Makefile", "hw: hw.c\n\tcc -DFACTOR=2 hw.c -o hw\n")], language);
 }
+
+#[test]
+fn a_source_that_is_included_under_a_condition_builds_either_way() {
+    let place = Place::with_doubling("");
+    for (id, condition) in [("skipped", "#ifdef _MSC_VER"), ("taken", "#ifndef _MSC_VER")] {
+        let main = "int twice(int);\nint main(void) { int n; scanf(\"%d\", &n); printf(\"%d\\n\", twice(n)); }";
+        let start = format!("#include <stdio.h>\n{condition}\n#include \"twice.c\"\n#endif\n");
+        place.write(&format!("class/{id}/src/main.c"), start + main);
+        place.write(&format!("class/{id}/src/twice.c"), "int twice(int n) { return 2 * n; }\n");
+    }
+    let results = place.grade(&[]);
+    assert_eq!([&student(&results, "skipped")["score"], &student(&results, "taken")["score"]], [100, 100]);
+}

@@ -167,10 +167,11 @@ fn limits_that_no_program_can_keep_are_no_zero() {
     for (keys, cause) in [
         ("limits = { memory = '200KiB' }", "even an empty c program"),
         ("build_limits = { memory = '2MiB' }", "builds here"),
+        ("build_limits = { disk = '4KiB' }", "builds here"),
     ] {
         let place = Place::with_doubling(keys);
         place.write("class/in-c.c", C_PROGRAM);
-        place.grader(&GRADE).exits(3).tells(cause).tells("memory");
+        place.grader(&GRADE).exits(3).tells(cause).tells("or limits");
     }
 }
 
@@ -190,4 +191,31 @@ fn a_command_that_fails_everyone_is_pointed_out() {
     place.grader(&GRADE).exits(0).prints("No program passed any case");
     place.write("class/s4.sh", RIGHT);
     assert!(!place.grader(&GRADE).exits(0).stdout.contains("No program"));
+}
+
+#[test]
+fn a_hard_limit_of_the_callers_is_no_zero_and_is_not_remembered() {
+    for (limit, before) in [
+        ("v 1500000", "static volatile char room[2000000000]; room[0] = 1;"),
+        ("d 1500000", "static volatile char room[2000000000]; room[0] = 1;"),
+        ("t 1", "while (n == 2 && clock() < CLOCKS_PER_SEC * 1.3) {}"),
+        ("f 40000", "FILE *own = fopen(\"own\", \"w\"); fseek(own, 50000000, SEEK_SET); fputc(0, own); fclose(own);"),
+    ] {
+        let place = Place::with_doubling("limits = { cpu = '5s' }");
+        let main = format!("int main(void) {{ int n; scanf(\"%d\", &n); {before} printf(\"%d\\n\", n * 2); }}");
+        place.write("class/s01.c", format!("#include <stdio.h>\n#include <time.h>\n{main}"));
+        let script = format!("ulimit -{limit}; exec \"$0\" grade double class --jobs 1");
+        let ran = Ran::of(place.program("sh").args(["-c", &script, GRADER]));
+        ran.exits(3).tells("may have failed because").tells(&format!("ulimit -H{}", &limit[..1]));
+        assert_eq!(student(&place.grade(&[]), "s01")["score"], 100, "{limit}");
+    }
+}
+
+#[test]
+fn a_table_that_cannot_be_printed_is_our_fault() {
+    let place = Place::with_doubling("");
+    place.write("class/right.sh", RIGHT);
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    Ran::of(place.command(&GRADE).stdout(full)).exits(3).tells("cannot write to standard output");
+    assert_eq!(student(&place.json("results/double/results.json"), "right")["score"], 100);
 }

@@ -128,3 +128,13 @@ fn what_a_download_lacks_or_flags_is_never_lost() {
     assert_eq!(filled.stdout, canvas_gradebook(["100", "70", "120", "100", "", ""]));
     place.grader(&["check", "double", "submissions.zip"]).exits(2).tells("is a Canvas download of 3 students");
 }
+
+#[test]
+fn an_empty_folder_replaces_no_results() {
+    let place = Place::with_doubling("");
+    place.write("class/s01.sh", RIGHT);
+    let results = place.grade(&[]);
+    place.write("empty/.DS_Store", "");
+    place.grader(&["grade", "double", "empty"]).exits(2).tells("empty holds no submission");
+    assert_eq!(place.json("results/double/results.json"), results);
+}

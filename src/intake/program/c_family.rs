@@ -60,7 +60,7 @@ pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &R
     sources.extend(helpers.iter().map(String::as_str));
     let units = outermost(&sources, graph).into_iter().map(String::from).collect::<Vec<_>>();
     let included = sources.iter().filter(|path| !units.iter().any(|unit| unit == *path));
-    notes.add_list("Built only as a part of the file that includes it", included);
+    notes.add_list("Taken as a part of the file that includes it", included);
 
     for (_, bytes) in files.iter_mut().filter(|(path, _)| wants_c_names && helpers.contains(path)) {
         *bytes = [b"extern \"C\" {\n#line 1\n", bytes.strip_prefix(BOM).unwrap_or(bytes), b"\n}\n"].concat();

@@ -81,17 +81,20 @@ pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph
         // Macros and libraries can supply a main that we do not see, so the build has the last word.
         gathered.notes.add("No file seems to define main.");
     }
-    let mut main_class = String::new();
+    let (mut main_class, mut included) = (String::new(), Vec::new());
     let compile = match language.entry {
         Entry::C => c_family::units(language, &main, gathered, rules, graph),
         Entry::Python => starts::imported_by(&main, language, &gathered.files),
         _ => sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
     };
-    if language.entry == Entry::Java {
+    if language.entry == Entry::C {
+        included.extend(sources_of(language, &gathered.files).map(|(path, _)| path.clone()));
+        included.retain(|path| !compile.contains(path));
+    } else if language.entry == Entry::Java {
         let found = gathered.files.get(&main).and_then(|bytes| scan::scan_java(bytes).main_class);
         main_class = found.filter(|class| !class.is_empty()).unwrap_or_else(|| paths::stem(&main).into());
     }
-    Ok(Sources { language: language.name.clone(), compile, main, main_class })
+    Ok(Sources { language: language.name.clone(), compile, included, main, main_class })
 }
 
 fn sources_of<'a>(language: &Language, files: &'a Files) -> impl Iterator<Item = (&'a String, &'a Vec<u8>)> {
@@ -105,6 +108,7 @@ fn by_marker(files: &Files, rules: &Rules) -> Option<Sources> {
             language: language.name.clone(),
             main: markers.min_by_key(|path| path.matches('/').count())?.clone(),
             compile: sources_of(language, files).map(|(path, _)| path.clone()).collect(),
+            included: Vec::new(),
             main_class: String::new(),
         })
     })
