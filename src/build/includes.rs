@@ -5,6 +5,7 @@
 use bstr::ByteSlice;
 
 use crate::sandbox::Files;
+use crate::text::words::is_in;
 
 const STREAMS: &str = "iostream fstream sstream iomanip istream ostream string bitset complex iterator locale";
 const HEAVY: &str = "algorithm chrono functional memory random regex thread unordered_map unordered_set cmath math.h";
@@ -13,10 +14,6 @@ const CONTAINERS: &str =
 const LIGHT: &str = "cassert cctype cfloat climits cstddef cstdint cstdio cstdlib cstring ctime exception iosfwd limits \
                      assert.h ctype.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
 const EVERYTHING: &str = "bits/stdc++.h";
-
-fn is_in(list: &str, header: &str) -> bool {
-    list.split(' ').any(|known| known == header)
-}
 
 /// Roughly what compiling these takes, in tenths of what `<iostream>` alone does.
 pub fn cost(headers: &[String]) -> i64 {

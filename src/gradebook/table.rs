@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail};
 use crate::points::Points;
 use crate::sheet::{Row, Sheet, points, words};
 use crate::text::escape::one_line;
+use crate::text::words::is_in;
 
 /// How far down the headings may stand, under titles.
 const MOST_TITLE_ROWS: usize = 20;
@@ -31,14 +32,10 @@ pub struct Table<'a> {
     pub participants: Option<usize>,
 }
 
-fn among(known: &str, word: &str) -> bool {
-    known.split(' ').any(|known| known == word)
-}
-
 fn is_id_heading(heading: &str) -> bool {
     let words = words(heading);
-    let has = |known: &str| words.iter().any(|word| among(known, word));
-    among(ID_HEADINGS, &words.concat()) || has(ID_WORDS) && !has(NOT_A_STUDENT) && title(heading) == heading
+    let has = |known: &str| words.iter().any(|word| is_in(known, word));
+    is_in(ID_HEADINGS, &words.concat()) || has(ID_WORDS) && !has(NOT_A_STUDENT) && title(heading) == heading
 }
 
 /// The number in `Participant 551203`, whose word is translated.
@@ -111,7 +108,7 @@ impl<'a> Table<'a> {
         let searches = [
             self.columns(|heading| heading == wanted),
             self.columns(|heading| !heading.is_empty() && words(title(heading)).concat() == wanted_words.concat()),
-            self.columns(|heading| chosen.is_none() && is_worksheet && among(MOODLE_GRADE, &heading.to_lowercase())),
+            self.columns(|heading| chosen.is_none() && is_worksheet && is_in(MOODLE_GRADE, &heading.to_lowercase())),
             self.columns(|heading| chosen.is_none() && holds_name(heading)),
         ];
         let spell = |columns: &[usize]| {
@@ -152,7 +149,7 @@ impl<'a> Table<'a> {
     pub fn name(&self, row: &Row) -> String {
         let is_name = |heading: &str| {
             let heading = words(heading).concat();
-            among("name fullname studentname firstname lastname surname", &heading)
+            is_in("name fullname studentname firstname lastname surname", &heading)
                 || heading == "student" && self.platform == Platform::Canvas
         };
         self.columns(is_name).into_iter().map(|column| row.get(column)).collect::<Vec<_>>().join(" ")

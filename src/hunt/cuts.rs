@@ -6,14 +6,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use crate::text::words;
+
 type Lines = Vec<Vec<Vec<u8>>>;
 
 /// The boldest first. Each is shorter than `input`, or as long and sorts before it, so shrinking ends.
 pub fn simpler(input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let lines: Lines = input
-        .lines()
-        .map(|line| line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(<[u8]>::to_vec).collect())
-        .collect();
+    let lines: Lines = input.lines().map(|line| words::split(line).map(<[u8]>::to_vec).collect()).collect();
     let lengths: Vec<usize> = lines.iter().map(Vec::len).collect();
     let fewer_lines = spans(lines.len()).map(Edit::DropLines);
     let fewer_words = lengths

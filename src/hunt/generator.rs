@@ -12,6 +12,7 @@ use crate::grading::{Oracle, Tool};
 use crate::reference::Builtin;
 use crate::sandbox::Ending;
 use crate::text::phrases::count;
+use crate::text::words;
 
 const LARGEST: u32 = 100;
 /// Rounds in which no new case is found before a generator is taken to have no more.
@@ -141,6 +142,5 @@ impl<'a> Generator<'a> {
 
 /// The same for inputs that differ only in white space.
 pub fn tokens_digest(input: &[u8]) -> Digest {
-    let words = input.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    words.fold(&mut Digester::new(), |digester, word| digester.bytes(word)).finish()
+    words::split(input).fold(&mut Digester::new(), |digester, word| digester.bytes(word)).finish()
 }

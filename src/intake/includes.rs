@@ -8,6 +8,7 @@ use super::program::{Include, scan_c};
 use super::rules::{Supplied, belongs};
 use super::{Rules, kinds, paths};
 use crate::language::Entry;
+use crate::text::words::is_in;
 
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \
                               pthread regex search setjmp signal stdarg stdbool stddef stdint stdio stdlib string \
@@ -119,7 +120,7 @@ fn find(
         return None;
     }
     // The student's own Math.h or Queue.h must not take the place of the system's, nor a binary that of "queue".
-    let is_system = paths::extension(name) == "h" && SYSTEM_HEADERS.split(' ').any(|stem| stem == paths::stem(name));
+    let is_system = paths::extension(name) == "h" && is_in(SYSTEM_HEADERS, paths::stem(name));
     let has_no_extension = paths::extension(name).is_empty();
 
     let tail = format!("/{}", wanted.trim_start_matches(['.', '/']));

@@ -3,3 +3,4 @@
 pub mod decode;
 pub mod escape;
 pub mod phrases;
+pub mod words;
