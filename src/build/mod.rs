@@ -134,13 +134,13 @@ impl Builder {
     }
 }
 
-fn build_request(recipe: &Recipe) -> Request<'_> {
+fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> {
     Request {
         environment: recipe.build_environment(),
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
         collect: Collect::Everything,
-        ..Request::new(recipe.build_command(), recipe.limits)
+        ..Request::new(recipe.build_command(sources), recipe.limits)
     }
 }
 
@@ -148,7 +148,7 @@ fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     if recipe.language.build.is_empty() {
         return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
     }
-    start(&build_request(recipe), sandbox)
+    start(&build_request(recipe, &recipe.sources.compile), sandbox)
 }
 
 /// Only the compiler knows whether an include is in force. Where leaving its file out left a gap, all are compiled.
@@ -159,7 +159,7 @@ fn compile_included_too(failed: &Execution, recipe: &Recipe, sandbox: &Sandbox) 
     }
     let mut all = [compile.as_slice(), included].concat();
     all.sort();
-    let mut run = start(&Request { command: recipe.build_command_for(&all), ..build_request(recipe) }, sandbox)?;
+    let mut run = start(&build_request(recipe, &all), sandbox)?;
     run.stderr.extend(format!("Also compiled apart, since the build needed that: {}\n", list(included)).bytes());
     Ok((run.ending == Ending::Exited(0)).then_some(run))
 }

@@ -115,7 +115,7 @@ impl Headers {
         headers.iter().flatten().next()?;
         let shortcut = Shortcut { recipe, sandbox };
         match headers[..] {
-            [header] => shortcut.step(build_request(recipe), header),
+            [header] => shortcut.step(build_request(recipe, &recipe.sources.compile), header),
             _ => shortcut.compile_apart(&headers),
         }
     }
@@ -145,15 +145,17 @@ impl Shortcut<'_> {
         let (mut objects, mut log, mut cpu) = (Vec::new(), Vec::new(), Duration::ZERO);
         for (source, header) in recipe.sources.compile.iter().zip(headers) {
             let name = format!("{OBJECT}{}.o", objects.len());
-            let mut command = recipe.build_command_for(std::slice::from_ref(source));
-            command.splice(command.len().checked_sub(1)?.., [name.clone(), "-c".into()]);
-            let mut run = self.step(Request { command, ..build_request(recipe) }, *header)?;
+            let mut request = build_request(recipe, std::slice::from_ref(source));
+            // The built-in command ends in `-o program`.
+            request.command.pop();
+            request.command.extend([name.clone(), "-c".into()]);
+            let mut run = self.step(request, *header)?;
             objects.push((name.clone(), run.collected.remove(&name)?));
             log.extend(run.stderr);
             cpu = Some(cpu + run.cpu).filter(|cpu| *cpu < recipe.limits.cpu)?;
         }
         let names: Vec<String> = objects.iter().map(|(name, _)| name.clone()).collect();
-        let mut request = Request { command: recipe.build_command_for(&names), ..build_request(recipe) };
+        let mut request = build_request(recipe, &names);
         request.files.extend(objects.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())));
         let mut run = self.step(request, None)?;
         run.collected.retain(|name, _| !names.contains(name));
@@ -174,7 +176,7 @@ impl Header {
     fn compile(&self, number: usize, recipe: &Recipe, sandbox: &Sandbox) -> Option<PathBuf> {
         let text: String = self.start.headers.iter().map(|header| format!("#include <{header}>\n")).collect();
         let arguments = ["-x", "c++-header", NAME, "-o", COMPILED_NAME].map(String::from);
-        let command = recipe.build_command().into_iter().take(1).chain(self.start.flags.clone()).chain(arguments);
+        let command = recipe.build_command(&[]).into_iter().take(1).chain(self.start.flags.clone()).chain(arguments);
         let request = Request {
             environment: recipe.build_environment(),
             toolchain: &recipe.toolchain.paths,

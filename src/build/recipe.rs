@@ -44,11 +44,7 @@ impl Recipe {
     }
 
     /// Empty when the language needs no build.
-    pub fn build_command(&self) -> Vec<String> {
-        self.build_command_for(&self.sources.compile)
-    }
-
-    pub fn build_command_for(&self, sources: &[String]) -> Vec<String> {
+    pub fn build_command(&self, sources: &[String]) -> Vec<String> {
         self.expand(&self.language.build, sources)
     }
 
