@@ -25,7 +25,7 @@ const SEAL_LENGTH: usize = 32;
 pub struct Cache {
     /// `None` remembers nothing.
     folder: Option<PathBuf>,
-    /// Whether it removes each entry that it is asked for, and adds none.
+    /// Whether it removes each entry that it is asked to read, and adds none.
     is_forgetting: bool,
     limit: ByteSize,
     has_grown: AtomicBool,
@@ -91,16 +91,15 @@ impl Cache {
         Ok(Self { folder: Some(folder), is_forgetting: false, limit, has_grown: AtomicBool::new(false) })
     }
 
+    /// `None` when it remembers nothing.
     fn path(&self, key: Digest) -> Option<PathBuf> {
-        let path = self.folder.as_ref()?.join(key.to_string());
-        if self.is_forgetting {
-            let _ = fs::remove_file(path);
-            return None;
-        }
-        Some(path)
+        Some(self.folder.as_ref().filter(|_| !self.is_forgetting)?.join(key.to_string()))
     }
 
     fn read(&self, key: Digest) -> Option<Vec<u8>> {
+        if let Some(folder) = self.folder.as_ref().filter(|_| self.is_forgetting) {
+            let _ = fs::remove_file(folder.join(key.to_string()));
+        }
         let (mut file, mut bytes) = (File::open(self.path(key)?).ok()?, Vec::new());
         file.read_to_end(&mut bytes).ok()?;
         // What was used last is evicted last.
