@@ -1,33 +1,24 @@
 //! An autograder. `docs/architecture.md` maps the modules.
 
 mod build;
-mod cache;
-mod cases;
 mod cluster;
 mod commands;
-mod config;
-mod digest;
+mod course;
 mod export;
-mod fault;
-mod files;
-mod gradebook;
-mod grading;
 mod hunt;
 mod intake;
 mod judge;
-mod language;
-mod points;
-mod policy;
+mod model;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod report;
 mod results;
+mod run;
 mod sandbox;
 mod score;
-mod sheet;
 mod similarity;
+mod store;
 mod text;
-mod units;
 
 fn main() -> std::process::ExitCode {
     commands::run()

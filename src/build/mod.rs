@@ -20,13 +20,13 @@ pub use program::Program;
 pub use recipe::Recipe;
 pub use toolchain::Toolchain;
 
-use crate::cache::Cache;
-use crate::digest::{Digest, Digester};
-use crate::fault;
 use crate::intake::{Opened, Refusal, Rules, Sources};
 use crate::judge::explain;
-use crate::language::Language;
+use crate::model::fault;
+use crate::model::language::Language;
 use crate::sandbox::{Collect, Ending, Execution, Files, Limit, Limits, Request, Sandbox};
+use crate::store::cache::Cache;
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 use crate::text::phrases::list;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Recipe, Toolchain};
-use crate::digest::Digest;
-use crate::language::Language;
+use crate::model::language::Language;
 use crate::sandbox::{Bundle, Files, Limits, Request};
+use crate::store::digest::Digest;
 
 /// The most that a Java runtime accepts.
 const LARGEST_STACK: u64 = 1 << 30;

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::{Builder, LOG_KEPT, Program, compile, report};
 use crate::intake::{Rules, Sources};
 use crate::judge::explain;
-use crate::language::{Entry, Language};
+use crate::model::language::{Entry, Language};
 use crate::sandbox::{Ending, Files, Limits};
 use crate::text::escape::excerpt;
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::Toolchain;
-use crate::cache;
-use crate::digest::{Digest, Digester};
 use crate::intake::Sources;
-use crate::language::Language;
+use crate::model::language::Language;
 use crate::sandbox::{Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
+use crate::store::cache;
+use crate::store::digest::{Digest, Digester};
 
 pub struct Recipe {
     pub key: Digest,

@@ -8,10 +8,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
-use crate::digest::{Digest, Digester};
 use crate::judge::SANITIZER_EXIT;
-use crate::language::Language;
+use crate::model::language::Language;
 use crate::sandbox::{Ending, Limits, Request, Sandbox, is_system_path};
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::one_line;
 
 /// These change when the system's libraries, headers, assembler or linker do, which a compiler's version does not show.

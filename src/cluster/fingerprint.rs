@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::cases::StoredCase;
-use crate::config::{Assignment, Reference, Tree};
-use crate::digest::{Digest, Digester};
+use crate::course::cases::StoredCase;
+use crate::course::{Assignment, Reference, Tree};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
-use crate::points::Points;
-use crate::policy::Policy;
+use crate::model::points::Points;
 use crate::results::{CoursePrint, Shard, StudentsPrint};
+use crate::score::policy::Policy;
+use crate::store::digest::{Digest, Digester};
 
 /// Reading waits on the file system, so this need not follow the number of cores.
 const READERS: usize = 4;

@@ -10,15 +10,15 @@ use clap::Args;
 
 use super::start::{self, Code, Running};
 use super::{Exit, terminal};
-use crate::cases::{self, Case, StoredCase};
-use crate::digest::{Digest, Digester};
-use crate::grading::{Event, Grader, Runner};
+use crate::course::cases::{self, Case, StoredCase};
 use crate::intake::{self, Layout, Rules};
 use crate::judge::{Compare, Failure, Verdict};
-use crate::policy::Policy;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
 use crate::results::{Status, Student};
+use crate::run::{Event, Grader, Runner};
+use crate::score::policy::Policy;
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::{printable, shell_word};
 use crate::text::phrases::count;
 

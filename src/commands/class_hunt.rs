@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{progress, terminal};
-use crate::digest::Digest;
+use crate::course::cases;
 use crate::hunt::class::ClassHunt;
 use crate::intake::HandIn;
 use crate::results::Results;
+use crate::store::digest::Digest;
+use crate::store::files;
 use crate::text::phrases::{count, indented_list};
-use crate::{cases, files};
 
 const KEPT_FOLDER: &str = "counterexamples";
 const KEPT_PREFIX: &str = "hunt-";

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::start::{self, Code, Confining};
 use super::{Exit, terminal};
 use crate::build::Builder;
-use crate::cache::{self, Cache};
 use crate::intake::Rules;
-use crate::language::Language;
+use crate::model::language::Language;
 use crate::report::style::{CAUTION, GOOD, STRONG};
 use crate::sandbox::{Ceiling, Level, Limits, Sandbox};
+use crate::store::cache::{self, Cache};
 use crate::text::escape::printable;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
@@ -64,7 +64,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
     terminal::say(&format!("\n{STRONG}Course{STRONG:#}\n"));
     for name in course.assignment_names() {
-        let cases = course.assignment(name).and_then(|assignment| crate::cases::read_some(&assignment));
+        let cases = course.assignment(name).and_then(|assignment| crate::course::cases::read_some(&assignment));
         terminal::say(&row(name, cases.map(|suite| crate::text::phrases::count(suite.cases.len(), "case")), ""));
     }
     let cache = Cache::open().map(|_| cache::location().unwrap_or_default().display().to_string());

@@ -8,13 +8,15 @@ use clap::Args;
 use super::start::{self, Code, Running};
 use super::{Exit, terminal};
 use crate::build::Builder;
-use crate::cache::Cache;
-use crate::config::Assignment;
-use crate::grading::answers::{self, Finding};
-use crate::grading::{Oracle, Runner};
+use crate::course::Assignment;
+use crate::course::cases;
+use crate::model::fault;
+use crate::run::answers::{self, Finding};
+use crate::run::{Oracle, Runner};
+use crate::store::cache::Cache;
+use crate::store::files;
 use crate::text::escape::printable;
 use crate::text::phrases::count;
-use crate::{cases, fault, files};
 
 /// Write missing expected outputs from the reference
 #[derive(Args)]

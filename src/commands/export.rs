@@ -7,9 +7,9 @@ use clap::Args;
 
 use super::start::{self, Code, Running};
 use super::{Exit, terminal};
-use crate::cases;
+use crate::course::cases;
 use crate::export::{Audience, Kit};
-use crate::grading::Runner;
+use crate::run::Runner;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 

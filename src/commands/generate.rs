@@ -9,12 +9,12 @@ use clap::Args;
 
 use super::start::{self, Code, Running};
 use super::{Exit, terminal};
-use crate::cases::{self, Case};
-use crate::config::Tree;
-use crate::fault;
-use crate::grading::{Oracle, Runner};
+use crate::course::Tree;
+use crate::course::cases::{self, Case};
 use crate::hunt::{Generator, tokens_digest};
 use crate::judge::Compare;
+use crate::model::fault;
+use crate::run::{Oracle, Runner};
 use crate::text::escape::printable;
 use crate::text::phrases::count;
 
@@ -48,7 +48,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 16);
     let taken = existing.iter().map(|stored| tokens_digest(&stored.case.input)).collect();
     let made = Generator::new(&oracle)?.distinct_cases(seed, arguments.count.get().into(), taken)?;
-    crate::grading::answers::require_steady(&oracle, &made)?;
+    crate::run::answers::require_steady(&oracle, &made)?;
 
     let folder = assignment.tree.locate(&assignment.cases);
     // The seed stays out of the name, which students see and could make the input from.

@@ -11,20 +11,23 @@ use super::progress::ClassProgress;
 use super::shard::{Role, Share, Spread};
 use super::start::{self, Code, Running};
 use super::{Exit, class_hunt, slurm, terminal};
-use crate::cache::Cache;
 use crate::cluster::Inputs;
-use crate::digest::{Digest, Digester};
-use crate::grading::{Grader, Oracle, Runner};
+use crate::course::cases;
 use crate::hunt::Generator;
 use crate::hunt::class::ClassHunt;
+use crate::intake;
 use crate::judge::Compare;
-use crate::points::Points;
-use crate::policy::Policy;
+use crate::model::fault;
+use crate::model::points::Points;
 use crate::report::changes::{self, Earlier};
 use crate::report::{self, findings, table};
 use crate::results::{self, Results, Status};
+use crate::run::{Grader, Oracle, Runner};
+use crate::score::policy::Policy;
+use crate::store::cache::Cache;
+use crate::store::digest::{Digest, Digester};
+use crate::store::files;
 use crate::text::phrases::{count, indented_list, list};
-use crate::{cases, fault, files, intake};
 
 /// Grade a class
 #[derive(Args)]

@@ -10,17 +10,18 @@ use clap::Args;
 use super::start::{self, Code, Running};
 use super::{Exit, progress, terminal};
 use crate::build::Program;
-use crate::cases::{self, Case};
-use crate::config::Tree;
-use crate::grading::{Oracle, Runner};
+use crate::course::Tree;
+use crate::course::cases::{self, Case};
 use crate::hunt::{Found, Generator, Search, Shrinker, Stream};
 use crate::intake::{self, HandIn};
 use crate::judge::Compare;
+use crate::model::fault;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
+use crate::run::{Oracle, Runner};
+use crate::store::files;
 use crate::text::escape::{excerpt, printable};
 use crate::text::phrases::count;
-use crate::{fault, files};
 
 const LEAST_SHRINKING_TIME: Duration = Duration::from_secs(20);
 const INPUT_SHOWN: usize = 4000;
@@ -80,7 +81,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let deadline = Instant::now().checked_add(arguments.time.max(LEAST_SHRINKING_TIME));
     let shrinker = Shrinker { generator: &generator, program: &program, seed, forbidden: &HashSet::new(), deadline };
     let found = shrinker.shrink(first, search.startup_ms)?;
-    crate::grading::answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
+    crate::run::answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
     terminal::say(&describe(&found));
     terminal::say(&format!(
         "Found with --seed {seed} after {tried}, and shrunk from {first_size} to {}.\n",

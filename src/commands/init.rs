@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Exit, terminal};
-use crate::config::built_in_files;
-use crate::files;
+use crate::course::built_in_files;
+use crate::store::files;
 use crate::text::escape::{one_line, shell_word};
 use crate::text::phrases::{count, indented_list};
 

@@ -7,9 +7,10 @@ use clap::Args;
 
 use super::{Exit, class_hunt, grade, terminal};
 use crate::cluster::{self, Part};
+use crate::model::fault;
 use crate::results::Results;
+use crate::store::files;
 use crate::text::phrases::count;
-use crate::{fault, files};
 
 /// Join the results of shards
 #[derive(Args)]

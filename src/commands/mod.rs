@@ -25,7 +25,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{fault, sandbox};
+use crate::model::fault;
+use crate::sandbox;
 
 /// Builds students' programs, runs them on every case in a sandbox, and reports scores.
 #[derive(Parser)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::grading::Event;
+use crate::run::Event;
 use crate::text::phrases::count;
 
 /// A build takes about as long as this many runs, and counting it so keeps the time left honest.

@@ -8,9 +8,9 @@ use clap::Args;
 
 use super::start::{self, Code, Confining};
 use super::{Exit, terminal};
-use crate::grading::{Oracle, Runner};
 use crate::judge::Compare;
 use crate::reference::Validity;
+use crate::run::{Oracle, Runner};
 
 /// Print the reference's output for one input
 #[derive(Args)]

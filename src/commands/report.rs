@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use super::{Exit, terminal};
-use crate::gradebook::{self, Grade};
+use crate::report::gradebook::{self, Grade};
 use crate::report::{csv, findings, gradescope, html, junit, table};
 use crate::results::{Results, Student};
 use crate::text::phrases::count;

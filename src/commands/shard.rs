@@ -10,12 +10,13 @@ use super::start::Running;
 use super::{Exit, grade, terminal};
 use crate::cluster::Inputs;
 use crate::cluster::slurm::{self, Task};
-use crate::grading::Runner;
 use crate::intake::HandIn;
-use crate::policy::Policy;
+use crate::model::fault;
 use crate::results::{self, CoursePrint, Results, Shard, Stamp, StudentsPrint};
+use crate::run::Runner;
+use crate::score::policy::Policy;
+use crate::store::files;
 use crate::text::phrases::count;
-use crate::{fault, files};
 
 #[derive(Args)]
 #[command(next_help_heading = "Many machines")]

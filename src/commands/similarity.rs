@@ -9,10 +9,11 @@ use rayon::prelude::*;
 use super::grade::prepare_out;
 use super::{Exit, start, terminal};
 use crate::intake::{self, HandIn};
+use crate::model::fault;
 use crate::similarity::pages::Pages;
 use crate::similarity::{Screening, read};
+use crate::store::files;
 use crate::text::phrases::{count, indented_list};
-use crate::{fault, files};
 
 const PAIRS_PRINTED: usize = 10;
 

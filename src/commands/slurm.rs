@@ -17,11 +17,12 @@ use super::start::Running;
 use super::{Exit, merge, progress, terminal};
 use crate::cluster::Inputs;
 use crate::cluster::slurm::{self, Client, Ledger, Listed, TaskId};
-use crate::digest::Digest;
+use crate::model::fault;
 use crate::results::Shard;
 use crate::sandbox::Level;
+use crate::store::digest::Digest;
+use crate::store::files;
 use crate::text::phrases::{count, indented_list};
-use crate::{fault, files};
 
 const MOST_TRIES: usize = 3;
 /// An NFS client may take a minute to see a new file.

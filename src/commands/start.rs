@@ -8,13 +8,13 @@ use clap::Args;
 
 use super::terminal;
 use crate::build::Builder;
-use crate::cache::{self, Cache};
-use crate::cases::{Case, StoredCase};
-use crate::config::{Assignment, Course, Tree};
-use crate::fault;
-use crate::grading::{Oracle, Runner, answers};
+use crate::course::cases::{Case, StoredCase};
+use crate::course::{Assignment, Course, Tree};
 use crate::judge::Compare;
+use crate::model::fault;
+use crate::run::{Oracle, Runner, answers};
 use crate::sandbox::{Ceiling, Level, Privacy, Sandbox};
+use crate::store::cache::{self, Cache};
 use crate::text::phrases::indented_list;
 
 /// Work that waits for a stolen task runs other tasks meanwhile, on the same stack.

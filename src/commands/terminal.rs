@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
 
-use crate::fault;
+use crate::model::fault;
 use crate::report::style::{BAD, CAUTION};
 use crate::text::escape::printable;
 

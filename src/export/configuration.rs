@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use toml::{Table, Value};
 
 use super::{Audience, CHECKER, PROVIDED};
-use crate::config::{self, Assignment, Course, parse_toml};
+use crate::course::{self, Assignment, Course, parse_toml};
 use crate::judge::Compare;
-use crate::language::Language;
+use crate::model::language::Language;
 
 /// Copied as they are written. A key that is not named here stays in the course, so a new one cannot leak.
 const PUBLIC_KEYS: [&str; 11] = [
@@ -32,7 +32,7 @@ pub fn text(
     mode: Compare,
     audience: Audience,
 ) -> Result<String> {
-    let name = course.path.as_deref().and_then(Path::file_name).map_or(Path::new(config::FILE_NAME), Path::new);
+    let name = course.path.as_deref().and_then(Path::file_name).map_or(Path::new(course::FILE_NAME), Path::new);
     let written: Table = parse_toml(&course.tree.read(name)?, name)?;
     let table_of = |section: &str, name: &str| written.get(section)?.get(name)?.as_table().cloned();
 

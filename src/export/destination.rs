@@ -10,7 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::{Audience, Kit, gradescope};
-use crate::files;
+use crate::store::files;
 
 /// The comment of our zip files, by which an earlier one is known.
 const MARK: &str = "Written by grader export";

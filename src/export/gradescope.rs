@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::language::Language;
+use crate::model::language::Language;
 
 const SCRIPTS: [(&str, &str); 2] = [
     ("setup.sh", include_str!("../../templates/kits/setup.sh")),

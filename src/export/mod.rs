@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use askama::Template;
 
-use crate::cases::{self, Case};
-use crate::config::{self, Assignment, Course, Tree};
-use crate::files::{self, Files};
+use crate::course::cases::{self, Case};
+use crate::course::{self, Assignment, Course, Tree};
 use crate::intake;
 use crate::judge::Compare;
-use crate::language::Language;
+use crate::model::language::Language;
+use crate::store::files::{self, Files};
 use crate::text::escape::shell_word;
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
@@ -76,7 +76,7 @@ impl Kit {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
         }
-        kit.add(config::FILE_NAME, configuration::text(course, assignment, &languages, mode, audience)?);
+        kit.add(course::FILE_NAME, configuration::text(course, assignment, &languages, mode, audience)?);
         match audience {
             Audience::Students => kit.add_for_students(assignment, cases)?,
             Audience::Gradescope => kit.files.extend(gradescope::files(&assignment.name, &languages)?),

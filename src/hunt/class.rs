@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, Generator, Search, Shrinker, Stream, tokens_digest};
-use crate::cache;
-use crate::cases::Case;
-use crate::digest::Digest;
+use crate::course::cases::Case;
 use crate::intake::HandIn;
 use crate::results::{Counterexample, HuntResult, Results, Status};
+use crate::store::cache;
+use crate::store::digest::Digest;
 use crate::text::escape::excerpt;
 
 const SEED: u64 = 1;

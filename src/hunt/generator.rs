@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use crate::cases::Case;
-use crate::digest::{Digest, Digester};
-use crate::fault;
-use crate::grading::{Oracle, Tool};
+use crate::course::cases::Case;
+use crate::model::fault;
 use crate::reference::Builtin;
+use crate::run::{Oracle, Tool};
 use crate::sandbox::Ending;
+use crate::store::digest::{Digest, Digester};
 use crate::text::phrases::count;
 use crate::text::words;
 

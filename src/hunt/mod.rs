@@ -16,10 +16,10 @@ pub use generator::{Generator, tokens_digest};
 pub use shrink::Shrinker;
 
 use crate::build::Program;
-use crate::cases::Case;
-use crate::digest::Digest;
-use crate::grading::{Outcome, Runner};
+use crate::course::cases::Case;
 use crate::judge::{Failure, Verdict};
+use crate::run::{Outcome, Runner};
+use crate::store::digest::Digest;
 
 /// Sizes climb from the smallest to the largest over this many inputs, and then start again.
 const CLIMB: usize = 300;

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::{Found, Generator, cuts, tokens_digest};
 use crate::build::Program;
-use crate::cases::Case;
-use crate::digest::Digest;
+use crate::course::cases::Case;
 use crate::judge::Verdict;
 use crate::sandbox::Limits;
+use crate::store::digest::Digest;
 
 /// The budget is counted in candidates and not in time, so that a class's hunts repeat.
 const BUDGET: usize = 4000;

@@ -7,7 +7,7 @@ use super::limits::{self, Stop};
 use super::program::{Include, scan_c};
 use super::rules::{Supplied, belongs};
 use super::{Rules, kinds, paths};
-use crate::language::Entry;
+use crate::model::language::Entry;
 use crate::text::words::is_in;
 
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \

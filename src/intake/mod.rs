@@ -28,7 +28,7 @@ pub use download::{Class, Layout, read_class, read_one};
 use item::Item;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
-pub use crate::files::Files;
+pub use crate::store::files::Files;
 
 /// When the work came, as far as the platform tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

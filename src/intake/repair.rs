@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::gather::Gathered;
 use super::notes::Notes;
 use super::{Rules, kinds, paths, program};
-use crate::language::Entry;
+use crate::model::language::Entry;
 use crate::text::decode::{decode, is_utf16};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";

@@ -8,7 +8,7 @@ use super::gather::Gathered;
 use super::item::Content;
 use super::limits::Stop;
 use super::{kinds, paths};
-use crate::language::{Entry, Language};
+use crate::model::language::{Entry, Language};
 
 #[derive(Clone, Debug, Default)]
 pub struct Rules {

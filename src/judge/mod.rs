@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use compare::{Compare, Comparison};
 pub use diff::{Diff, Line};
 
-use crate::digest::Digest;
 use crate::sandbox::{Ending, Execution, Files, Limit, Limits};
+use crate::store::digest::Digest;
 use crate::text::escape::{excerpt, one_line};
 
 /// What a sanitizer build exits with when it has found an error.

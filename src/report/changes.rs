@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::style::STRONG;
-use crate::digest::Digest;
 use crate::judge::Verdict;
-use crate::points::Points;
-use crate::policy::Adjustment;
+use crate::model::points::Points;
 use crate::results::{self, CaseInfo, Results, Setup, Status, Student};
+use crate::score::policy::Adjustment;
+use crate::store::digest::Digest;
 use crate::text::escape::one_line;
 use crate::text::phrases::{count, list};
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::points::Points;
+use crate::model::points::Points;
 use crate::results::Results;
 use crate::text::escape::spreadsheet_cell;
 

@@ -7,9 +7,9 @@ use serde::Serializer;
 use serde_json::{Value, json};
 
 use super::feedback;
-use crate::fault;
 use crate::judge::Verdict;
-use crate::points::Points;
+use crate::model::fault;
+use crate::model::points::Points;
 use crate::results::{Results, Status, Student};
 use crate::score;
 use crate::text::escape::one_line;

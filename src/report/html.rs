@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::feedback;
 use super::findings::Finding;
-use crate::digest::Digest;
 use crate::judge::Failure;
 use crate::results::{Results, Student};
+use crate::store::digest::Digest;
 use crate::text::escape::{one_line, printable};
 
 const STYLES: [&str; 2] = [include_str!("../../templates/base.css"), include_str!("../../templates/report/page.css")];

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod csv;
 mod feedback;
 pub mod findings;
+pub mod gradebook;
 pub mod gradescope;
 pub mod html;
 pub mod junit;
@@ -17,8 +18,8 @@ use anyhow::Result;
 
 use self::changes::Earlier;
 use self::findings::Finding;
-use crate::files::write_atomically;
 use crate::results::{self, Results};
+use crate::store::files::write_atomically;
 
 pub const PAGE: &str = "index.html";
 

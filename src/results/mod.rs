@@ -17,11 +17,11 @@ use serde::{Deserialize, Serialize};
 
 pub use shard::{CoursePrint, Shard, Stamp, StudentsPrint};
 
-use crate::digest::Digest;
 use crate::judge::{Compare, ExitRule, Failure, Verdict};
-use crate::points::Points;
-use crate::policy::Adjustment;
+use crate::model::points::Points;
 use crate::sandbox::{Level, Limits};
+use crate::score::policy::Adjustment;
+use crate::store::digest::Digest;
 
 pub const SCHEMA: u32 = 1;
 pub const FILE_NAME: &str = "results.json";

@@ -47,7 +47,7 @@ pub use request::{Bundle, Collect, Ending, Execution, Files, Limit, Limits, PROG
 pub use view::{Privacy, is_system_path};
 use worker::Worker;
 
-use crate::fault;
+use crate::model::fault;
 
 pub struct Sandbox {
     level: Level,

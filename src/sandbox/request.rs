@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use crate::digest::{Digest, Digester};
-pub use crate::files::Files;
+pub use crate::model::limits::Limits;
+use crate::store::digest::{Digest, Digester};
+pub use crate::store::files::Files;
 
 /// Where a running program finds its [`Bundle`]. Relative, so that commands are the same at every level.
 pub const PROGRAM_FOLDER: &str = "../../program";
@@ -30,44 +30,6 @@ impl Bundle {
 
     pub fn digest(&self) -> Digest {
         self.digest
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
-    #[serde(rename = "cpu_ms", with = "crate::units::milliseconds")]
-    pub cpu: Duration,
-    #[serde(rename = "wall_ms", with = "crate::units::milliseconds")]
-    pub wall: Duration,
-    #[serde(rename = "memory_bytes", with = "crate::units::bytes")]
-    pub memory: ByteSize,
-    #[serde(rename = "output_bytes", with = "crate::units::bytes")]
-    pub output: ByteSize,
-    /// For all the files in the run's folder together.
-    #[serde(rename = "disk_bytes", with = "crate::units::bytes")]
-    pub disk: ByteSize,
-    /// Threads count too.
-    pub processes: u32,
-}
-
-impl Limits {
-    /// For compilers and the course's own programs.
-    pub const TOOL: Self = Self {
-        cpu: Duration::from_secs(30),
-        wall: Duration::from_secs(60),
-        memory: ByteSize::gib(1),
-        output: ByteSize::mib(64),
-        disk: ByteSize::mib(256),
-        processes: 256,
-    };
-
-    pub fn with_time_factor(self, factor: f64) -> Self {
-        Self { cpu: self.cpu.mul_f64(factor), wall: self.wall.mul_f64(factor), ..self }
-    }
-
-    /// The margin lets a run that is only just too slow finish, so that it can be tried again.
-    pub fn fatal_cpu(&self) -> Duration {
-        self.cpu * 3 / 2
     }
 }
 

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use super::view::View;
 use super::wire::{self, Job, Listing, Ready, Setup, Tag};
 use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, platform};
-use crate::digest::Digest;
+use crate::store::digest::Digest;
 
 const BUFFER_SIZE: usize = 64 << 10;
 const HELPER_GONE: &str =

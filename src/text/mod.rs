@@ -3,4 +3,5 @@
 pub mod decode;
 pub mod escape;
 pub mod phrases;
+pub mod sheet;
 pub mod words;

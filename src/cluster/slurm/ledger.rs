@@ -10,9 +10,9 @@ use anyhow::{Context, Result};
 
 use super::Task;
 use crate::cluster::{Inputs, Part, merge};
-use crate::digest::{Digest, Digester};
 use crate::results::{self, CoursePrint, Results, Shard, StudentsPrint};
 use crate::sandbox::Level;
+use crate::store::digest::{Digest, Digester};
 
 pub struct Ledger {
     out: PathBuf,

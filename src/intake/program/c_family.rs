@@ -9,7 +9,7 @@ use crate::intake::includes::Graph;
 use crate::intake::repair::BOM;
 use crate::intake::rules::is_source;
 use crate::intake::{Files, Rules, paths};
-use crate::language::{Entry, Language};
+use crate::model::language::{Entry, Language};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {

@@ -1,7 +1,7 @@
 //! Splits C, C++, Java or Rust into tokens, just well enough to tell code from comments and strings.
 
 use crate::intake::repair::BOM;
-use crate::language::Entry;
+use crate::model::language::Entry;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {

@@ -15,7 +15,7 @@ use super::includes::Graph;
 use super::limits::Stop;
 use super::rules::{Supplied, belongs, is_source};
 use super::{Files, Rules, Sources, paths};
-use crate::language::{Entry, Language};
+use crate::model::language::{Entry, Language};
 use crate::text::phrases::list;
 
 /// A file where the program could start.

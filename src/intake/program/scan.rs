@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::lex::{Lexer, Token};
-use crate::language::Entry;
+use crate::model::language::Entry;
 use crate::text::decode::decode;
 
 /// In how many Java classes a `main` is still looked for.

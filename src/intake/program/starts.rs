@@ -6,7 +6,7 @@ use super::scan::{Truth, imports, scan_java};
 use super::{sources_of, starts_in};
 use crate::intake::rules::Supplied;
 use crate::intake::{Files, Rules, kinds, paths};
-use crate::language::{Entry, Language};
+use crate::model::language::{Entry, Language};
 use crate::text::decode::decode;
 
 /// The likeliest starts. More than one is left only where nothing tells them apart.

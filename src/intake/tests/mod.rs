@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::download::Layout;
 use super::*;
-use crate::language::Language;
+use crate::model::language::Language;
 
 const MAIN: &[u8] = b"int main() { return 0; }\n";
 const OTHER_MAIN: &[u8] = b"int main() { return 1; }\n";

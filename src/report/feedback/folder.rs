@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::{OPENING, text};
-use crate::digest::Digest;
-use crate::files;
 use crate::results::Results;
+use crate::store::digest::Digest;
+use crate::store::files;
 
 /// In characters, of up to four bytes each.
 const LONGEST_STEM: usize = 56;

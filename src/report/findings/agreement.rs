@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Finding, Kind};
-use crate::digest::{Digest, Digester};
 use crate::judge::Verdict;
 use crate::results::{CaseResult, Results, Status, Student};
+use crate::store::digest::{Digest, Digester};
 use crate::text::phrases::count;
 
 type Placed<'a> = (usize, &'a Student);

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::style::{CAUTION, STRONG};
 use crate::judge::{Compare, Verdict};
-use crate::points::Points;
+use crate::model::points::Points;
 use crate::results::{CaseResult, Results, Status, Student};
 use crate::score;
 use crate::text::escape::{one_line, shell_word};

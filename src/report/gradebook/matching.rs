@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Grade;
 use super::table::{Platform, Table, participant};
-use crate::sheet::{Row, words};
+use crate::text::sheet::{Row, words};
 
 /// Rows and submissions go by their place in their lists.
 #[derive(Debug, Default)]

@@ -1,6 +1,8 @@
 //! From verdicts to points. Pure.
 
-use crate::points::Points;
+pub mod policy;
+
+use crate::model::points::Points;
 
 /// Weights are summed as whole numbers of millionths, so that their order cannot change a score.
 fn units(weight: f64) -> u64 {

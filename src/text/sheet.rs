@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use crate::points::Points;
+use crate::model::points::Points;
 use crate::text::decode::{decode, sniff};
 
 /// Of two that fit equally well, the later is the less likely to be there by chance.

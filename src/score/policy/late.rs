@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::intake::Arrival;
-use crate::points::Points;
+use crate::model::points::Points;
 
 const DAY: i64 = 24 * 60 * 60;
 

@@ -16,8 +16,8 @@ use bytesize::ByteSize;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::digest::{Digest, Digester};
-use crate::files;
+use crate::store::digest::{Digest, Digester};
+use crate::store::files;
 
 const DEFAULT_LIMIT: ByteSize = ByteSize::gib(2);
 const SEAL_LENGTH: usize = 32;

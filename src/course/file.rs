@@ -8,10 +8,10 @@ use serde::Deserialize;
 
 use super::values::{Size, Time, UpTo};
 use crate::judge::{Compare, ExitRule};
-use crate::language::{Entry, Language};
-use crate::points::Points;
-use crate::policy::LatePolicy;
+use crate::model::language::{Entry, Language};
+use crate::model::points::Points;
 use crate::reference::Builtin;
+use crate::score::policy::LatePolicy;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -11,11 +11,11 @@ use super::file::{AssignmentKeys, LimitKeys};
 use super::{Course, CourseProgram, Reference, Tree};
 use crate::intake::{ProvidedFile, Rules};
 use crate::judge::{Compare, ExitRule};
-use crate::language::{Entry, Language};
-use crate::points::Points;
-use crate::policy::{Adjustments, LatePolicy, Policy};
+use crate::model::language::{Entry, Language};
+use crate::model::points::Points;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
+use crate::score::policy::{Adjustments, LatePolicy, Policy};
 
 const SANITIZER_FLAGS: [&str; 3] = ["-g", "-fsanitize=address", "-fno-omit-frame-pointer"];
 const BOMB_MATRIX_HEADER: &str = "provided/bomb-matrix/ArgumentManager.h";

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::tool::Tool;
 use crate::build::{self, Builder, Program};
-use crate::cases::Case;
-use crate::config::Assignment;
-use crate::digest::{Digest, Digester};
-use crate::fault;
+use crate::course::Assignment;
+use crate::course::cases::Case;
 use crate::judge::{Compare, Comparison, Evidence, Failure, Verdict, Verdicts};
-use crate::language::Entry;
+use crate::model::fault;
+use crate::model::language::Entry;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
 /// The exit codes of a Kattis checker. Any other, 0 too, is its own failure.

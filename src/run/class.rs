@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use super::attempt::{Attempt, Exam};
 use super::{Outcome, Runner};
 use crate::build::{BuildReport, Program, Recipe, SharedStart};
-use crate::cases::Case;
-use crate::digest::{Digest, Digester};
+use crate::course::cases::Case;
 use crate::intake::{BrokenRule, HandIn, Refusal};
 use crate::judge::Verdict;
-use crate::policy::Policy;
 use crate::results::{self, CaseInfo, CaseResult, Results, Setup, Status, Student, ToolchainInfo};
 use crate::score;
+use crate::score::policy::Policy;
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
 const INPUT_KEPT: usize = 1500;

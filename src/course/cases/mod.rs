@@ -11,9 +11,9 @@ use serde::Deserialize;
 
 pub use layout::{EXPECTED, INPUT, SETTINGS};
 
-use crate::config::{Assignment, UpTo, parse_toml};
-use crate::digest::{Digest, Digester};
-use crate::files;
+use crate::course::{Assignment, UpTo, parse_toml};
+use crate::store::digest::{Digest, Digester};
+use crate::store::files;
 use crate::text::decode::is_utf16;
 use crate::text::phrases::indented_list;
 

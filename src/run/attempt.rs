@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::{Outcome, Runner};
 use crate::build::Program;
-use crate::cache::Journal;
-use crate::cases::Case;
-use crate::digest::{Digest, Digester};
+use crate::course::cases::Case;
 use crate::judge::Verdict;
+use crate::store::cache::Journal;
+use crate::store::digest::{Digest, Digester};
 
 /// A program that is really slow would otherwise keep all but one core idle for a run of every case.
 const MOST_CONFIRMED_TIMEOUTS: usize = 2;

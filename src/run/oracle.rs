@@ -4,12 +4,12 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::Runner;
 use super::tool::Tool;
-use crate::cache;
-use crate::config::Reference;
-use crate::digest::Digest;
+use crate::course::Reference;
 use crate::judge::ExitRule;
 use crate::reference::{Builtin, Validity};
 use crate::sandbox::{Ending, Limits, Request};
+use crate::store::cache;
+use crate::store::digest::Digest;
 use crate::text::escape::excerpt;
 
 enum Solver {

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::Oracle;
-use crate::cases::{Case, StoredCase, odd_encoding, odd_line_ends};
-use crate::fault;
+use crate::course::cases::{Case, StoredCase, odd_encoding, odd_line_ends};
 use crate::judge::explain;
+use crate::model::fault;
 use crate::text::phrases::{count, indented_list};
 
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.

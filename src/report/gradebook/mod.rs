@@ -11,9 +11,9 @@ use anyhow::{Result, bail};
 
 use self::matching::{Matching, likeliest_id_column, row_ids};
 use self::table::Table;
-use crate::points::Points;
-use crate::sheet::{Row, Sheet, points};
+use crate::model::points::Points;
 use crate::text::escape::{one_line, spreadsheet_cell};
+use crate::text::sheet::{Row, Sheet, points};
 
 #[derive(Clone, Debug)]
 pub struct Grade {

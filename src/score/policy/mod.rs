@@ -14,7 +14,7 @@ use late::Lateness;
 use serde::{Deserialize, Serialize};
 
 use crate::intake::{Arrival, BrokenRule, HandIn};
-use crate::points::Points;
+use crate::model::points::Points;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
 

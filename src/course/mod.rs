@@ -1,6 +1,7 @@
 //! Finds and reads `grader.toml`.
 
 mod assignment;
+pub mod cases;
 mod file;
 mod tree;
 mod values;
@@ -16,7 +17,7 @@ pub use file::{CourseProgram, Reference};
 pub use tree::{FILE_NAME, Tree, built_in_files};
 pub use values::{UpTo, parse_toml};
 
-use crate::language::Language;
+use crate::model::language::Language;
 
 pub struct Course {
     /// `None` for the built-in course.

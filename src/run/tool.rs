@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 
 use crate::build::{Builder, Program};
-use crate::config::{Assignment, CourseProgram};
-use crate::digest::{Digest, Digester};
+use crate::course::{Assignment, CourseProgram};
 use crate::intake::{self, Rules};
 use crate::judge::explain;
 use crate::sandbox::{Execution, Limits, Request};
+use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
 pub struct Tool {

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::dates;
 use super::late::Extension;
 use crate::intake::{Arrival, HandIn};
-use crate::points::Points;
-use crate::sheet::{Row, Sheet, points, words};
+use crate::model::points::Points;
 use crate::text::escape::one_line;
+use crate::text::sheet::{Row, Sheet, points, words};
 
 const COLUMNS: [&str; 4] = ["student", "extension", "score", "reason"];
 const LONGEST_EXTENSION: u16 = 366;

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::points::Points;
-use crate::sheet::{Row, Sheet, points, words};
+use crate::model::points::Points;
 use crate::text::escape::one_line;
+use crate::text::sheet::{Row, Sheet, points, words};
 use crate::text::words::is_in;
 
 /// How far down the headings may stand, under titles.

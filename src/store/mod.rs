@@ -1,0 +1,5 @@
+//! Keeping things on disk: whole files, digests of content, and the cache.
+
+pub mod cache;
+pub mod digest;
+pub mod files;
