@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::{Builder, LOG_KEPT, Program, compile, report};
 use crate::intake::{Rules, Sources};
 use crate::judge::explain;
-use crate::model::language::{Entry, Language};
+use crate::model::language::{Language, Syntax};
 use crate::sandbox::{Ending, Files, Limits};
 use crate::text::escape::excerpt;
 
@@ -54,12 +54,12 @@ fn empty_program(language: &Language) -> Option<(String, &'static str)> {
     let takes_any_file = language.build.iter().any(|word| word == "{sources}" || word == "{main}");
     let is_builtin = Language::builtin().iter().any(|builtin| builtin.name == language.name);
     let text = match language.entry {
-        Entry::C if language.name == "cpp" => "#include <cstddef>\nint main() { return 0; }\n",
-        Entry::C => "#include <stdio.h>\nint main(void) { return 0; }\n",
-        Entry::Java => "public class Empty { public static void main(String[] arguments) {} }\n",
-        Entry::Python => "pass\n",
-        Entry::Rust => "fn main() {}\n",
-        Entry::Name => return None,
+        Syntax::C if language.name == "cpp" => "#include <cstddef>\nint main() { return 0; }\n",
+        Syntax::C => "#include <stdio.h>\nint main(void) { return 0; }\n",
+        Syntax::Java => "public class Empty { public static void main(String[] arguments) {} }\n",
+        Syntax::Python => "pass\n",
+        Syntax::Rust => "fn main() {}\n",
+        Syntax::Other => return None,
     };
     (takes_any_file && is_builtin).then_some((format!("Empty.{}", language.extensions.first()?), text))
 }

@@ -11,7 +11,7 @@ use super::file::{AssignmentKeys, LimitKeys};
 use super::{Course, CourseProgram, Reference, Tree};
 use crate::intake::{ProvidedFile, Rules};
 use crate::judge::{Compare, ExitRule};
-use crate::model::language::{Entry, Language};
+use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
@@ -164,7 +164,7 @@ fn with_flags(keys: &AssignmentKeys, course: &Course) -> Result<Vec<Language>> {
         if let Some(flags) = keys.flags.get(&language.name) {
             language.flags.clone_from(flags);
         }
-        if keys.sanitize && language.entry == Entry::C {
+        if keys.sanitize && language.entry == Syntax::C {
             language.flags.extend(SANITIZER_FLAGS.map(String::from));
         }
     }

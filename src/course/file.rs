@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::values::{Size, Time, UpTo};
 use crate::judge::{Compare, ExitRule};
-use crate::model::language::{Entry, Language};
+use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::reference::Builtin;
 use crate::score::policy::LatePolicy;
@@ -96,7 +96,7 @@ pub struct LanguageKeys {
     extensions: Option<Vec<String>>,
     support: Option<Vec<String>>,
     markers: Option<Vec<String>>,
-    entry: Option<Entry>,
+    entry: Option<Syntax>,
     build: Option<Vec<String>>,
     flags: Option<Vec<String>>,
     run: Option<Vec<String>>,

@@ -13,7 +13,7 @@ use crate::text::escape::printable;
 
 /// Reads TOML however it was saved.
 pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = decode(bytes).text.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
     toml::from_str(text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);

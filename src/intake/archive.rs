@@ -86,7 +86,7 @@ fn list_zip(name: &str, blob: Blob, allowance: &Allowance, in_download: bool) ->
         } else if entry.encrypted() {
             return Err(encrypted(name));
         } else if entry.is_symlink() {
-            Content::Link(decode(&Item { path: raw.to_string(), content: zipped }.read(LONGEST_LINK)?))
+            Content::Link(decode(&Item { path: raw.to_string(), content: zipped }.read(LONGEST_LINK)?).text)
         } else {
             zipped
         };
@@ -101,8 +101,8 @@ fn list_tar(name: &str, blob: &Blob, allowance: &Allowance) -> Result<Listing, S
     let mut files: HashMap<String, Blob> = HashMap::new();
     for entry in tar::Archive::new(blob.clone()).entries_with_seek().map_err(failed)? {
         let entry = entry.map_err(failed)?;
-        let raw = decode(&entry.path_bytes());
-        let target = decode(&entry.link_name_bytes().unwrap_or_default());
+        let raw = decode(&entry.path_bytes()).text;
+        let target = decode(&entry.link_name_bytes().unwrap_or_default()).text;
         let content = match entry.header().entry_type() {
             EntryType::XGlobalHeader => continue,
             EntryType::Directory => Content::FolderName,

@@ -6,7 +6,9 @@ use super::item::{Content, Item};
 use super::kinds::{self, Kind};
 use super::limits::{self, Allowance, MIB, Stop};
 use super::notes::Notes;
-use super::{Files, Rules, archive, folder, paths, repair};
+use super::rules::Rules;
+use super::{archive, encoding, folder, names, paths};
+use crate::store::files::Files;
 use crate::text::phrases::list;
 
 /// How many files of unknown kind are looked into, when the search is on for an archive under another name.
@@ -116,9 +118,12 @@ impl Gathered {
     }
 
     fn read_sources(&mut self, fresh: &BTreeSet<String>, rules: &Rules) -> Result<(), Stop> {
-        let wanted = |path: &&String| rules.takes(path) || repair::hidden_extension(path, rules).is_some();
+        let wanted = |path: &&String| rules.takes(path) || names::hidden_extension(path, rules).is_some();
         for path in fresh.iter().filter(wanted) {
             self.take(path)?;
+            if let Some(bytes) = self.files.get_mut(path) {
+                encoding::remove_nulls(path, bytes, rules, &mut self.notes);
+            }
         }
         Ok(())
     }
@@ -145,7 +150,7 @@ impl Gathered {
             return Err(Stop::over(format_args!("There are more than {} source files", limits::SOURCE_FILES)));
         }
         self.spare.remove(path);
-        self.files.insert(path.into(), repair::narrow(path, bytes, &mut self.notes));
+        self.files.insert(path.into(), encoding::from_utf16(path, bytes, &mut self.notes));
         Ok(true)
     }
 
@@ -186,7 +191,7 @@ impl Gathered {
                 }
                 Err(stop) => return Err(stop),
             };
-            let name = repair::archive_name(paths::name(path));
+            let name = names::archive_name(paths::name(path));
             let mut home = paths::join(paths::parent(path), &name);
             let in_use = |home: &str| self.files.keys().chain(self.spare.keys()).any(|path| path.starts_with(home));
             if is_alone {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::gather::Gathered;
 use super::limits::{self, Stop};
-use super::program::{Include, scan_c};
-use super::rules::{Supplied, belongs};
-use super::{Rules, kinds, paths};
-use crate::model::language::Entry;
+use super::rules::{Rules, belongs};
+use super::supply::Supplied;
+use super::{kinds, paths};
+use crate::model::language::Syntax;
+use crate::text::source::c::{Include, scan_c};
 use crate::text::words::is_in;
 
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \
@@ -36,7 +37,7 @@ impl Graph {
 /// Rewrites includes in place, so that line numbers stay true, and takes in the spare files that they name.
 pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> Result<Graph, Stop> {
     let is_c =
-        |path: &str| rules.languages.iter().any(|language| language.entry == Entry::C && belongs(language, path));
+        |path: &str| rules.languages.iter().any(|language| language.entry == Syntax::C && belongs(language, path));
     // A build file may name folders to search, so its author's includes are left as they are.
     let has_build_file = gathered.files.keys().any(|path| rules.is_marker(path));
     let mut waiting: Vec<String> =

@@ -1,15 +1,30 @@
 //! The steps from one student's listed files to a program or a refusal.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::gather::Gathered;
+use super::hand_in::{HandIn, Origin};
 use super::kinds::{self, Kind};
 use super::limits::Stop;
-use super::{BrokenRule, Files, HandIn, Opened, Origin, Refusal, Rules, Sources, includes, paths, program, repair};
+use super::opened::{Opened, Refusal, Sources};
+use super::rules::{BrokenRule, Rules};
+use super::{encoding, includes, names, paths, program, repair, supply};
+use crate::store::files::Files;
+use crate::text::decode::UTF8_BOM;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
 
-pub fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
+impl HandIn {
+    /// An error is our failure, such as a file that we may not read, and never the student's.
+    pub fn open(&self, rules: &Rules) -> Result<Opened> {
+        if let Some(doubt) = &self.doubt {
+            bail!("{doubt}");
+        }
+        prepare(self, rules)
+    }
+}
+
+fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
     let mut work = Work { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new() };
     hand_in.notes.iter().for_each(|note| work.gathered.notes.add(note));
     let program = match work.find_program() {
@@ -37,14 +52,14 @@ impl Work<'_> {
             let has_start = gathered.files.iter().any(|(path, bytes)| program::surely_starts(path, bytes, rules));
             // An archive with the required folder's name is that folder, so it outranks files that lie outside it.
             let is_home = |path: &String| {
-                kinds::named_like_archive(path) && rules.folder == Some(repair::archive_name(paths::name(path)))
+                kinds::named_like_archive(path) && rules.folder == Some(names::archive_name(paths::name(path)))
             };
             has_start && (is_at_home(gathered, origin, rules) || !gathered.spare.keys().any(is_home))
         };
         self.gathered.gather(items, rules, is_enough)?;
         let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
-        repair::encodings(&mut self.gathered, rules);
+        encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);
 
         let faults = std::mem::take(&mut self.gathered.faults);
         let has_driver = rules.provided.iter().any(|file| program::may_start(&file.name, &file.bytes, rules));
@@ -61,7 +76,7 @@ impl Work<'_> {
 
         let home = self.narrow_down(has_driver);
         self.check_rules(&home);
-        let supplied = rules.provide(&mut self.gathered)?;
+        let supplied = supply::provide(rules, &mut self.gathered)?;
         let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
         let sources = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
         self.unwrap_folders(sources).map(Some)
@@ -140,7 +155,7 @@ impl Work<'_> {
             self.gathered.notes.add(note);
             self.broken_rules.extend((!is_one_file).then_some(BrokenRule::Folder));
         }
-        for rule in self.rules.missing(&self.gathered, home) {
+        for rule in supply::missing(self.rules, &self.gathered, home) {
             if let (true, BrokenRule::MissingFile(name)) = (is_one_file, &rule) {
                 self.gathered.notes.add(format!("Only this file was read. What you hand in must also hold {name}."));
             } else {
@@ -177,5 +192,5 @@ fn is_at_home(gathered: &Gathered, origin: &Origin, rules: &Rules) -> bool {
 }
 
 fn is_blank(bytes: &[u8]) -> bool {
-    bytes.strip_prefix(repair::BOM).unwrap_or(bytes).trim_ascii().is_empty()
+    bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes).trim_ascii().is_empty()
 }

@@ -10,10 +10,10 @@ const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-U
 const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms8m -Xmx{memory} -Xss{stack} \
                     -cp {dir} {main_class}";
 
-/// How a language marks the file that a program starts in.
+/// How a language is written, which decides how its sources are read and how the starting file is told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Entry {
+pub enum Syntax {
     /// A definition of the function `main`, as in C and C++.
     C,
     /// A `static void main` method.
@@ -24,7 +24,8 @@ pub enum Entry {
     Rust,
     /// The only source file, or the one named `main`.
     #[default]
-    Name,
+    #[serde(rename = "name")]
+    Other,
 }
 
 /// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built
@@ -38,7 +39,7 @@ pub struct Language {
     pub support: Vec<String>,
     /// File names, such as `Makefile`, that choose this language whatever the extensions say.
     pub markers: Vec<String>,
-    pub entry: Entry,
+    pub entry: Syntax,
     pub build: Vec<String>,
     pub flags: Vec<String>,
     pub run: Vec<String>,
@@ -64,12 +65,12 @@ impl Language {
         vec![
             language(
                 "c",
-                Entry::C,
+                Syntax::C,
                 ["c", "h inc", "gcc {sources} {flags} -o program -lm", "-std=c11 -O2", "{dir}/program"],
             ),
             language(
                 "cpp",
-                Entry::C,
+                Syntax::C,
                 [
                     "cpp cc cxx c++",
                     "h hpp hh hxx tpp ipp inl inc",
@@ -80,13 +81,13 @@ impl Language {
             ),
             language(
                 "python",
-                Entry::Python,
+                Syntax::Python,
                 ["py", "", "python3 -I -m py_compile {main}", "", "python3 {flags} {dir}/{main}"],
             ),
-            language("java", Entry::Java, ["java", "", JAVAC, "", JAVA]),
+            language("java", Syntax::Java, ["java", "", JAVAC, "", JAVA]),
             language(
                 "rust",
-                Entry::Rust,
+                Syntax::Rust,
                 [
                     "rs",
                     "",

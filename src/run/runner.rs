@@ -11,7 +11,7 @@ use crate::course::Assignment;
 use crate::course::cases::Case;
 use crate::judge::{Compare, Comparison, Evidence, Failure, Verdict, Verdicts};
 use crate::model::fault;
-use crate::model::language::Entry;
+use crate::model::language::Syntax;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
@@ -130,7 +130,7 @@ impl<'a> Runner<'a> {
             input_file: names.input.as_deref(),
             limits: &limits,
             exit: self.assignment.exit,
-            sanitized: self.assignment.sanitize && program.language.entry == Entry::C,
+            sanitized: self.assignment.sanitize && program.language.entry == Syntax::C,
             comparison: self.comparison,
             program: program.bundle.files(),
             named_files: &program.named_files,

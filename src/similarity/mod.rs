@@ -38,7 +38,7 @@ pub struct File {
 
 impl File {
     pub fn new(path: &str, bytes: &[u8]) -> Self {
-        Self { path: path.into(), text: decode(bytes).replace("\r\n", "\n").replace('\r', "\n") }
+        Self { path: path.into(), text: decode(bytes).text.replace("\r\n", "\n").replace('\r', "\n") }
     }
 
     fn name(&self) -> &str {

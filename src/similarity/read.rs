@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::lex::{Dialect, lex};
 use super::{File, Work};
 use crate::intake::{Files, HandIn, Rules};
-use crate::text::decode::is_utf16;
+use crate::text::decode::has_utf16_bom;
 
 /// A larger file in a base folder is data, not starter code.
 const MAX_BASE_FILE_BYTES: u64 = 1 << 20;
@@ -77,7 +77,7 @@ pub fn base(rules: &Rules, path: Option<&Path>) -> Result<Vec<File>> {
         if entry.file_type().is_file() && entry.metadata()?.len() <= MAX_BASE_FILE_BYTES {
             let bytes =
                 std::fs::read(entry.path()).with_context(|| format!("cannot read {}", entry.path().display()))?;
-            if !bytes.contains(&0) || is_utf16(&bytes) {
+            if !bytes.contains(&0) || has_utf16_bom(&bytes) {
                 files.push(File::new(&entry.file_name().to_string_lossy(), &bytes));
             }
         }

@@ -106,7 +106,7 @@ fn broken_code_is_still_compared() {
 
 #[test]
 fn every_way_of_saving_a_file_scores_the_same() {
-    let wide: Vec<u8> = ORIGINAL.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let wide: Vec<u8> = format!("\u{FEFF}{ORIGINAL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut class = works("main.cpp", &[ORIGINAL, &ORIGINAL.replace('\n', "\r\n"), &ORIGINAL.replace('\n', "\r")]);
     class.push(Work { id: "wide".into(), files: vec![File::new("MAIN.CPP", &wide)] });
     let screening = Screening::new(class, Vec::new(), &[], 1.0);

@@ -1,38 +1,27 @@
-//! Reads text however an editor or a spreadsheet saved it.
+//! Turns bytes that a person saved into text.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-/// The encoding of `bytes` and the length of its byte order mark, which is 0 when it has none.
-pub fn sniff(bytes: &[u8]) -> (&'static Encoding, usize) {
-    if let Some(marked) = Encoding::for_bom(bytes) {
-        return marked;
-    }
-    // Mostly ASCII text in UTF-16 has a zero in every other byte, and in none of the rest.
-    let pairs = bytes.len() / 2;
-    let zeros = |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
-    let wide = |high: usize, low: usize| {
-        pairs >= 2 && bytes.len().is_multiple_of(2) && zeros(high) * 4 >= pairs * 3 && zeros(low) == 0
-    };
-    let encoding = if wide(1, 0) {
-        UTF_16LE
-    } else if wide(0, 1) {
-        UTF_16BE
-    } else if std::str::from_utf8(bytes).is_ok() {
-        UTF_8
-    } else {
-        WINDOWS_1252
-    };
-    (encoding, 0)
+pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
+pub struct Decoded {
+    /// Without a byte order mark. Line ends stay as they are.
+    pub text: String,
+    pub encoding: &'static Encoding,
+    /// The bytes have no byte order mark and are not UTF-8. Letters outside ASCII may then have been misread, so
+    /// whoever shows or stores the text tells the user.
+    pub assumed_windows_1252: bool,
 }
 
-pub fn is_utf16(bytes: &[u8]) -> bool {
-    [UTF_16LE, UTF_16BE].contains(&sniff(bytes).0)
+/// A byte order mark decides the encoding. Without one, what is not UTF-8 is Windows-1252.
+pub fn decode(bytes: &[u8]) -> Decoded {
+    let unmarked = if std::str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    let (text, encoding, _) = unmarked.decode(bytes);
+    Decoded { text: text.into_owned(), encoding, assumed_windows_1252: encoding == WINDOWS_1252 }
 }
 
-/// The text of `bytes`, without a byte order mark. Line ends stay as they are.
-pub fn decode(bytes: &[u8]) -> String {
-    let (encoding, mark) = sniff(bytes);
-    encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned()
+pub fn has_utf16_bom(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
 
 #[cfg(test)]
@@ -40,20 +29,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_way_of_saving_gives_the_same_text() {
-        let text = "name = \"Núñez\"\r\n";
-        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for saved in [
-            text.as_bytes().to_vec(),
-            [b"\xEF\xBB\xBF", text.as_bytes()].concat(),
-            [b"\xFF\xFE", &little[..]].concat(),
-            [b"\xFE\xFF", &big[..]].concat(),
-            little,
-            big,
-            WINDOWS_1252.encode(text).0.into_owned(),
+    fn every_way_of_saving_gives_the_same_text_and_only_windows_1252_is_an_assumption() {
+        let text = "name = \"Núñez £5\"\r\n";
+        let wide = |order: fn(u16) -> [u8; 2]| format!("\u{FEFF}{text}").encode_utf16().flat_map(order).collect();
+        for (saved, is_assumed) in [
+            (text.as_bytes().to_vec(), false),
+            ([UTF8_BOM, text.as_bytes()].concat(), false),
+            (wide(u16::to_le_bytes), false),
+            (wide(u16::to_be_bytes), false),
+            (WINDOWS_1252.encode(text).0.into_owned(), true),
         ] {
-            assert_eq!(decode(&saved), text);
+            let decoded = decode(&saved);
+            assert_eq!((decoded.text.as_str(), decoded.assumed_windows_1252), (text, is_assumed));
         }
+    }
+
+    #[test]
+    fn zeros_are_not_taken_for_utf16() {
+        assert_eq!(decode(&[1, 0, 2, 0, 3, 0]).text, "\u{1}\0\u{2}\0\u{3}\0");
     }
 }

@@ -4,4 +4,5 @@ pub mod decode;
 pub mod escape;
 pub mod phrases;
 pub mod sheet;
+pub mod source;
 pub mod words;

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::model::points::Points;
-use crate::text::decode::{decode, sniff};
+use crate::text::decode::{Decoded, decode};
 
 /// Of two that fit equally well, the later is the less likely to be there by chance.
 const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
@@ -61,8 +61,8 @@ impl Sheet {
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0") {
             bail!("it is a workbook or an archive, not CSV; save it as CSV from your spreadsheet");
         }
-        let (encoding, mark) = sniff(bytes);
-        let text = decode(bytes);
+        let Decoded { text, encoding, .. } = decode(bytes);
+        let mark = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
         let first_line = text.split(['\r', '\n']).next().unwrap_or_default();
         let declared = first_line.trim_matches('"').strip_prefix("sep=").and_then(|rest| rest.chars().next());
         let start = if declared.is_some() { first_line.len() } else { 0 };
@@ -75,7 +75,9 @@ impl Sheet {
         }
         let sheet = Self { rows, delimiter, text, encoding, mark: bytes.iter().take(mark).copied().collect() };
         if sheet.text.contains('\0') || sheet.encode(&sheet.text) != bytes {
-            bail!("it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV from your spreadsheet");
+            bail!(
+                "it is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark; save it as CSV from your spreadsheet"
+            );
         }
         Ok(sheet)
     }

@@ -107,3 +107,11 @@ fn an_expected_output_that_ends_unlike_the_others_is_named() {
     place.write("cases/double/more/two/case.toml", "verbatim = true");
     assert!(!place.grader(&GRADE).exits(0).stderr.contains("newline"));
 }
+
+#[test]
+fn a_binary_input_is_not_taken_for_text() {
+    let place = Place::with_doubling("");
+    place.case("binary", [1, 0, 2, 0, 3, 0], [1, 0, 2, 0, 3, 0]);
+    place.write("class/copies.sh", "cat\n");
+    assert_eq!(place.grade(&[])["students"][0]["cases"][0]["verdict"], "passed");
+}

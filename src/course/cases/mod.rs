@@ -14,7 +14,7 @@ pub use layout::{EXPECTED, INPUT, SETTINGS};
 use crate::course::{Assignment, UpTo, parse_toml};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files;
-use crate::text::decode::is_utf16;
+use crate::text::decode::has_utf16_bom;
 use crate::text::phrases::indented_list;
 
 /// What a program is given, and what it should give.
@@ -154,7 +154,7 @@ pub fn read_some(assignment: &Assignment) -> Result<Suite> {
 
 /// What an editor did to a file that no student's program expects.
 pub fn odd_encoding(bytes: &[u8]) -> Option<&'static str> {
-    if is_utf16(bytes) {
+    if has_utf16_bom(bytes) {
         Some("is saved as UTF-16")
     } else {
         bytes.starts_with(b"\xEF\xBB\xBF").then_some("starts with a byte order mark (BOM)")

@@ -7,8 +7,8 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use super::entry::Entry;
 use super::platforms::latest;
+use crate::intake::hand_in::{Arrival, HandIn};
 use crate::intake::limits::Stop;
-use crate::intake::{Arrival, HandIn};
 use crate::text::decode::decode;
 
 pub const METADATA: &str = "submission_metadata.yml";
@@ -37,7 +37,7 @@ pub fn students(entries: &[Entry]) -> Result<Vec<HandIn>> {
     let file = entries.iter().find(|entry| entry.name == METADATA).and_then(Entry::file);
     let bytes = file.with_context(|| format!("{METADATA} is not a file"))?.read(u64::MAX).map_err(Stop::into_error)?;
     let not_understood = || format!("{METADATA} is not as Gradescope writes it; export the submissions again");
-    let documents = YamlLoader::load_from_str(&decode(&bytes)).with_context(not_understood)?;
+    let documents = YamlLoader::load_from_str(&decode(&bytes).text).with_context(not_understood)?;
     let records = documents.first().and_then(Yaml::as_hash).with_context(not_understood)?;
     let mut folders: BTreeMap<&str, &Entry> =
         entries.iter().filter(|entry| is_submission(&entry.name)).map(|entry| (entry.name.as_str(), entry)).collect();

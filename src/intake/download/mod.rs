@@ -12,9 +12,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use self::entry::Entry;
+use super::hand_in::{HandIn, Origin};
 use super::item::Item;
 use super::limits::Stop;
-use super::{HandIn, Origin, folder, kinds, paths};
+use super::{folder, kinds, paths};
 use crate::text::escape::one_line;
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 
 use super::entry::Entry;
 use super::names;
-use crate::intake::{Arrival, HandIn, Origin};
+use crate::intake::hand_in::{Arrival, HandIn, Origin};
 use crate::text::decode::decode;
 
 const LONGEST_RECEIPT: u64 = 1 << 20;
@@ -103,7 +103,7 @@ struct Receipt {
 
 impl Receipt {
     fn read(entry: &Entry) -> Option<Self> {
-        let text = decode(&entry.file()?.read(LONGEST_RECEIPT).ok()?);
+        let text = decode(&entry.file()?.read(LONGEST_RECEIPT).ok()?).text;
         let values: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once(':')?.1.trim())).collect();
         let student = values.first().and_then(|value| value.strip_suffix(')')?.rsplit_once('('));
         let pairs = values.windows(2).filter(|pair| names::blackboard(pair[1]).is_some());

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::scan::{Truth, scan_c};
-use super::sources_of;
 use crate::intake::gather::Gathered;
 use crate::intake::includes::Graph;
-use crate::intake::repair::BOM;
-use crate::intake::rules::is_source;
-use crate::intake::{Files, Rules, paths};
-use crate::model::language::{Entry, Language};
+use crate::intake::paths;
+use crate::intake::rules::{Rules, is_source, sources_of};
+use crate::model::language::{Language, Syntax};
+use crate::store::files::Files;
+use crate::text::decode::UTF8_BOM;
+use crate::text::source::c::{Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
@@ -51,7 +51,7 @@ pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &R
     {
         if is_helper(path) && scan_c(bytes).defines_main != Truth::Yes {
             helpers.push(path.clone());
-        } else if path.ends_with(".c") || rules.entry_of(path) == Some(Entry::C) {
+        } else if path.ends_with(".c") || rules.entry_of(path) == Some(Syntax::C) {
             strangers.push(path);
         }
     }
@@ -63,7 +63,7 @@ pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &R
     notes.add_list("Taken as a part of the file that includes it", included);
 
     for (_, bytes) in files.iter_mut().filter(|(path, _)| wants_c_names && helpers.contains(path)) {
-        *bytes = [b"extern \"C\" {\n#line 1\n", bytes.strip_prefix(BOM).unwrap_or(bytes), b"\n}\n"].concat();
+        *bytes = [b"extern \"C\" {\n#line 1\n", bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes), b"\n}\n"].concat();
     }
     units
 }

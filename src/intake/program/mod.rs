@@ -1,22 +1,24 @@
 //! Finds the one program among a student's files: its language, where it starts and what to compile.
 
 mod c_family;
-mod lex;
-mod scan;
 mod starts;
 
 use std::collections::BTreeSet;
 
-use scan::Truth;
-pub use scan::{Include, scan_c};
-
+use self::starts::starts_in;
 use super::gather::Gathered;
 use super::includes::Graph;
 use super::limits::Stop;
-use super::rules::{Supplied, belongs, is_source};
-use super::{Files, Rules, Sources, paths};
-use crate::model::language::{Entry, Language};
+use super::opened::Sources;
+use super::paths;
+use super::rules::{Rules, belongs, sources_of};
+use super::supply::Supplied;
+use crate::model::language::{Language, Syntax};
+use crate::store::files::Files;
 use crate::text::phrases::list;
+use crate::text::source::c::Truth;
+use crate::text::source::java::scan_java;
+use crate::text::source::python::imports;
 
 /// A file where the program could start.
 #[derive(Clone, Debug)]
@@ -27,26 +29,10 @@ struct Start<'a> {
     truth: Truth,
 }
 
-pub fn public_class(bytes: &[u8]) -> Option<String> {
-    scan::scan_java(bytes).public_class
-}
-
-fn starts_in(path: &str, bytes: &[u8], rules: &Rules) -> Truth {
-    match rules.entry_of(path) {
-        _ if rules.is_marker(path) => Truth::Maybe,
-        Some(Entry::C) => scan_c(bytes).defines_main,
-        Some(Entry::Java) if scan::scan_java(bytes).main_class.is_some() => Truth::Yes,
-        Some(Entry::Rust) if scan::has_rust_main(bytes) => Truth::Yes,
-        Some(Entry::Python | Entry::Name) if paths::stem(path).eq_ignore_ascii_case("main") => Truth::Yes,
-        Some(Entry::Python | Entry::Name) => Truth::Maybe,
-        _ => Truth::No,
-    }
-}
-
 /// What Java, Python and Rust files import. A folder of such a name is a package, whatever else its name suggests.
 pub fn imported_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
-    let importers = files.iter().filter(|(path, _)| rules.entry_of(path).is_some_and(|entry| entry != Entry::C));
-    importers.flat_map(|(_, bytes)| scan::imports(bytes)).collect()
+    let importers = files.iter().filter(|(path, _)| rules.entry_of(path).is_some_and(|entry| entry != Syntax::C));
+    importers.flat_map(|(_, bytes)| imports(bytes)).collect()
 }
 
 pub fn surely_starts(path: &str, bytes: &[u8], rules: &Rules) -> bool {
@@ -67,7 +53,7 @@ pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph
     let mut starts = Vec::new();
     for language in rules.languages.iter().filter(is_used) {
         let found = match language.entry {
-            Entry::C => c_family::starts(language, &gathered.files, graph),
+            Syntax::C => c_family::starts(language, &gathered.files, graph),
             _ => starts::of(language, &gathered.files, rules, supplied),
         };
         // Of two languages with one extension, the first takes the file.
@@ -83,22 +69,18 @@ pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph
     }
     let (mut main_class, mut included) = (String::new(), Vec::new());
     let compile = match language.entry {
-        Entry::C => c_family::units(language, &main, gathered, rules, graph),
-        Entry::Python => starts::imported_by(&main, language, &gathered.files),
+        Syntax::C => c_family::units(language, &main, gathered, rules, graph),
+        Syntax::Python => starts::imported_by(&main, language, &gathered.files),
         _ => sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
     };
-    if language.entry == Entry::C {
+    if language.entry == Syntax::C {
         included.extend(sources_of(language, &gathered.files).map(|(path, _)| path.clone()));
         included.retain(|path| !compile.contains(path));
-    } else if language.entry == Entry::Java {
-        let found = gathered.files.get(&main).and_then(|bytes| scan::scan_java(bytes).main_class);
+    } else if language.entry == Syntax::Java {
+        let found = gathered.files.get(&main).and_then(|bytes| scan_java(bytes).main_class);
         main_class = found.filter(|class| !class.is_empty()).unwrap_or_else(|| paths::stem(&main).into());
     }
     Ok(Sources { language: language.name.clone(), compile, included, main, main_class })
-}
-
-fn sources_of<'a>(language: &Language, files: &'a Files) -> impl Iterator<Item = (&'a String, &'a Vec<u8>)> {
-    files.iter().filter(|(path, _)| is_source(language, path))
 }
 
 fn by_marker(files: &Files, rules: &Rules) -> Option<Sources> {
@@ -122,10 +104,11 @@ fn settle<'a>(
     graph: &Graph,
 ) -> Result<Start<'a>, Stop> {
     let best = starts.iter().map(|start| start.truth).max().unwrap_or_default();
-    let is_script = |start: &&Start| start.truth < best && matches!(start.language.entry, Entry::Python | Entry::Name);
+    let is_script =
+        |start: &&Start| start.truth < best && matches!(start.language.entry, Syntax::Python | Syntax::Other);
     gathered.notes.add_list("Taken for a tool, and not run", starts.iter().filter(is_script).map(|start| &start.path));
     starts.retain(|start| start.truth == best);
-    if best == Truth::No || best == Truth::Maybe && starts.iter().all(|start| start.language.entry == Entry::C) {
+    if best == Truth::No || best == Truth::Maybe && starts.iter().all(|start| start.language.entry == Syntax::C) {
         starts.truncate(1);
     }
 
@@ -154,7 +137,7 @@ fn settle<'a>(
     match &starts[..] {
         [start] => Ok(start.clone()),
         [] => Err(Stop::Refused("There is no source file to build, only headers.".into())),
-        _ if starts.iter().all(|start| matches!(start.language.entry, Entry::Python | Entry::Name)) => {
+        _ if starts.iter().all(|start| matches!(start.language.entry, Syntax::Python | Syntax::Other)) => {
             Err(Stop::Refused(format!(
                 "The program could start in any of {}. Name the right file main, or hand in only that.",
                 list(names)
@@ -168,7 +151,7 @@ fn drop_rivals(starts: &mut Vec<Start>, gathered: &mut Gathered, why: &str, is_r
     let rivals: Vec<Start> = starts.extract_if(.., |start| is_rival(start)).collect();
     // Only in C and C++ does a second main stop the build; elsewhere the file may still be needed.
     let clashing: Vec<&String> =
-        rivals.iter().filter(|start| start.language.entry == Entry::C).map(|start| &start.path).collect();
+        rivals.iter().filter(|start| start.language.entry == Syntax::C).map(|start| &start.path).collect();
     gathered.notes.add_list(why, &clashing);
     clashing.iter().for_each(|path| gathered.set_aside(path));
 }

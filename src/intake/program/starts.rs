@@ -2,12 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::scan::{Truth, imports, scan_java};
-use super::{sources_of, starts_in};
-use crate::intake::rules::Supplied;
-use crate::intake::{Files, Rules, kinds, paths};
-use crate::model::language::{Entry, Language};
-use crate::text::decode::decode;
+use bstr::ByteSlice;
+
+use crate::intake::rules::{Rules, sources_of};
+use crate::intake::supply::Supplied;
+use crate::intake::{kinds, paths};
+use crate::model::language::{Language, Syntax};
+use crate::store::files::Files;
+use crate::text::source::c::{Truth, scan_c};
+use crate::text::source::java::scan_java;
+use crate::text::source::python::imports;
+use crate::text::source::rust::has_rust_main;
+
+/// Whether a program can start in this file, whatever the others hold.
+pub fn starts_in(path: &str, bytes: &[u8], rules: &Rules) -> Truth {
+    match rules.entry_of(path) {
+        _ if rules.is_marker(path) => Truth::Maybe,
+        Some(Syntax::C) => scan_c(bytes).defines_main,
+        Some(Syntax::Java) if scan_java(bytes).main_class.is_some() => Truth::Yes,
+        Some(Syntax::Rust) if has_rust_main(bytes) => Truth::Yes,
+        Some(Syntax::Python | Syntax::Other) if paths::stem(path).eq_ignore_ascii_case("main") => Truth::Yes,
+        Some(Syntax::Python | Syntax::Other) => Truth::Maybe,
+        _ => Truth::No,
+    }
+}
 
 /// The likeliest starts. More than one is left only where nothing tells them apart.
 pub fn of(language: &Language, files: &Files, rules: &Rules, supplied: &Supplied) -> Vec<(String, Truth)> {
@@ -17,14 +35,14 @@ pub fn of(language: &Language, files: &Files, rules: &Rules, supplied: &Supplied
     prefer(&mut starts, |path, _| !is_accessory(path));
 
     let names_in = |bytes: &[u8]| match language.entry {
-        Entry::Python => imports(bytes),
-        Entry::Java => scan_java(bytes).words,
+        Syntax::Python => imports(bytes),
+        Syntax::Java => scan_java(bytes).words,
         _ => BTreeSet::new(),
     };
     let users = sources_of(language, files).filter(|(path, _)| !is_accessory(path));
     let names: Vec<(&String, BTreeSet<String>)> = users.map(|(path, bytes)| (path, names_in(bytes))).collect();
     let is_used = |path: &str| names.iter().any(|(user, names)| *user != path && names.contains(paths::stem(path)));
-    let has_guard = |path: &str| files.get(path).is_some_and(|bytes| decode(bytes).contains("__main__"));
+    let has_guard = |path: &str| files.get(path).is_some_and(|bytes| bytes.contains_str("__main__"));
     let uses_student = |path: &str| {
         let is_named = |name: &String| files.keys().any(|own| !supplied.contains(own) && paths::stem(own) == name);
         names.iter().any(|(user, names)| *user == path && names.iter().any(is_named))
@@ -34,7 +52,7 @@ pub fn of(language: &Language, files: &Files, rules: &Rules, supplied: &Supplied
     prefer(&mut starts, |path, _| kinds::among("main __main__", paths::stem(path)));
     prefer(&mut starts, |path, _| !is_used(path));
     prefer(&mut starts, |path, _| !supplied.contains(path));
-    prefer(&mut starts, |path, _| language.entry == Entry::Python && has_guard(path));
+    prefer(&mut starts, |path, _| language.entry == Syntax::Python && has_guard(path));
     starts
 }
 

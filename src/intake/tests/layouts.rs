@@ -3,7 +3,7 @@ use jiff::civil::date;
 use super::*;
 
 /// Checks `files` as a folder, a zip, a compressed tar file and a zip of the folder.
-fn in_every_form(files: &Tree, check: impl Fn(&Class)) {
+fn in_every_form(files: &FileList, check: impl Fn(&Class)) {
     let wrapped: Vec<_> = files.iter().map(|(name, bytes)| (format!("class/{name}"), *bytes)).collect();
     let wrapped: Vec<_> = wrapped.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect();
     let folder =
@@ -24,7 +24,7 @@ fn work(class: &Class, index: usize) -> Opened {
 #[test]
 fn every_entry_of_a_plain_class_is_accounted_for() {
     let packed = tar_gz(&[("a.c", MAIN)]);
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("s.01/main.cpp", MAIN),
         ("s.01/.git/hooks/a.cpp", OTHER_MAIN),
         ("s02.CPP", MAIN),
@@ -64,7 +64,7 @@ fn entries_with_one_id_stay_apart() {
 
 #[test]
 fn canvas() {
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("doe_11_901_main-2.cpp", b"#include \"Stack.h\"\n#include \"part-1.h\"\nint main() {}"),
         ("doe_11_902_Stack-1.h", b"//"),
         ("doe_11_903_part-1.h", b"//"),
@@ -96,7 +96,7 @@ fn dated_names_are_not_taken_for_canvas() {
 
 #[test]
 fn moodle() {
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("Zoë: Doe_21_assignsubmission_file/a.c", MAIN),
         ("Roe_22_assignsubmission_file_/b.c", MAIN),
         ("Poe_23_assignsubmission_file_my_c.c", MAIN),
@@ -113,7 +113,7 @@ fn moodle() {
 #[test]
 fn blackboard() {
     let receipt = "Nom: Jane Doe (j_doe)\nFichiers:\n\tOrigine: my list.c\n\tNom: HW_3_j_doe_attempt_2026-10-05-01-00-00_my20list.c\n";
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("HW_3_j_doe_attempt_2026-10-04-23-41-07_old.c", OTHER_MAIN),
         ("HW_3_j_doe_attempt_2026-10-05-01-00-00_my20list.c", MAIN),
         ("HW_3_j_doe_attempt_2026-10-05-01-00-00.txt", receipt.as_bytes()),
@@ -130,7 +130,7 @@ fn blackboard() {
 
 #[test]
 fn brightspace() {
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("31-88 - Jane Doe - Oct 9, 2026 1141 PM - old.c", OTHER_MAIN),
         ("31-88 - Jane Doe - Oct 10, 2026 1203 AM - new - 2.c", MAIN),
         ("32-88 - R O'Roe - Oct 5, 2026 903 AM/b.c", MAIN),
@@ -151,7 +151,7 @@ fn gradescope() {
     let metadata = "---\nsubmission_1:\n  :submitters:\n  - :name: Jane Doe\n    :sid: '0041'\n    :email: j@example.edu\n  \
         - :email: r@example.edu\n  :created_at: 2026-10-05 03:41:07.120000000 Z\n\
         submission_2:\n  :submitters:\n  - :email: r@example.edu\n  :created_at: 2026-10-05 01:00:00.000000000 -07:00\n";
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("assignment_7_export/submission_metadata.yml", metadata.as_bytes()),
         ("assignment_7_export/submission_1/a.c", MAIN),
         ("assignment_7_export/submission_2/b.c", MAIN),

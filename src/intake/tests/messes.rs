@@ -41,6 +41,23 @@ fn names_and_encodings_are_repaired() {
 }
 
 #[test]
+fn python_keeps_its_bytes_only_under_a_real_declaration_of_another_encoding() {
+    for start in ["# Huffman coding\n", "# coding: utf-8\n", "import os\n# coding: latin-1\n", "encoding = 1\n"] {
+        let opened = open(&[("a.py", &[start.as_bytes(), b"print('\xE9')"].concat())]);
+        assert_eq!(opened.text("a.py"), format!("{start}print('é')"));
+        opened.assert_noted("read as Windows-1252");
+    }
+    let declared = b"#!/usr/bin/python\n# -*- coding: cp1251 -*-\nprint('\xC1')";
+    assert_eq!(open(&[("a.py", declared)]).files["a.py"], declared);
+}
+
+#[test]
+fn null_bytes_are_removed_from_code() {
+    let wide: Vec<u8> = MAIN.iter().flat_map(|&byte| [byte, 0]).collect();
+    assert_eq!(open(&[("a.c", &wide)]).files["a.c"], MAIN);
+}
+
+#[test]
 fn includes_reach_the_file_that_they_mean() {
     let main = br#"#include "list.H"
 #include "C:\work\deep.h" // mine
@@ -117,7 +134,7 @@ fn an_enforced_file_replaces_every_copy() {
 
 #[test]
 fn an_enforced_file_is_not_escaped_by_way_of_a_side_folder() {
-    let files: &Tree = &[("main.c", b"#include \"old/a.h\"\nint main() {}"), ("old/a.h", b"mine")];
+    let files: &FileList = &[("main.c", b"#include \"old/a.h\"\nint main() {}"), ("old/a.h", b"mine")];
     assert_eq!(open_with(files, &providing("a.h", b"ours", true)).text("old/a.h"), "ours");
 }
 

@@ -12,13 +12,14 @@ use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 use super::download::Layout;
+use super::item::Item;
 use super::*;
 use crate::model::language::Language;
 
 const MAIN: &[u8] = b"int main() { return 0; }\n";
 const OTHER_MAIN: &[u8] = b"int main() { return 1; }\n";
 
-type Tree<'a> = [(&'a str, &'a [u8])];
+type FileList<'a> = [(&'a str, &'a [u8])];
 
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
@@ -38,7 +39,7 @@ fn providing(name: &str, bytes: &[u8], replace: bool) -> Rules {
     Rules { provided: vec![ProvidedFile { name: name.into(), bytes: bytes.into(), replace }], ..any_language() }
 }
 
-fn zip(files: &Tree) -> Vec<u8> {
+fn zip(files: &FileList) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in files {
         writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -47,7 +48,7 @@ fn zip(files: &Tree) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
-fn tar_gz(files: &Tree) -> Vec<u8> {
+fn tar_gz(files: &FileList) -> Vec<u8> {
     let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (name, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -57,7 +58,7 @@ fn tar_gz(files: &Tree) -> Vec<u8> {
     builder.into_inner().unwrap().finish().unwrap()
 }
 
-fn on_disk(files: &Tree) -> TempDir {
+fn on_disk(files: &FileList) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);
@@ -67,15 +68,29 @@ fn on_disk(files: &Tree) -> TempDir {
     folder
 }
 
+/// Treats files that are already in memory as one submission.
+fn from_files(files: Files, rules: &Rules) -> Opened {
+    let item = |(path, bytes): (String, Vec<u8>)| {
+        Some(Item { path: paths::safe(&path)?, content: item::Content::Bytes(blob::Blob::from_bytes(bytes)) })
+    };
+    let hand_in = HandIn { items: files.into_iter().filter_map(item).collect(), ..HandIn::default() };
+    hand_in.open(rules).unwrap_or_else(|error| Opened {
+        notes: Vec::new(),
+        broken_rules: Vec::new(),
+        files: Files::new(),
+        program: Err(Refusal::Unusable(format!("{error:#}"))),
+    })
+}
+
 fn open_path(path: &Path, rules: &Rules) -> Opened {
     read_one(path).unwrap().open(rules).unwrap()
 }
 
-fn open_with(files: &Tree, rules: &Rules) -> Opened {
+fn open_with(files: &FileList, rules: &Rules) -> Opened {
     from_files(files.iter().map(|(name, bytes)| (name.to_string(), bytes.to_vec())).collect(), rules)
 }
 
-fn open(files: &Tree) -> Opened {
+fn open(files: &FileList) -> Opened {
     open_with(files, &any_language())
 }
 

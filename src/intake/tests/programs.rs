@@ -56,7 +56,7 @@ fn without_a_visible_main_the_build_decides() {
 #[test]
 fn an_included_source_is_built_once() {
     let main = b"#include \"list.h\"\n// #include \"other.cpp\"\nint main() {}";
-    let files: &Tree = &[
+    let files: &FileList = &[
         ("main.cpp", main),
         ("list.h", b"#include \"list.cpp\""),
         ("list.cpp", b"#include \"list.h\""),
@@ -89,7 +89,7 @@ fn c_files_beside_cpp_files_are_built_when_the_program_uses_them() {
 
 #[test]
 fn a_provided_driver_starts_the_program() {
-    let with_driver = |files: &Tree, replace| open_with(files, &providing("driver.cpp", MAIN, replace));
+    let with_driver = |files: &FileList, replace| open_with(files, &providing("driver.cpp", MAIN, replace));
     assert_eq!(with_driver(&[("x/list.cpp", b"//")], false).sources().compile, ["driver.cpp", "list.cpp"]);
     assert_eq!(with_driver(&[("list.h", b"//")], true).sources().compile, ["driver.cpp"]);
     assert_eq!(with_driver(&[("own.cpp", OTHER_MAIN)], false).sources().compile, ["own.cpp"]);

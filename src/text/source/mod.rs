@@ -1,0 +1,7 @@
+//! Reads source code without compiling it. Everything that looks into a student's source goes through [`tokens`].
+
+pub mod c;
+pub mod java;
+pub mod python;
+pub mod rust;
+pub mod tokens;

@@ -1,0 +1,12 @@
+//! Reads from a Rust file whether a program starts there.
+
+use super::tokens::tokens;
+use crate::model::language::Syntax;
+
+pub fn has_rust_main(bytes: &[u8]) -> bool {
+    let (mut depth, mut after_fn) = (0_usize, false);
+    tokens(bytes, Syntax::Rust).any(|token| {
+        depth = (depth + usize::from(token.is("{"))).saturating_sub(usize::from(token.is("}")));
+        std::mem::replace(&mut after_fn, token.is("fn")) && token.is("main") && depth == 0
+    })
+}
