@@ -136,7 +136,7 @@ impl Builder {
 
 fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> {
     Request {
-        environment: recipe.build_environment(),
+        environment: recipe.build_environment().to_vec(),
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
         collect: Collect::Everything,

@@ -178,10 +178,10 @@ impl Header {
         let arguments = ["-x", "c++-header", NAME, "-o", COMPILED_NAME].map(String::from);
         let command = recipe.build_command(&[]).into_iter().take(1).chain(self.start.flags.clone()).chain(arguments);
         let request = Request {
-            environment: recipe.build_environment(),
+            environment: recipe.build_environment().to_vec(),
             toolchain: &recipe.toolchain.paths,
             files: vec![(NAME, text.as_bytes())],
-            collect: Collect::Output(COMPILED_NAME.into()),
+            collect: Collect::Named(vec![COMPILED_NAME.into()]),
             ..Request::new(command.collect(), Limits { output: Limits::TOOL.disk, ..Limits::TOOL })
         };
         let run = sandbox.run(&request).ok().filter(|run| run.ending == Ending::Exited(0) && run.stderr.is_empty())?;

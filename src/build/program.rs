@@ -38,7 +38,7 @@ impl Program {
             word.replace("{memory}", &memory.to_string()).replace("{stack}", &memory.min(LARGEST_STACK).to_string())
         };
         Request {
-            environment: &self.toolchain.environment,
+            environment: self.toolchain.environment.clone(),
             toolchain: &self.toolchain.paths,
             program: Some(&self.bundle),
             ..Request::new(self.command.iter().map(fill).chain(arguments).collect(), limits)

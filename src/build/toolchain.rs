@@ -72,8 +72,11 @@ impl Toolchain {
         let mut printed = String::new();
         if let Some(executable) = words.first().and_then(|word| executables.get(*word)) {
             let command = [executable.to_string_lossy().into_owned(), "--version".into()];
-            let request =
-                Request { environment: &environment, toolchain: &paths, ..Request::new(command.into(), Limits::TOOL) };
+            let request = Request {
+                environment: environment.clone(),
+                toolchain: &paths,
+                ..Request::new(command.into(), Limits::TOOL)
+            };
             let run = sandbox.run(&request)?;
             match run.ending {
                 Ending::NotStarted(number) => bail!(

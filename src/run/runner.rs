@@ -111,7 +111,8 @@ impl<'a> Runner<'a> {
         let request = Request {
             files: names.input.iter().map(|name| (name.as_str(), input)).collect(),
             stdin: if names.input.is_some() { &[] } else { input },
-            collect: names.output.clone().map_or(Collect::Nothing, Collect::Output),
+            collect: Collect::Named(names.output.iter().cloned().collect()),
+            judges_stdout: names.output.is_none(),
             ..program.request(arguments, limits)
         };
         Ok((build::start(&request, &self.builder.sandbox)?, names))

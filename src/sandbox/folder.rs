@@ -18,7 +18,7 @@ use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::wire::{self, Job, Listing, Tag};
-use super::{Collect, Limit};
+use super::{Collect, Limit, launchers};
 
 const PREFIX: &str = "grader-";
 const RANDOM_LETTERS: usize = 6;
@@ -126,6 +126,7 @@ impl Folder {
             self.make_folder(&work)?;
             self.make_folder(&self.scratch())?;
             write_files(&work, &job.files, bytes)?;
+            launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
             if self.owner.is_some() {
                 for entry in WalkDir::new(&work) {
                     self.hand_over(entry?.path())?;
@@ -173,7 +174,8 @@ impl Folder {
             if let Some(name) = entry.path().strip_prefix(&work).ok().and_then(Path::to_str)
                 && self.owner.is_none_or(|owner| metadata.uid() == owner)
             {
-                let is_output = matches!(&job.collect, Collect::Output(output) if output == name);
+                let is_output =
+                    matches!(&job.collect, Collect::Named(outputs) if outputs.iter().any(|output| output == name));
                 output_too_long |= is_output && metadata.len() > job.limits.output.as_u64();
                 survey.work_files.push(name.to_owned());
             }
@@ -199,7 +201,7 @@ impl Folder {
     pub fn collect(&self, remains: &Survey, wanted: &Collect, to: &mut impl Write) -> Result<()> {
         let is_wanted = |name: &&String| match wanted {
             Collect::Nothing => false,
-            Collect::Output(output) => output == *name,
+            Collect::Named(outputs) => outputs.contains(name),
             Collect::Everything => true,
         };
         for name in remains.work_files.iter().filter(is_wanted) {

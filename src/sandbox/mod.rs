@@ -17,14 +17,15 @@
 mod ceilings;
 mod folder;
 mod helper;
+mod launchers;
 mod level;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod posix;
+mod process_tree;
 mod request;
 mod spawn;
-mod tree;
 mod view;
 mod watch;
 mod wire;
@@ -32,9 +33,10 @@ mod worker;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, ensure};
+use parking_lot::Mutex;
 
 pub use ceilings::Ceiling;
 pub use helper::{HELPER_ARGUMENT, serve};
@@ -54,7 +56,7 @@ pub struct Sandbox {
     privacy: Privacy,
     fixed_layout: bool,
     idle: Mutex<Vec<Worker>>,
-    /// A helper that runs nothing: its folder is the shelf, which so goes away even when the grader is killed.
+    /// A helper that runs nothing. Shared files live in its folder, so they are removed even when the grader is killed.
     shelf_keeper: OnceLock<Result<Worker, String>>,
 }
 
@@ -98,13 +100,13 @@ impl Sandbox {
         };
         // A worker that failed is in an unknown state, so it is dropped.
         let execution = worker.run(request).map_err(failed)?;
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
+        self.idle.lock().push(worker);
         Ok(execution)
     }
 
     /// Prefers the worker that already holds the program.
     fn take_idle(&self, request: &Request<'_>) -> Option<Worker> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = self.idle.lock();
         let suited = idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == request.toolchain);
         let (index, _) = suited.max_by_key(|(_, worker)| worker.holds(request.program))?;
         Some(idle.swap_remove(index))

@@ -7,14 +7,35 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use rustix::process::Pid;
 
+use super::Level;
 use super::folder::Folder;
 use super::helper::Channel;
-use super::tree::Sample;
+use super::process_tree::Sample;
 use super::wire::{Job, Setup};
-use super::{Level, Limits};
 
 pub struct Confinement;
 pub struct Held;
+
+/// No process is traced here, so there is never one of these.
+pub struct LineTracer;
+
+impl LineTracer {
+    pub fn new(_shell: Pid, _launchers: &[(String, Vec<String>)]) -> Self {
+        Self
+    }
+
+    pub fn launched_signal(&self) -> Option<i32> {
+        None
+    }
+
+    pub fn next_ended_child(&mut self) -> io::Result<Option<Pid>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+pub fn be_traced() -> bool {
+    false
+}
 
 impl Confinement {
     pub fn enter(setup: &Setup, _channel: &mut Channel) -> Result<(Self, Folder)> {
@@ -30,7 +51,7 @@ impl Confinement {
         Ok(())
     }
 
-    pub fn restrict_child(&self, _limits: &Limits) -> Result<()> {
+    pub fn restrict_child(&self, _job: &Job) -> Result<()> {
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! A run is a plain request and a plain result.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,36 +38,52 @@ impl Bundle {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Collect {
     Nothing,
-    /// This one, which the output limit applies to.
-    Output(String),
+    /// The regular files at these paths. The output limit applies to each.
+    Named(Vec<String>),
     Everything,
 }
 
 pub struct Request<'a> {
     /// The first word is a path, absolute or from the working folder.
     pub command: Vec<String>,
-    pub environment: &'a [String],
+    /// Settings such as `NAME=value`. They win over the fixed ones, and a later one wins over an earlier.
+    pub environment: Vec<String>,
     /// What may be read beyond the system's own folders.
     pub toolchain: &'a [PathBuf],
     pub program: Option<&'a Bundle>,
-    /// What the working folder starts with.
+    /// What the working folder starts with, by path. Any of them can be executed.
     pub files: Vec<(&'a str, &'a [u8])>,
     pub stdin: &'a [u8],
     pub limits: Limits,
     pub collect: Collect,
+    /// Standard output beyond the output limit ends the run. Otherwise the rest is dropped.
+    pub judges_stdout: bool,
+    /// Standard error is kept whole, and the output limit applies to it.
+    pub judges_stderr: bool,
+    /// For a command that is a shell line: `./NAME` in the working folder starts the words that go with the name.
+    pub launchers: Vec<(String, Vec<String>)>,
+    /// The program was built with a sanitizer, which must read about its own process in `/proc`.
+    pub is_sanitized: bool,
+    /// The run may go on past its CPU limit, so that one that is only just too slow can be told from a hopeless one.
+    pub has_margin: bool,
 }
 
 impl Request<'_> {
     pub fn new(command: Vec<String>, limits: Limits) -> Self {
         Self {
             command,
-            environment: &[],
+            environment: Vec::new(),
             toolchain: &[],
             program: None,
             files: Vec::new(),
             stdin: &[],
             limits,
             collect: Collect::Nothing,
+            judges_stdout: true,
+            judges_stderr: false,
+            launchers: Vec::new(),
+            is_sanitized: false,
+            has_margin: true,
         }
     }
 }
@@ -96,13 +113,47 @@ impl Default for Ending {
     }
 }
 
+/// Something that the machine did to a run, and that may be why it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Disturbance {
+    Starved,
+    Paused,
+    DiskFull,
+    OutsideSignal,
+}
+
+impl fmt::Display for Disturbance {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Starved => "the machine was too busy to give it the cores that it needed",
+            Self::Paused => "it was paused from outside",
+            Self::DiskFull => "the disk of TMPDIR was nearly full",
+            Self::OutsideSignal => "a signal from outside ended it",
+        })
+    }
+}
+
+/// Where a program was proved to go round for ever. Addresses are those of the executable's file, as `addr2line` takes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct EndlessLoop {
+    /// The executable's instructions in the outermost function of the cycle.
+    pub addresses: Vec<u64>,
+    /// The return addresses in the executable that were on the stack, innermost first.
+    pub callers: Vec<u64>,
+}
+
 /// What happened, with no opinion on what it means.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Execution {
     pub ending: Ending,
+    /// The first signal, other than SIGPIPE, that killed a program that a launcher started.
+    pub launched_signal: Option<i32>,
+    pub disturbed: Option<Disturbance>,
+    /// The ending is then the CPU limit, although the run was stopped long before it.
+    pub endless_loop: Option<EndlessLoop>,
     pub cpu: Duration,
     pub memory_kib: u64,
-    /// Its start and its end, when it is long.
+    /// Only its start and its end, when it is long and not judged.
     pub stderr: Vec<u8>,
     /// The first few regular files that were in the working folder at the end.
     pub left_files: Vec<String>,

@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char};
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
@@ -23,6 +24,8 @@ pub struct Running {
     pub pid: Pid,
     /// The error number, when the command could not be executed.
     pub exec_error: Option<i32>,
+    /// The command is a shell line, and has stopped for the helper to trace it.
+    pub is_traced: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
     /// Held open so that the pipes never hang up: the end of a run is told by its process alone.
@@ -58,12 +61,7 @@ pub fn forget_inheritance() {
 }
 
 pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
-    let scratch = folder.scratch();
-    let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
-    let name = |setting: &str| setting.split_once('=').map(|(name, _)| name.to_owned());
-    let defaults = ENVIRONMENT.into_iter().chain(places.iter().map(String::as_str));
-    let kept = defaults.filter(|default| job.environment.iter().all(|setting| name(setting) != name(default)));
-    let environment = CStrings::new(kept.chain(job.environment.iter().map(String::as_str)))?;
+    let environment = CStrings::new(environment(&job.environment, &folder.scratch()).iter().map(String::as_str))?;
     let command = CStrings::new(job.command.iter().map(String::as_str))?;
     let executable = command.strings.first().context("the command is empty")?;
 
@@ -85,12 +83,15 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
         rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
         rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
         rustix::process::chdir(&work)?;
-        confinement.restrict_child(&job.limits)?;
+        confinement.restrict_child(job)?;
         apply_limits(&job.limits)
     };
+    let mut is_traced = false;
     let mut child = || {
         let report = match prepare() {
             Ok(()) => {
+                // Where there is tracing, the child shares our memory until it executes, so we see this.
+                is_traced = !job.launchers.is_empty() && platform::be_traced();
                 // SAFETY: both arrays end in a null pointer, and their strings outlive the call.
                 unsafe {
                     libc::signal(libc::SIGPIPE, libc::SIG_DFL);
@@ -120,7 +121,22 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
         [EXEC_FAILED, number] => bail!("cannot run {executable:?}: {}", io::Error::from_raw_os_error(number.into())),
         [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
     };
-    Ok(Running { pid, exec_error, stdout, stderr, _writers: [stdout_writer, stderr_writer], _held: held })
+    Ok(Running { pid, exec_error, is_traced, stdout, stderr, _writers: [stdout_writer, stderr_writer], _held: held })
+}
+
+/// The fixed settings and then the job's own, with only the last setting of each name.
+fn environment(own: &[String], scratch: &Path) -> Vec<String> {
+    let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
+    let all: Vec<&str> = ENVIRONMENT.into_iter().chain(places.iter().chain(own).map(String::as_str)).collect();
+    let same_name = |one: &str, other: &str| one.split('=').next() == other.split('=').next();
+    let last = all.iter().enumerate().filter(|(at, one)| !all[at + 1..].iter().any(|later| same_name(one, later)));
+    last.map(|(_, setting)| setting.strip_prefix("PATH=").map_or_else(|| setting.to_string(), safe_path)).collect()
+}
+
+/// A relative or empty entry of `PATH` would let a file that a program leaves stand in for a tool.
+fn safe_path(folders: &str) -> String {
+    let absolute: Vec<&str> = folders.split(':').filter(|folder| folder.starts_with('/')).collect();
+    format!("PATH={}", if absolute.is_empty() { "/nonexistent".into() } else { absolute.join(":") })
 }
 
 /// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.

@@ -11,10 +11,11 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use super::folder::Folder;
 use super::helper::Channel;
+use super::platform::LineTracer;
+use super::process_tree::ProcessTree;
 use super::spawn::Running;
-use super::tree::Tree;
 use super::wire::{self, Job, Tag};
-use super::{Collect, Ending, Execution, Limit};
+use super::{Ending, Execution, Limit, launchers};
 
 const TICK: Duration = Duration::from_millis(10);
 /// Waking a reader is charged to the writer. Letting output gather keeps a program that flushes every line as fast as
@@ -58,19 +59,28 @@ impl Watcher {
 
     /// Returns only when every process of the run has ended, even on an error.
     pub fn watch(&mut self, running: Running, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Execution> {
-        let (mut tree, mut streams) = (Tree::new(running.pid), Streams::default());
+        let tracer = running.is_traced.then(|| LineTracer::new(running.pid, &job.launchers));
+        let (mut tree, mut streams) = (ProcessTree::new(running.pid, tracer), Streams::default());
         let stopped_for = self.wait_for_end(&running, job, folder, channel, &mut tree, &mut streams);
+        // This is read first, because the signals with which we end what is left are not the program's doing.
+        let traced_signal = tree.launched_signal();
         tree.end_all()?;
         let stopped_for = stopped_for?;
         while self.drain(&running, job, channel, &mut streams)? > 0 {}
 
         let limits = &job.limits;
+        let is_untraced_line = !running.is_traced && !job.launchers.is_empty();
+        let launched_signal =
+            if is_untraced_line { tree.ending.and_then(launchers::crash_told_by_shell) } else { traced_signal };
         // Chatter beside an output file costs nothing by itself, but is the best name for a run that had to be stopped.
-        let stdout_counts = judges_stdout(job) || stopped_for.is_some();
+        let output_size = streams.judged_size(job).max(if stopped_for.is_some() { streams.stdout_size } else { 0 });
         let broken = [
             (Limit::Memory, tree.peak_memory_kib * 1024 > limits.memory.as_u64()),
-            (Limit::Output, stdout_counts && streams.stdout_size > limits.output.as_u64()),
-            (Limit::Disk, tree.ending == Some(Ending::Signalled(libc::SIGXFSZ))),
+            (Limit::Output, output_size > limits.output.as_u64()),
+            (
+                Limit::Disk,
+                tree.ending == Some(Ending::Signalled(libc::SIGXFSZ)) || launched_signal == Some(libc::SIGXFSZ),
+            ),
             (Limit::Processes, tree.peak_tasks > limits.processes),
             (Limit::Cpu, tree.cpu() > limits.cpu),
         ];
@@ -79,6 +89,7 @@ impl Watcher {
         let Some(ending) = ending else { bail!("the program's exit status was lost") };
         Ok(Execution {
             ending,
+            launched_signal,
             cpu: tree.cpu(),
             memory_kib: tree.peak_memory_kib,
             stderr: streams.stderr(),
@@ -93,7 +104,7 @@ impl Watcher {
         job: &Job,
         folder: &Folder,
         channel: &mut Channel,
-        tree: &mut Tree,
+        tree: &mut ProcessTree,
         streams: &mut Streams,
     ) -> Result<Option<Limit>> {
         let start = Instant::now();
@@ -126,12 +137,11 @@ impl Watcher {
             if (stdout || stderr) && self.drain(running, job, channel, streams)? < SMALL_READ {
                 rest_until = Instant::now() + REST;
             }
-            if judges_stdout(job) && streams.stdout_size > job.limits.output.as_u64() {
+            if streams.judged_size(job) > job.limits.output.as_u64() {
                 return Ok(Some(Limit::Output));
             }
             if Instant::now() >= next_tick {
-                let broken =
-                    tree.broken_limit(&job.limits, start.elapsed()).or_else(|| folder.survey(job).broken_limit);
+                let broken = tree.broken_limit(job, start.elapsed()).or_else(|| folder.survey(job).broken_limit);
                 if broken.is_some() {
                     return Ok(broken);
                 }
@@ -149,13 +159,12 @@ impl Watcher {
         }
         streams.stdout_size += output_size as u64;
         let errors = read_some(&running.stderr, &mut self.chunk)?;
+        if job.judges_stderr && !errors.is_empty() && streams.stderr_size as u64 <= job.limits.output.as_u64() {
+            wire::send(&mut channel.replies, Tag::Stderr, errors)?;
+        }
         streams.keep_stderr(errors);
         Ok(output_size + errors.len())
     }
-}
-
-fn judges_stdout(job: &Job) -> bool {
-    !matches!(job.collect, Collect::Output(_))
 }
 
 fn read_some<'a>(mut pipe: &PipeReader, chunk: &'a mut [u8]) -> io::Result<&'a [u8]> {
@@ -167,6 +176,12 @@ fn read_some<'a>(mut pipe: &PipeReader, chunk: &'a mut [u8]) -> io::Result<&'a [
 }
 
 impl Streams {
+    /// The size of the longest stream that is judged.
+    fn judged_size(&self, job: &Job) -> u64 {
+        let stdout = if job.judges_stdout { self.stdout_size } else { 0 };
+        stdout.max(if job.judges_stderr { self.stderr_size as u64 } else { 0 })
+    }
+
     /// A compiler's first errors are at the start, and a crash's reason is at the end.
     fn keep_stderr(&mut self, bytes: &[u8]) {
         self.stderr_size += bytes.len();

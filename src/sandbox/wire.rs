@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ pub enum Tag {
     /// The helper has made a user namespace, which only the grader can give its ids.
     MapIds,
     Stdout,
+    Stderr,
     FileName,
     FileBytes,
 }
@@ -49,6 +51,12 @@ pub struct Job {
     pub stdin_size: u64,
     pub limits: Limits,
     pub collect: Collect,
+    pub judges_stdout: bool,
+    pub judges_stderr: bool,
+    pub launchers: Vec<(String, Vec<String>)>,
+    pub is_sanitized: bool,
+    /// The CPU time at which the run is ended.
+    pub fatal_cpu: Duration,
 }
 
 pub fn send(to: &mut impl Write, tag: Tag, bytes: &[u8]) -> Result<()> {
@@ -70,7 +78,7 @@ pub fn receive(from: &mut impl Read, bytes: &mut Vec<u8>) -> Result<Option<Tag>>
     let [tag, length @ ..] = head;
     bytes.resize(u32::from_le_bytes(length) as usize, 0);
     from.read_exact(bytes)?;
-    let tags = [Tag::Message, Tag::Failure, Tag::MapIds, Tag::Stdout, Tag::FileName, Tag::FileBytes];
+    let tags = [Tag::Message, Tag::Failure, Tag::MapIds, Tag::Stdout, Tag::Stderr, Tag::FileName, Tag::FileBytes];
     match tags.into_iter().find(|known| *known as u8 == tag) {
         Some(Tag::Failure) => bail!("{}", String::from_utf8_lossy(bytes)),
         Some(tag) => Ok(Some(tag)),

@@ -99,12 +99,17 @@ impl Worker {
         self.loaded = request.program.map(Bundle::digest);
         let job = Job {
             command: request.command.clone(),
-            environment: request.environment.to_vec(),
+            environment: request.environment.clone(),
             program: program.as_deref().map(listing),
             files: listing(&request.files),
             stdin_size: request.stdin.len() as u64,
             limits: request.limits,
             collect: request.collect.clone(),
+            judges_stdout: request.judges_stdout,
+            judges_stderr: request.judges_stderr,
+            launchers: request.launchers.clone(),
+            is_sanitized: request.is_sanitized,
+            fatal_cpu: if request.has_margin { request.limits.fatal_cpu() } else { request.limits.cpu },
         };
         wire::send_message(&mut self.requests, &job)?;
         for (_, bytes) in program.iter().flatten().chain(&request.files) {
@@ -127,11 +132,12 @@ impl Worker {
     }
 
     fn receive(&mut self) -> Result<Execution> {
-        let (mut frame, mut stdout, mut collected) = (Vec::new(), Vec::new(), Files::new());
+        let (mut frame, mut stdout, mut stderr, mut collected) = (Vec::new(), Vec::new(), Vec::new(), Files::new());
         let mut file_name = String::new();
         loop {
             match wire::receive(&mut self.replies, &mut frame)?.context(HELPER_GONE)? {
                 Tag::Stdout => stdout.extend_from_slice(&frame),
+                Tag::Stderr => stderr.extend_from_slice(&frame),
                 Tag::FileName => {
                     file_name = String::from_utf8_lossy(&frame).into_owned();
                     collected.insert(file_name.clone(), Vec::new());
@@ -142,7 +148,7 @@ impl Worker {
                     return Ok(Execution {
                         stdout,
                         collected,
-                        stderr: self.without_paths(&execution.stderr),
+                        stderr: self.without_paths(if stderr.is_empty() { &execution.stderr } else { &stderr }),
                         ..execution
                     });
                 }

@@ -13,6 +13,7 @@ use rustix::fs::{Mode, OFlags};
 use super::namespaces::DEVICES;
 use crate::sandbox::folder::{Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
+use crate::sandbox::wire::Job;
 
 /// The first version that can keep signals inside a sandbox.
 const SCOPING: ABI = ABI::V6;
@@ -98,10 +99,12 @@ impl Landlock {
         Ok(created)
     }
 
-    pub fn apply(&self) -> Result<()> {
+    pub fn apply(&self, job: &Job) -> Result<()> {
+        // The processes of a shell line do not exist yet, so no rule can name just their folders.
+        let own = if job.is_sanitized && !job.launchers.is_empty() { "/proc" } else { "/proc/self" };
         let ruleset = match &self.ready {
             Some(ready) => ready.try_clone()?,
-            None => self.ruleset(readable(Path::new("/proc/self")).as_ref())?,
+            None => self.ruleset(readable(Path::new(own)).as_ref())?,
         };
         let status = ruleset.restrict_self().context("Landlock is refused")?;
         ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");

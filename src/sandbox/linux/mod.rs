@@ -1,8 +1,11 @@
 //! Confinement on Linux: what each level does once for a helper, and what it does for every run.
 
 mod landlock;
+mod line_tracer;
 mod namespaces;
+mod passkey;
 mod procfs;
+mod ptrace;
 mod seccomp;
 mod users;
 
@@ -17,15 +20,17 @@ use rustix::process::{DumpableBehavior, Pid, Resource, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use self::landlock::Landlock;
+pub use self::line_tracer::LineTracer;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
 pub use self::procfs::{kill_descendants, proportional_memory_kib, sample_tree, time_kept_waiting};
+pub use self::ptrace::be_traced;
 use self::seccomp::Filters;
 use self::users::WorkerUser;
 use super::folder::Folder;
 use super::helper::Channel;
 use super::wire::{Job, Setup};
-use super::{Level, Limits, spawn};
+use super::{Level, spawn};
 
 /// Where the kernel's count of processes is shared with the user's other work, it can only be a distant backstop.
 const SHARED_PROCESS_MARGIN: u64 = 4096;
@@ -94,18 +99,18 @@ impl Confinement {
     }
 
     /// Runs in the child, just before it executes the program.
-    pub fn restrict_child(&self, limits: &Limits) -> Result<()> {
+    pub fn restrict_child(&self, job: &Job) -> Result<()> {
         let exact_count = match &self.kind {
             Kind::Namespaces(namespaces, _) => namespaces.own_processes(),
             Kind::Users(..) => Some(0),
             Kind::Landlock(..) | Kind::Limits => None,
         };
-        let processes = exact_count.map_or(self.process_backstop, |ours| u64::from(limits.processes) + ours);
+        let processes = exact_count.map_or(self.process_backstop, |ours| u64::from(job.limits.processes) + ours);
         spawn::lower(Resource::Nproc, processes)?;
         match &self.kind {
-            Kind::Namespaces(_, landlock) => landlock.as_ref().map_or(Ok(()), Landlock::apply)?,
+            Kind::Namespaces(_, landlock) => landlock.as_ref().map_or(Ok(()), |landlock| landlock.apply(job))?,
             Kind::Landlock(landlock, filters) => {
-                landlock.apply()?;
+                landlock.apply(job)?;
                 let none = CapabilitySet::empty();
                 rustix::thread::set_capabilities(
                     None,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
-use crate::sandbox::tree::Sample;
+use crate::sandbox::process_tree::Sample;
 
 /// Fields of `/proc/PID/stat`, counted from the one after the name.
 const PARENT: usize = 1;
@@ -19,6 +19,10 @@ fn stat(process: Pid) -> Option<Vec<u64>> {
     let fields = std::str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?;
     let fields: Vec<u64> = fields.split_whitespace().map(|field| field.parse().unwrap_or(0)).collect();
     (fields.len() > RESIDENT_PAGES).then_some(fields)
+}
+
+pub fn is_our_child(process: Pid) -> bool {
+    stat(process).is_some_and(|stat| stat[PARENT] == getpid().as_raw_nonzero().get() as u64)
 }
 
 fn parse_pid(text: &str) -> Option<Pid> {

@@ -10,6 +10,8 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
 };
 
+use super::passkey;
+
 /// Calls from this number on are newer than these lists, or belong to the x32 interface.
 const FIRST_UNKNOWN_CALL: u32 = 450;
 
@@ -19,7 +21,6 @@ const FORBIDDEN: &[c_long] = &[
     libc::SYS_connect,
     libc::SYS_bind,
     // Other processes.
-    libc::SYS_ptrace,
     libc::SYS_process_vm_readv,
     libc::SYS_process_vm_writev,
     libc::SYS_process_madvise,
@@ -118,6 +119,12 @@ impl Refusals {
         Ok(())
     }
 
+    fn unless_by_helper(&mut self, call: c_long) -> Result<()> {
+        let lacks_key = SeccompCondition::new(passkey::ARGUMENT, SeccompCmpArgLen::Qword, Ne, passkey::value())?;
+        self.0.entry(call).or_default().push(SeccompRule::new(vec![lacks_key])?);
+        Ok(())
+    }
+
     fn with_error(self, number: i32) -> Result<BpfProgram> {
         let (refuse, machine) = (SeccompAction::Errno(number as u32), std::env::consts::ARCH.try_into()?);
         Ok(SeccompFilter::new(self.0, SeccompAction::Allow, refuse, machine)?.try_into()?)
@@ -130,6 +137,7 @@ impl Filters {
     /// For every confining level. The helper lives under these itself.
     pub fn for_helper() -> Result<Self> {
         let mut forbidden = Refusals::of(FORBIDDEN);
+        forbidden.unless_by_helper(libc::SYS_ptrace)?;
         let new_user = libc::CLONE_NEWUSER as u32;
         forbidden.when(libc::SYS_clone, [(0, MaskedEq(new_user.into()), new_user)])?;
         // Half of a datagram pair can still send to any socket that has a name.

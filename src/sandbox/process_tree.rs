@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::platform::LineTracer;
+use super::wire::Job;
 use super::{Ending, Limit, Limits, platform};
 
 /// However long a busy machine keeps a program waiting, its run ends at this many times the wall-clock limit.
@@ -24,8 +26,9 @@ pub struct Sample {
     pub resident_kib: u64,
 }
 
-pub struct Tree {
+pub struct ProcessTree {
     leader: Pid,
+    tracer: Option<LineTracer>,
     /// How the first process ended, once it has.
     pub ending: Option<Ending>,
     pub peak_memory_kib: u64,
@@ -36,10 +39,11 @@ pub struct Tree {
     is_empty: bool,
 }
 
-impl Tree {
-    pub fn new(leader: Pid) -> Self {
+impl ProcessTree {
+    pub fn new(leader: Pid, tracer: Option<LineTracer>) -> Self {
         Self {
             leader,
+            tracer,
             ending: None,
             peak_memory_kib: 0,
             peak_tasks: 1,
@@ -55,14 +59,23 @@ impl Tree {
         self.reaped_cpu.max(self.sampled_cpu)
     }
 
+    pub fn launched_signal(&self) -> Option<i32> {
+        self.tracer.as_ref()?.launched_signal()
+    }
+
     /// Takes the account of each process that has ended, without waiting.
     pub fn reap(&mut self) {
         loop {
+            let wanted = match self.tracer.as_mut().map(LineTracer::next_ended_child) {
+                Some(Ok(Some(child))) => child.as_raw_nonzero().get(),
+                Some(Ok(None)) => return,
+                Some(Err(_)) | None => -1,
+            };
             let mut status = 0;
             // SAFETY: `rusage` is plain numbers, and both pointers are to live locals.
             let (pid, usage) = unsafe {
                 let mut usage: libc::rusage = std::mem::zeroed();
-                (libc::wait4(-1, &mut status, libc::WNOHANG, &mut usage), usage)
+                (libc::wait4(wanted, &mut status, libc::WNOHANG, &mut usage), usage)
             };
             if pid <= 0 {
                 self.is_empty = pid < 0;
@@ -83,7 +96,8 @@ impl Tree {
     }
 
     /// Measures the live processes, and names a limit that calls for ending them.
-    pub fn broken_limit(&mut self, limits: &Limits, elapsed: Duration) -> Option<Limit> {
+    pub fn broken_limit(&mut self, job: &Job, elapsed: Duration) -> Option<Limit> {
+        let limits = &job.limits;
         let sample = platform::sample_tree(limits.processes);
         self.peak_tasks = self.peak_tasks.max(sample.tasks);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
@@ -94,7 +108,7 @@ impl Tree {
             Some(Limit::Memory)
         } else if self.peak_tasks > limits.processes {
             Some(Limit::Processes)
-        } else if self.cpu() >= limits.fatal_cpu() {
+        } else if self.cpu() >= job.fatal_cpu && self.cpu() > limits.cpu {
             Some(Limit::Cpu)
         } else if elapsed > limits.wall && (elapsed > limits.wall * WALL_CEILING || waited_out()) {
             Some(Limit::Wall)
