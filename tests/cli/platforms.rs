@@ -138,3 +138,15 @@ fn an_empty_folder_replaces_no_results() {
     place.grader(&["grade", "double", "empty"]).exits(2).tells("empty holds no submission");
     assert_eq!(place.json("results/double/results.json"), results);
 }
+
+#[test]
+fn a_reason_in_another_encoding_is_never_misread_in_silence() {
+    let place = Place::with_doubling("adjustments = 'changes.csv'");
+    place.write("class/s01.sh", RIGHT);
+    place.write("changes.csv", b"student,score,reason\ns01,70,\xC1\xEE\xEB\xE5\xE7\xED\xFC\n");
+    let graded = place.grader(&["grade", "double", "class"]).exits(0);
+    graded.tells("changes.csv is not UTF-8").tells("line 2 has \"Áîëåçíü\"").tells("save the file as CSV UTF-8");
+    place.write("changes.csv", "student,score,reason\ns01,70,Болезнь\n");
+    assert!(!place.grader(&["grade", "double", "class"]).exits(0).stderr.contains("UTF-8"));
+    assert!(place.read("results/double/feedback/s01.txt").contains("Болезнь"));
+}

@@ -13,7 +13,7 @@ use self::matching::{Matching, likeliest_id_column, row_ids};
 use self::table::Table;
 use crate::model::points::Points;
 use crate::text::escape::{one_line, spreadsheet_cell};
-use crate::text::sheet::{Row, Sheet, points};
+use crate::text::sheet::{Edit, Row, Sheet, points};
 
 #[derive(Clone, Debug)]
 pub struct Grade {
@@ -73,8 +73,10 @@ pub fn fill(file: &[u8], assignment: &str, column: Option<&str>, grades: &[Grade
             "The gradebook has {possible} points possible, but the scores are out of {ours}. None was scaled."
         ));
     }
+    remarks.extend(sheet.encoding_warning().map(|rest| format!("The gradebook {rest}.")));
+    let edits = values.into_iter().map(|(row, value)| Edit { row, column: target, value }).collect();
     let remarks = remarks.iter().map(one_line).collect();
-    Ok(Filled { bytes: sheet.with_column(target, &values), column: one_line(heading), filled, remarks })
+    Ok(Filled { bytes: sheet.edited(edits), column: one_line(heading), filled, remarks })
 }
 
 /// By the numbers that the file already has, or else by its delimiter.

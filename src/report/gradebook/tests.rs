@@ -35,12 +35,15 @@ fn only_the_cells_change_however_the_file_was_saved() {
         |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
         |text| format!("\u{FEFF}{}", text.replace(',', "\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
-    for save in savers {
+    for (index, save) in savers.into_iter().enumerate() {
         let filled =
             fill(&save(&canvas("", "\"\"")), "hw3", None, &[grade("11", Some(87.5)), grade("rroe", Some(0.0))])
                 .unwrap();
         assert_eq!(filled.bytes, save(&canvas("87.5", "\"0\"")));
-        assert_eq!((filled.filled, &*filled.column, filled.remarks), (2, "HW 3 (77)", vec![]));
+        assert_eq!((filled.filled, &*filled.column), (2, "HW 3 (77)"));
+        let is_about_encoding: Vec<bool> =
+            filled.remarks.iter().map(|remark| remark.contains("Windows-1252")).collect();
+        assert_eq!(is_about_encoding, if index == 5 { vec![true] } else { vec![] });
     }
 }
 

@@ -10,7 +10,7 @@ use super::late::Extension;
 use crate::intake::{Arrival, HandIn};
 use crate::model::points::Points;
 use crate::text::escape::one_line;
-use crate::text::sheet::{Row, Sheet, points, words};
+use crate::text::sheet::{Sheet, points};
 
 const COLUMNS: [&str; 4] = ["student", "extension", "score", "reason"];
 const LONGEST_EXTENSION: u16 = 366;
@@ -27,6 +27,7 @@ pub(super) struct Granted<T> {
 pub struct Adjustments {
     extensions: BTreeMap<String, Granted<Extension>>,
     scores: BTreeMap<String, Granted<Points>>,
+    pub(super) encoding_warning: Option<String>,
 }
 
 /// Letter case counts in an id, but not in an address.
@@ -41,39 +42,16 @@ fn keys(who: &HandIn) -> impl Iterator<Item = String> {
 impl Adjustments {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || Self::parse(&std::fs::read(path)?);
-        read().with_context(|| format!("cannot use the adjustments in {}", path.display()))
+        let mut adjustments = read().with_context(|| format!("cannot use the adjustments in {}", path.display()))?;
+        adjustments.encoding_warning = adjustments.encoding_warning.map(|rest| format!("{} {rest}", path.display()));
+        Ok(adjustments)
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let sheet = Sheet::parse(bytes)?;
-        let mut adjustments = Self::default();
-        let column = |row: &Row, name: &str| row.values().position(|heading| words(heading) == [name]);
-        // Titles may stand above the headings.
-        let mut rows = sheet.rows.iter().skip_while(|row| column(row, "student").is_none());
-        let headings =
-            rows.next().with_context(|| format!("it has no headings; make its first line {}", COLUMNS.join(",")))?;
-        let columns = COLUMNS.map(|name| column(headings, name));
-        for name in COLUMNS {
-            let count = headings.values().filter(|heading| words(heading) == [name]).count();
-            ensure!(count <= 1, "line {} has the heading {name} twice; remove one", headings.line);
-        }
-        // Other columns are the teacher's own, unless one looks like a slip that would lose its values.
-        let is_slip = |heading: &&str| {
-            let start = |name: &str| name.chars().take(3).collect::<String>().to_lowercase();
-            COLUMNS.iter().zip(columns).any(|(name, column)| column.is_none() && start(name) == start(heading))
-        };
-        if let Some(slip) = headings.values().find(is_slip) {
-            bail!("line {}: rename the column \"{}\" to one of {}", headings.line, one_line(slip), COLUMNS.join(", "));
-        }
-        for row in rows {
-            let line = row.line;
-            ensure!(
-                !row.overflows(headings),
-                "line {line} has more cells than there are headings; put quotation marks round a cell that holds {:?}",
-                sheet.delimiter
-            );
-            let cells =
-                columns.map(|column| one_line(column.map_or("", |column| row.get(column)).replace(['\r', '\n'], " ")));
+        let mut adjustments = Self { encoding_warning: sheet.encoding_warning(), ..Self::default() };
+        for (line, cells) in sheet.records(COLUMNS)? {
+            let cells = cells.map(|cell| one_line(cell.replace(['\r', '\n'], " ")));
             adjustments.add(line, cells).with_context(|| format!("line {line}"))?;
         }
         Ok(adjustments)

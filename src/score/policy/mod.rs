@@ -120,6 +120,6 @@ impl Policy {
             undecided.entry(why).or_default().push(&who.id);
         }
         let warning = |(why, ids)| one_line(format!("no late penalty could be set for {}: {why}", list(ids)));
-        undecided.into_iter().map(warning).collect()
+        undecided.into_iter().map(warning).chain(self.adjustments.encoding_warning.clone()).collect()
     }
 }
