@@ -13,7 +13,7 @@ mod tokens;
 pub use tokens::InputError;
 
 /// An assignment whose reference is compiled in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     GoldMiner,

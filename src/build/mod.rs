@@ -8,10 +8,12 @@ mod recipe;
 mod toolchain;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
+use parking_lot::Mutex;
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use precompile::Headers;
@@ -40,15 +42,39 @@ pub struct BuildReport {
     pub log: String,
 }
 
-/// Work that is done once for each key, however many threads ask. Its errors are our fault.
-struct Once<T>(Mutex<HashMap<String, Slot<T>>>);
-type Slot<T> = Arc<OnceLock<Result<T, String>>>;
+/// A failure counts, and is cached, only when it has been seen twice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Try {
+    First,
+    Second,
+}
+
+/// Work that succeeds once for each key, however many threads ask. Its errors are our fault, and may pass, so only
+/// an error that has come several times in a row is given again without the work.
+struct Once<T>(Mutex<HashMap<String, Arc<Mutex<Slot<T>>>>>);
+
+enum Slot<T> {
+    Done(T),
+    Failed(Vec<String>),
+}
 
 impl<T: Clone> Once<T> {
     fn get(&self, key: String, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        let outcome = cell.get_or_init(|| work().map_err(|error| format!("{error:#}")));
-        outcome.clone().map_err(|error| fault::ours(anyhow!(error)))
+        const MOST_TRIES: usize = 4;
+        let slot = self.0.lock().entry(key).or_insert_with(|| Arc::new(Mutex::new(Slot::Failed(Vec::new())))).clone();
+        let mut slot = slot.lock();
+        if let Slot::Failed(errors) = &mut *slot
+            && errors.len() < MOST_TRIES
+        {
+            match work() {
+                Ok(value) => *slot = Slot::Done(value),
+                Err(error) => errors.push(format!("{error:#}")),
+            }
+        }
+        match &*slot {
+            Slot::Done(value) => Ok(value.clone()),
+            Slot::Failed(errors) => Err(fault::ours(anyhow!(errors.last().cloned().unwrap_or_default()))),
+        }
     }
 }
 
@@ -98,35 +124,38 @@ impl Builder {
         serde_json::from_slice(&self.cache.get(key)?).ok()
     }
 
-    /// The program is there when the report says that the build succeeded.
+    /// For a program that is built on its own, where there is no other work for a second try to wait for.
     pub fn build(&self, recipe: &Recipe, rules: &Rules) -> Result<(BuildReport, Option<Program>)> {
+        match self.try_build(recipe, rules, Try::First) {
+            Ok((report, Some(program))) => Ok((report, Some(program))),
+            _ => self.try_build(recipe, rules, Try::Second),
+        }
+    }
+
+    /// The program is there when the report says that the build succeeded.
+    pub fn try_build(&self, recipe: &Recipe, rules: &Rules, turn: Try) -> Result<(BuildReport, Option<Program>)> {
         let files_key = Digester::new().digest(recipe.key).bytes("files").finish();
         if let Some(report) = self.cached_report(recipe.key) {
             if !report.succeeded {
                 return Ok((report, None));
             }
-            if let Some(files) = self.cache.get(files_key).and_then(|packed| program::unpack(&packed)) {
+            if let Some(files) = self.cache.get(files_key).and_then(|packed| postcard::from_bytes(&packed).ok()) {
                 return Ok((report, Some(Program::new(recipe, files))));
             }
         }
-        let shortcut = self.headers.get().and_then(|headers| headers.compile_with(recipe, &self.sandbox));
+        let headers = self.headers.get().filter(|_| turn == Try::First);
+        let shortcut = headers.and_then(|headers| headers.compile_with(recipe, &self.sandbox));
         let mut run = shortcut.map_or_else(|| compile(recipe, &self.sandbox), Ok)?;
-        if was_disturbed(&run) {
-            run = compile(recipe, &self.sandbox)?;
-        }
-        if was_killed(&run) {
-            return Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")));
-        }
         if let Some(whole) = compile_included_too(&run, recipe, &self.sandbox)? {
             run = whole;
         }
         let report = report(&run, recipe);
-        if !report.succeeded {
+        if report.succeeded {
+            self.cache.put(files_key, &postcard::to_stdvec(&run.collected)?);
+        } else if turn == Try::Second {
             self.prove(&recipe.language, rules, recipe.limits, Limits::TOOL)?;
-        } else {
-            self.cache.put(files_key, &program::pack(&run.collected));
         }
-        if !was_disturbed(&run) {
+        if report.succeeded || turn == Try::Second {
             self.cache.put(recipe.key, &serde_json::to_vec(&report)?);
         }
         let program = report.succeeded.then(|| Program::new(recipe, run.collected));
@@ -148,7 +177,18 @@ fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     if recipe.language.build.is_empty() {
         return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
     }
-    start(&build_request(recipe, &recipe.sources.compile), sandbox)
+    start_undisturbed(&build_request(recipe, &recipe.sources.compile), sandbox)
+}
+
+/// A build that the machine may have ended says nothing of the source, so it is never the answer.
+fn start_undisturbed(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    for _ in 0..2 {
+        let run = start(request, sandbox)?;
+        if !was_killed(&run) {
+            return Ok(run);
+        }
+    }
+    Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")))
 }
 
 /// Only the compiler knows whether an include is in force. Where leaving its file out left a gap, all are compiled.
@@ -159,7 +199,7 @@ fn compile_included_too(failed: &Execution, recipe: &Recipe, sandbox: &Sandbox) 
     }
     let mut all = [compile.as_slice(), included].concat();
     all.sort();
-    let mut run = start(&build_request(recipe, &all), sandbox)?;
+    let mut run = start_undisturbed(&build_request(recipe, &all), sandbox)?;
     run.stderr.extend(format!("Also compiled apart, since the build needed that: {}\n", list(included)).bytes());
     Ok((run.ending == Ending::Exited(0)).then_some(run))
 }
@@ -175,18 +215,28 @@ pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
     Ok(run)
 }
 
-/// Whether the machine, and not the source, may be why a build failed.
-fn was_disturbed(run: &Execution) -> bool {
-    run.is_untrustworthy() || was_killed(run)
-}
-
 /// Whether something other than our limits ended the compiler, or one of the programs that it runs.
 fn was_killed(run: &Execution) -> bool {
-    let says_so = |line: &[u8]| line.contains_str(": fatal error: Killed signal terminated") && !line.contains(&b'|');
+    // GCC, Clang, rustc and make each exit with a code of their own when a program under them is ended.
+    const REPORTS: &str = concat!(
+        r"fatal error: (Killed|Terminated|Interrupt|Hangup) signal terminated",
+        r"|collect2: fatal error: \S+ terminated with signal (1|2|9|15) ",
+        r"|unable to execute command: (Killed|Terminated)|failed: signal: (9|15) ",
+        r"|^make\S*: \*\*\* .* (Killed|Terminated|Error (137|143))$",
+    );
+    static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(REPORTS));
+    // A line with a bar quotes the student's source.
+    let says_so = |line: &[u8]| !line.contains(&b'|') && PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match(line));
     match run.ending {
         Ending::Exited(1..) => run.stderr.lines().any(says_so),
-        ending => ending == Ending::Signalled(libc::SIGKILL),
+        Ending::Signalled(signal) => is_sent_from_outside(signal),
+        _ => false,
     }
+}
+
+/// Whether people and machines send this signal to end a process, where a faulty program does not raise it.
+pub fn is_sent_from_outside(signal: i32) -> bool {
+    [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT].contains(&signal)
 }
 
 fn report(run: &Execution, recipe: &Recipe) -> BuildReport {

@@ -45,27 +45,3 @@ impl Program {
         }
     }
 }
-
-/// Files as one record for the cache: each name and each content after its length.
-pub fn pack(files: &Files) -> Vec<u8> {
-    let mut packed = Vec::new();
-    for part in files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]) {
-        packed.extend((part.len() as u64).to_le_bytes());
-        packed.extend(part);
-    }
-    packed
-}
-
-pub fn unpack(mut packed: &[u8]) -> Option<Files> {
-    fn part(packed: &mut &[u8]) -> Option<Vec<u8>> {
-        let (length, rest) = packed.split_first_chunk()?;
-        let (part, rest) = rest.split_at_checked(usize::try_from(u64::from_le_bytes(*length)).ok()?)?;
-        *packed = rest;
-        Some(part.to_vec())
-    }
-    let mut files = Files::new();
-    while !packed.is_empty() {
-        files.insert(String::from_utf8(part(&mut packed)?).ok()?, part(&mut packed)?);
-    }
-    Some(files)
-}

@@ -7,6 +7,7 @@ use crate::intake::{Rules, Sources};
 use crate::judge::explain;
 use crate::model::language::{Language, Syntax};
 use crate::sandbox::{Ending, Files, Limits};
+use crate::store::digest::Digester;
 use crate::text::escape::excerpt;
 
 impl Builder {
@@ -14,7 +15,7 @@ impl Builder {
     pub fn prove(&self, language: &Language, rules: &Rules, build: Limits, run: Limits) -> Result<()> {
         // Time is left out, since a busy machine could then leave students ungraded.
         let [build, limits] = [build, run].map(|own| Limits { cpu: Limits::TOOL.cpu, wall: Limits::TOOL.wall, ..own });
-        self.proofs.get(format!("{language:?} {build:?} {limits:?}"), || {
+        self.proofs.get(Digester::new().value(&(language, build, limits)).finish().to_string(), || {
             let Some((name, text)) = empty_program(language) else { return Ok(()) };
             let mut files: Files = rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
             files.insert(name.clone(), text.into());

@@ -65,9 +65,10 @@ impl Toolchain {
         let environment = environment(&foreign, &paths);
 
         let mut identity = Digester::new();
-        identity.value(&executables).value(&paths);
         for path in places.iter().chain(&paths).chain(&witnesses(language, &paths)) {
-            identity.value(path).value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
+            identity
+                .bytes(path.as_os_str().as_encoded_bytes())
+                .value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
         }
         let mut printed = String::new();
         if let Some(executable) = words.first().and_then(|word| executables.get(*word)) {

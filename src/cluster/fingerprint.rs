@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use crate::course::cases::StoredCase;
-use crate::course::{Assignment, Reference, Tree};
+use crate::course::{Assignment, Reference};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
 use crate::model::points::Points;
 use crate::results::{CoursePrint, Shard, StudentsPrint};
@@ -64,10 +64,9 @@ impl Inputs<'_> {
     }
 }
 
-/// Without where things lie on this machine, and without the late policy, which counts by what it does to each student.
+/// A language's folders count by their names, since two machines may keep them in different places.
 fn portable(assignment: &Assignment) -> Assignment {
-    let mut copy =
-        Assignment { tree: Tree::BuiltIn, cases: PathBuf::new(), adjustments: None, late: None, ..assignment.clone() };
+    let mut copy = assignment.clone();
     let rules = [&mut copy.rules, &mut copy.reference_rules, &mut copy.tool_rules];
     for path in rules.into_iter().flat_map(|rules| &mut rules.languages).flat_map(|language| &mut language.paths) {
         *path = path.file_name().unwrap_or_default().into();

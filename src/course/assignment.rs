@@ -28,11 +28,15 @@ const DEFAULT_LIMITS: Limits = Limits {
     processes: 64,
 };
 
-#[derive(Clone, Debug)]
+/// Shards must agree on all of it that is serialised. That leaves out where things lie on this machine, and the
+/// policy, which counts by what it does to each student.
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Assignment {
     pub name: String,
     /// Which the paths below are relative to.
+    #[serde(skip)]
     pub tree: Tree,
+    #[serde(skip)]
     pub cases: PathBuf,
     pub points: Points,
     pub reference: Option<Reference>,
@@ -55,7 +59,9 @@ pub struct Assignment {
     pub build_limits: Limits,
     pub stop_after_timeouts: Option<NonZeroUsize>,
     pub rule_penalty: Points,
+    #[serde(skip)]
     pub late: Option<LatePolicy>,
+    #[serde(skip)]
     pub adjustments: Option<PathBuf>,
     pub release_hidden: bool,
     pub similarity_threshold: f64,

@@ -48,7 +48,7 @@ pub struct AssignmentKeys {
     pub similarity: SimilarityKeys,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reference {
     Builtin(Builtin),
@@ -56,7 +56,7 @@ pub enum Reference {
 }
 
 /// A checker, generator or validator, which is built like a submission.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct CourseProgram {
     pub source: PathBuf,

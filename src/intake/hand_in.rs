@@ -3,7 +3,8 @@
 use super::item::Item;
 
 /// When the work came, as far as the platform tells.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Arrival {
     #[default]
     Unknown,

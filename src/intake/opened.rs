@@ -13,7 +13,7 @@ pub struct Opened {
     pub program: Result<Sources, Refusal>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Sources {
     pub language: String,
     /// Sorted, and without a source that another includes.
@@ -26,7 +26,7 @@ pub struct Sources {
     pub main_class: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize)]
 pub enum Refusal {
     /// Nothing was handed in.
     #[error("{0}")]

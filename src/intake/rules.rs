@@ -6,7 +6,7 @@ use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Rules {
     /// Those that the assignment allows.
     pub languages: Vec<Language>,
@@ -15,7 +15,7 @@ pub struct Rules {
     pub provided: Vec<ProvidedFile>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct ProvidedFile {
     pub name: String,
     pub bytes: Vec<u8>,
@@ -23,7 +23,7 @@ pub struct ProvidedFile {
     pub replace: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum BrokenRule {
     Folder,
     MissingFile(String),

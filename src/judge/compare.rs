@@ -25,7 +25,7 @@ impl fmt::Display for Compare {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Comparison {
     pub mode: Compare,
     /// Under `tokens`, how far a number may be off, absolutely or relative to the expected one.

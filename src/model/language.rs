@@ -11,7 +11,7 @@ const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePer
                     -cp {dir} {main_class}";
 
 /// How a language is written, which decides how its sources are read and how the starting file is told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Syntax {
     /// A definition of the function `main`, as in C and C++.
@@ -30,7 +30,7 @@ pub enum Syntax {
 
 /// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built
 /// folder, and `{memory}` and `{stack}`, the limits in bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Language {
     pub name: String,
     /// Of the files that are compiled or run, without the dot.

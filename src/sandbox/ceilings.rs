@@ -12,12 +12,12 @@ use super::{Ending, Execution, Limit, Limits};
 const UNTOUCHED_SPACE: ByteSize = ByteSize::gib(4);
 
 /// A hard limit that is tighter than a run's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Ceiling {
-    Stack(ByteSize),
+    Stack(#[serde(with = "crate::model::units::bytes")] ByteSize),
     /// With its option of `ulimit`.
-    AddressSpace(char, ByteSize),
-    FileSize(ByteSize),
+    AddressSpace(char, #[serde(with = "crate::model::units::bytes")] ByteSize),
+    FileSize(#[serde(with = "crate::model::units::bytes")] ByteSize),
     Cpu(Duration),
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 
 use serde::{Deserialize, Serialize};
 
@@ -63,9 +64,11 @@ impl Digester {
         self.bytes(part.0)
     }
 
-    /// Plain data, by its debug form, which spells out every field.
-    pub fn value(&mut self, part: &impl fmt::Debug) -> &mut Self {
-        self.bytes(format!("{part:?}"))
+    /// Plain data, by its values alone, so that renaming a field changes no digest.
+    pub fn value(&mut self, part: &(impl Serialize + ?Sized)) -> &mut Self {
+        // Only a path that is not UTF-8 cannot be serialised. It gets a digest that equals no other.
+        let unique = |_| RandomState::new().hash_one(0).to_le_bytes().into();
+        self.bytes(postcard::to_stdvec(part).unwrap_or_else(unique))
     }
 
     pub fn files(&mut self, files: &BTreeMap<String, Vec<u8>>) -> &mut Self {

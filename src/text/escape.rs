@@ -64,12 +64,8 @@ pub fn spreadsheet_cell(text: &str) -> String {
 
 /// One word of a POSIX shell command.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let plain = |character: char| character.is_ascii_alphanumeric() || "_-./=:,+@%".contains(character);
-    if !word.is_empty() && word.chars().all(plain) {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''")).into()
-    }
+    // No command can hold a zero byte, which is all that quoting refuses.
+    shlex::try_quote(word).unwrap_or_else(|_| shell_word(&word.replace('\0', "")).into_owned().into())
 }
 
 #[cfg(test)]
@@ -92,6 +88,6 @@ mod tests {
     #[test]
     fn a_shell_word_is_quoted_only_when_it_must_be() {
         assert_eq!(shell_word("clover/left-edge"), "clover/left-edge");
-        assert_eq!(shell_word("it's $x"), r"'it'\''s $x'");
+        assert_eq!(shell_word("it's $x"), r#""it's "'$x'"#);
     }
 }
