@@ -2,37 +2,45 @@
 //!
 //! Whatever is not plainly such an include ends the list, since a shorter list costs time and a wrong one costs a grade.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 use crate::sandbox::Files;
 use crate::text::words::is_in;
 
 const STREAMS: &str = "iostream fstream sstream iomanip istream ostream string bitset complex iterator locale";
-const HEAVY: &str = "algorithm chrono functional memory random regex thread unordered_map unordered_set cmath math.h";
+const HEAVY: &str = "chrono functional memory random regex thread unordered_map unordered_set cmath math.h";
 const CONTAINERS: &str =
-    "array deque forward_list list map numeric optional queue set stack stdexcept tuple utility vector";
-const LIGHT: &str = "cassert cctype cfloat climits cstddef cstdint cstdio cstdlib cstring ctime exception iosfwd limits \
-                     assert.h ctype.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
+    "algorithm array deque forward_list list map numeric optional queue set stack stdexcept tuple utility vector";
+const LIGHT: &str = "cassert cctype cerrno cfloat cinttypes climits clocale cstdarg cstddef cstdint cstdio cstdlib cstring \
+                     ctime exception initializer_list ios iosfwd limits new string_view type_traits typeinfo assert.h \
+                     ctype.h float.h limits.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h time.h";
 const EVERYTHING: &str = "bits/stdc++.h";
 
 /// Roughly what compiling these takes, in tenths of what `<iostream>` alone does.
-pub fn cost(headers: &[String]) -> i64 {
+pub fn cost(headers: &BTreeSet<&str>) -> i64 {
     let count = |list| headers.iter().filter(|header| is_in(list, header)).count() as i64;
-    let streams = if count(STREAMS) > 0 { 9 + count(STREAMS) } else { 0 };
-    (50 * count(EVERYTHING) + streams + 3 * count(HEAVY) + 2 * count(CONTAINERS)).min(50)
+    let streams = if count(STREAMS) > 0 { 8 + 2 * count(STREAMS) } else { 0 };
+    (50 * count(EVERYTHING) + streams + 5 * count(HEAVY) + 2 * count(CONTAINERS)).min(50)
 }
 
-pub fn leading_headers(files: &Files, source: &str) -> Vec<String> {
-    let mut headers = Vec::new();
+fn standard_header(name: &str) -> Option<&'static str> {
+    [STREAMS, HEAVY, CONTAINERS, LIGHT, EVERYTHING]
+        .into_iter()
+        .flat_map(str::split_whitespace)
+        .find(|known| *known == name)
+}
+
+pub fn leading_headers(files: &Files, source: &str) -> BTreeSet<&'static str> {
+    let mut headers = BTreeSet::new();
     let mut lines = Lines::of(files.get(source));
     let mut inside_local_header = false;
     while let Some(line) = lines.next() {
         let target = directive(line, "include").unwrap_or_default();
         let between = |open: char, close: char| target.strip_prefix(open)?.strip_suffix(close);
-        if let Some(header) = between('<', '>')
-            .filter(|header| [STREAMS, HEAVY, CONTAINERS, LIGHT, EVERYTHING].iter().any(|list| is_in(list, header)))
-        {
-            headers.push(header.to_owned());
+        if let Some(header) = between('<', '>').and_then(standard_header) {
+            headers.insert(header);
         } else if let Some(local) = between('"', '"').filter(|_| !inside_local_header) {
             let folder = source.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/"));
             lines = Lines::of(files.get(&format!("{folder}{local}")));
@@ -104,7 +112,7 @@ mod tests {
 
     fn headers(main: &str, local: &str) -> String {
         let files = Files::from([("main.cpp".into(), main.into()), ("own.h".into(), local.into())]);
-        leading_headers(&files, "main.cpp").join(" ")
+        Vec::from_iter(leading_headers(&files, "main.cpp")).join(" ")
     }
 
     #[test]
@@ -130,8 +138,8 @@ mod tests {
     #[test]
     fn a_local_header_is_followed_through_a_harmless_guard_and_not_back_out() {
         let main = "#include <set>\n#include \"own.h\"\n#include <vector>\n";
-        assert_eq!(headers(main, "#pragma once\n#include <map>\n"), "set map");
-        assert_eq!(headers(main, "#ifndef OWN_H\n#define OWN_H\n#include <map>\n#endif\n"), "set map");
+        assert_eq!(headers(main, "#pragma once\n#include <map>\n"), "map set");
+        assert_eq!(headers(main, "#ifndef OWN_H\n#define OWN_H\n#include <map>\n#endif\n"), "map set");
         assert_eq!(headers(main, "#ifndef _STDIO_H\n#define _STDIO_H\n#include <cstdio>\n#endif\n"), "set");
         assert_eq!(headers(main, "#ifndef NDEBUG\n#define NDEBUG\n#include <cassert>\n#endif\n"), "set");
     }

@@ -1,10 +1,12 @@
 //! Compiles once the standard headers that many submissions start with.
 //!
-//! A submission only ever gets an exact prefix of its own includes, so the compiler sees what it would have seen.
+//! A source only ever gets headers that it includes itself before any macro or code of its own. The standard lets
+//! those come in any order, so the compiler sees the same declarations, and a missing include is still an error.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -19,6 +21,8 @@ use crate::sandbox::{Collect, Ending, Execution, Limits, Request, Sandbox};
 const USES_TO_PAY: i64 = 4;
 /// Each takes up to 100 MiB of the temporary folder.
 const MOST_HEADERS: usize = 8;
+/// Only this many of the commonest sets are combined, which keeps planning quick for a class of any size.
+const MOST_SETS_COMBINED: usize = 40;
 const NAME: &str = "shared-start.h";
 const COMPILED_NAME: &str = "shared-start.h.gch";
 const OBJECT: &str = "compiled-apart-";
@@ -27,7 +31,7 @@ const OBJECT: &str = "compiled-apart-";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedStart {
     flags: Vec<String>,
-    headers: Vec<String>,
+    headers: BTreeSet<&'static str>,
 }
 
 impl SharedStart {
@@ -51,8 +55,12 @@ impl SharedStart {
         if flags.iter().all(is_harmless) { recipe.sources.compile.iter().map(start).collect() } else { Vec::new() }
     }
 
-    fn begins_with(&self, prefix: &Self) -> bool {
-        self.flags == prefix.flags && self.headers.starts_with(&prefix.headers)
+    fn can_use(&self, precompiled: &Self) -> bool {
+        self.flags == precompiled.flags && self.headers.is_superset(&precompiled.headers)
+    }
+
+    fn in_common_with(&self, other: &Self) -> Self {
+        Self { flags: self.flags.clone(), headers: &self.headers & &other.headers }
     }
 }
 
@@ -62,54 +70,49 @@ struct Header {
     path: OnceLock<PathBuf>,
 }
 
-/// The longest first.
+/// The precompiled headers of one grading, with the one that saves the most first.
 pub struct Headers(Vec<Header>);
 
 impl Headers {
-    /// Again and again, takes the prefix that saves the most beyond those already taken.
+    /// Repeatedly takes the set that saves the most beyond those already taken, while that pays for compiling it.
     pub fn plan(starts: &[SharedStart]) -> Self {
         let mut users: BTreeMap<&SharedStart, i64> = BTreeMap::new();
         starts.iter().for_each(|start| *users.entry(start).or_default() += 1);
-        let prefixes = |start: &SharedStart| -> Vec<SharedStart> {
-            (1..=start.headers.len())
-                .map(|length| SharedStart { flags: start.flags.clone(), headers: start.headers[..length].to_vec() })
-                .collect()
-        };
-        let mut chosen: Vec<SharedStart> = Vec::new();
+        let mut commonest: Vec<&SharedStart> = users.keys().copied().collect();
+        commonest.sort_by_key(|start| Reverse(users[start]));
+        commonest.truncate(MOST_SETS_COMBINED);
+        let candidates: BTreeSet<SharedStart> =
+            commonest.iter().flat_map(|one| commonest.iter().map(|other| one.in_common_with(other))).collect();
+
+        let mut chosen: Vec<&SharedStart> = Vec::new();
         while chosen.len() < MOST_HEADERS {
-            let mut savings: BTreeMap<SharedStart, i64> = BTreeMap::new();
-            for (start, count) in &users {
-                let covered = chosen
-                    .iter()
-                    .filter(|taken| start.begins_with(taken))
-                    .map(|taken| cost(&taken.headers))
-                    .max()
-                    .unwrap_or(0);
-                for prefix in prefixes(start) {
-                    let saved = (cost(&prefix.headers) - covered).max(0);
-                    *savings.entry(prefix).or_default() += count * saved;
-                }
-            }
-            let gains =
-                savings.into_iter().map(|(prefix, saved)| (saved - USES_TO_PAY * cost(&prefix.headers), prefix));
+            let saved_so_far = |start: &SharedStart| {
+                chosen.iter().filter(|taken| start.can_use(taken)).map(|taken| cost(&taken.headers)).max().unwrap_or(0)
+            };
+            let served: Vec<_> = users.iter().map(|(start, count)| (start, count, saved_so_far(start))).collect();
+            let gain = |candidate: &SharedStart| {
+                let cost = cost(&candidate.headers);
+                let takers = served.iter().filter(|(start, ..)| start.can_use(candidate));
+                takers.map(|(_, count, saved)| *count * (cost - saved).max(0)).sum::<i64>() - USES_TO_PAY * cost
+            };
+            let gains = candidates.iter().map(|candidate| (gain(candidate), candidate));
             let Some((_, best)) = gains.filter(|(gain, _)| *gain > 0).max() else { break };
             chosen.push(best);
         }
-        let longest_first: BTreeSet<_> =
-            chosen.into_iter().map(|start| (std::cmp::Reverse(start.headers.len()), start)).collect();
-        Self(
-            longest_first
-                .into_iter()
-                .map(|(_, start)| Header { start, is_claimed: AtomicBool::new(false), path: OnceLock::new() })
-                .collect(),
-        )
+        chosen.sort_by_key(|start| Reverse(cost(&start.headers)));
+        let header = |start: &SharedStart| Header {
+            start: start.clone(),
+            is_claimed: AtomicBool::new(false),
+            path: OnceLock::new(),
+        };
+        Self(chosen.into_iter().map(header).collect())
     }
 
-    /// A build that is as good as an ordinary one, or `None`, and then the ordinary one decides.
+    /// A successful build that is as good as an ordinary one. On `None` the caller makes the ordinary build.
     pub fn compile_with(&self, recipe: &Recipe, sandbox: &Sandbox) -> Option<Execution> {
         let best = |start: &SharedStart| {
-            let mut fitting = self.0.iter().enumerate().filter(|(_, header)| start.begins_with(&header.start));
-            fitting.find_map(|(number, header)| header.ready(number, recipe, sandbox))
+            let mut fitting = self.0.iter().filter(|header| start.can_use(&header.start));
+            fitting.find_map(|header| header.ready(recipe, sandbox))
         };
         let headers: Vec<Option<&PathBuf>> = SharedStart::of(recipe).iter().map(best).collect();
         headers.iter().flatten().next()?;
@@ -165,15 +168,15 @@ impl Shortcut<'_> {
 }
 
 impl Header {
-    /// The first to ask compiles it. Others do without meanwhile, so that no core waits.
-    fn ready(&self, number: usize, recipe: &Recipe, sandbox: &Sandbox) -> Option<&PathBuf> {
+    /// The first build that asks compiles the header. Other builds do without it meanwhile, so that no core waits.
+    fn ready(&self, recipe: &Recipe, sandbox: &Sandbox) -> Option<&PathBuf> {
         if !self.is_claimed.swap(true, Ordering::Relaxed) {
-            let _ = self.path.set(self.compile(number, recipe, sandbox)?);
+            let _ = self.path.set(self.compile(recipe, sandbox)?);
         }
         self.path.get()
     }
 
-    fn compile(&self, number: usize, recipe: &Recipe, sandbox: &Sandbox) -> Option<PathBuf> {
+    fn compile(&self, recipe: &Recipe, sandbox: &Sandbox) -> Option<PathBuf> {
         let text: String = self.start.headers.iter().map(|header| format!("#include <{header}>\n")).collect();
         let arguments = ["-x", "c++-header", NAME, "-o", COMPILED_NAME].map(String::from);
         let command = recipe.build_command(&[]).into_iter().take(1).chain(self.start.flags.clone()).chain(arguments);
@@ -185,20 +188,15 @@ impl Header {
             ..Request::new(command.collect(), Limits { output: Limits::TOOL.disk, ..Limits::TOOL })
         };
         let run = sandbox.run(&request).ok().filter(|run| run.ending == Ending::Exited(0) && run.stderr.is_empty())?;
-        let folder = sandbox.shelf().ok()?.join(number.to_string());
-        std::fs::create_dir(&folder).ok()?;
+        let folder = tempfile::tempdir_in(sandbox.shelf().ok()?).ok()?;
         // Builds may run as another user, whatever our own umask is.
-        let open_to_all = |path: &PathBuf| std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755));
-        let store = |name: &str, bytes: &[u8]| {
-            std::fs::write(folder.join(name), bytes).and_then(|()| open_to_all(&folder.join(name)))
-        };
-        let stored =
-            store(COMPILED_NAME, run.collected.get(COMPILED_NAME)?).and_then(|()| store(NAME, text.as_bytes()));
-        if stored.and_then(|()| open_to_all(&folder)).is_err() {
-            let _ = std::fs::remove_dir_all(&folder);
-            return None;
+        let open_to_all = |path: &Path| std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755));
+        for (name, bytes) in [(COMPILED_NAME, run.collected.get(COMPILED_NAME)?.as_slice()), (NAME, text.as_bytes())] {
+            let path = folder.path().join(name);
+            std::fs::write(&path, bytes).and_then(|()| open_to_all(&path)).ok()?;
         }
-        Some(folder.join(NAME))
+        open_to_all(folder.path()).ok()?;
+        Some(folder.keep().join(NAME))
     }
 }
 
@@ -206,20 +204,29 @@ impl Header {
 mod tests {
     use super::*;
 
-    fn plan(class: &[(usize, &str)]) -> Vec<String> {
-        let start =
-            |headers: &str| SharedStart { flags: Vec::new(), headers: headers.split(' ').map(String::from).collect() };
+    fn plan(class: &[(usize, &'static str)]) -> Vec<String> {
+        let start = |headers: &'static str| SharedStart { flags: Vec::new(), headers: headers.split(' ').collect() };
         let starts: Vec<SharedStart> = class.iter().flat_map(|(count, headers)| vec![start(headers); *count]).collect();
-        Headers::plan(&starts).0.iter().map(|header| header.start.headers.join(" ")).collect()
+        Headers::plan(&starts)
+            .0
+            .iter()
+            .map(|header| bstr::join(" ", &header.start.headers).as_bstr().to_string())
+            .collect()
     }
 
     #[test]
-    fn only_prefixes_that_pay_are_planned() {
+    fn only_sets_that_pay_are_planned() {
         assert!(plan(&[(3, "iostream vector"), (50, "cstdio")]).is_empty());
-        assert_eq!(plan(&[(3, "iostream vector"), (3, "iostream map"), (2, "vector iostream")]), ["iostream"]);
+        assert_eq!(plan(&[(3, "iostream vector"), (3, "iostream map")]), ["iostream"]);
         assert_eq!(
             plan(&[(40, "iostream vector queue"), (9, "bits/stdc++.h")]),
-            ["iostream vector queue", "bits/stdc++.h"]
+            ["bits/stdc++.h", "iostream queue vector"]
         );
+    }
+
+    #[test]
+    fn the_order_of_includes_does_not_matter() {
+        let class = [(2, "iostream vector"), (2, "vector iostream"), (2, "cstdio vector map iostream")];
+        assert_eq!(plan(&class), ["iostream vector"]);
     }
 }

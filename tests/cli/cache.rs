@@ -197,7 +197,9 @@ fn precompiled_headers_change_no_program_and_hide_no_missing_include() {
         for (int byte : bytes) std::cout << char(byte); }\n";
     let includes = "#include <iostream>\n#include <cstdio>\n#include <vector>\n";
     for number in 0..6 {
-        place.write(&format!("class/s{number}.cpp"), format!("{includes}int unused{number};\n{body}"));
+        let mut reordered: Vec<&str> = includes.split_inclusive('\n').collect();
+        reordered.rotate_left(number % 3);
+        place.write(&format!("class/s{number}.cpp"), format!("{}int unused{number};\n{body}", reordered.concat()));
     }
     place.write("class/s6/main.cpp", format!("{includes}{body}"));
     place.write("class/s6/also.cpp", format!("{includes}namespace {{ std::vector<int> first(3); }}\n"));
@@ -216,7 +218,7 @@ fn precompiled_headers_change_no_program_and_hide_no_missing_include() {
 
     let executable =
         |student: &serde_json::Value| student["cases"][0]["failure"]["output_digest"].as_str().unwrap().to_owned();
-    for (id, file) in [("s3", "class/s3.cpp"), ("s6", "class/s6")] {
+    for (id, file) in [("s2", "class/s2.cpp"), ("s6", "class/s6")] {
         let alone =
             Ran::of(place.command(&["check", "double", file, "--json", "--no-cache"]).env("PATH", &path)).json();
         assert_eq!(alone["students"][0]["build_log"], "");
