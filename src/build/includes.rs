@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use crate::model::language::Syntax;
 use crate::sandbox::Files;
+use crate::text::source::tokens::{Token, tokens};
 use crate::text::words::is_in;
 
 const STREAMS: &str = "iostream fstream sstream iomanip istream ostream string bitset complex iterator locale";
@@ -25,84 +27,58 @@ pub fn cost(headers: &BTreeSet<&str>) -> i64 {
     (50 * count(EVERYTHING) + streams + 5 * count(HEAVY) + 2 * count(CONTAINERS)).min(50)
 }
 
-fn standard_header(name: &str) -> Option<&'static str> {
-    [STREAMS, HEAVY, CONTAINERS, LIGHT, EVERYTHING]
-        .into_iter()
-        .flat_map(str::split_whitespace)
-        .find(|known| *known == name)
-}
-
+/// A header of the student's own is followed, but not back out, since its code comes before the rest.
 pub fn leading_headers(files: &Files, source: &str) -> BTreeSet<&'static str> {
-    let mut headers = BTreeSet::new();
-    let mut lines = Lines::of(files.get(source));
-    let mut inside_local_header = false;
-    while let Some(line) = lines.next() {
-        let target = directive(line, "include").unwrap_or_default();
-        let between = |open: char, close: char| target.strip_prefix(open)?.strip_suffix(close);
-        if let Some(header) = between('<', '>').and_then(standard_header) {
-            headers.insert(header);
-        } else if let Some(local) = between('"', '"').filter(|_| !inside_local_header) {
-            let folder = source.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/"));
-            lines = Lines::of(files.get(&format!("{folder}{local}")));
-            lines.skip_guard();
-            inside_local_header = true;
-        } else {
-            break;
-        }
+    let directives_of = |name: &str| leading_directives(files.get(name).map_or(&[], Vec::as_slice));
+    let directives = directives_of(source);
+    let mut headers: Vec<&'static str> = directives.iter().map_while(standard_include).collect();
+    if let Some(("include", target)) = directives.get(headers.len()).copied()
+        && let Some(local) = target.strip_prefix('"').and_then(|target| target.strip_suffix('"'))
+    {
+        let folder = source.rsplit_once('/').map_or(String::new(), |(folder, _)| format!("{folder}/"));
+        headers.extend(after_guard(&directives_of(&format!("{folder}{local}"))).iter().map_while(standard_include));
     }
-    headers
+    headers.into_iter().collect()
 }
 
-/// What follows `#name` on a line.
-fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    Some(line.strip_prefix('#')?.trim_ascii_start().strip_prefix(name)?.trim_ascii())
+/// The name of a directive, and what follows it without comments round it.
+type Directive<'a> = (&'a str, &'a str);
+
+fn standard_include((directive, target): &Directive<'_>) -> Option<&'static str> {
+    let name = target.strip_prefix('<')?.strip_suffix('>').filter(|_| *directive == "include")?;
+    let mut known = [STREAMS, HEAVY, CONTAINERS, LIGHT, EVERYTHING].into_iter().flat_map(str::split_whitespace);
+    known.find(|known| *known == name)
 }
 
-/// The lines of a source that hold more than comments.
-#[derive(Clone, Copy)]
-struct Lines<'a>(&'a [u8]);
+/// The directives that come before the first line of code.
+fn leading_directives(source: &[u8]) -> Vec<Directive<'_>> {
+    // Compilers differ on a line that ends in a backslash, so nothing from there on is trusted.
+    let is_plain = |line: &&[u8]| !line.trim_ascii_end().ends_with(b"\\") && !line.contains_str("??/");
+    let trusted: usize =
+        source.split_inclusive(|byte| b"\r\n".contains(byte)).take_while(is_plain).map(<[u8]>::len).sum();
+    let mut tokens = tokens(source, Syntax::C).peekable();
+    let next_directive = || {
+        tokens.next_if(|token| token.is("#"))?;
+        let line: Vec<Token> = std::iter::from_fn(|| tokens.next_if(|token| !token.starts_line)).collect();
+        let [name, first, ..] = line[..] else { return None };
+        let rest = source[..trusted].get(first.start..line.last()?.end())?;
+        Some((name.text.to_str().ok()?, rest.to_str().ok()?))
+    };
+    std::iter::from_fn(next_directive).collect()
+}
 
-impl<'a> Lines<'a> {
-    fn of(text: Option<&'a Vec<u8>>) -> Self {
-        let text = text.map_or(&[][..], Vec::as_slice);
-        Self(text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text))
-    }
-
-    /// Passes `#pragma once`, or a guard whose name no standard header can be reading.
-    fn skip_guard(&mut self) {
-        let mut rest = *self;
-        let first = rest.next().unwrap_or_default();
-        let is_own_name = |name: &&str| {
-            name.starts_with(|first: char| first.is_ascii_uppercase())
-                && !name.starts_with("HAVE_")
-                && !name.contains("__")
-                && name.ends_with("_H")
-        };
-        let guard = directive(first, "ifndef").filter(is_own_name);
-        if directive(first, "pragma") == Some("once")
-            || (guard.is_some() && guard == rest.next().and_then(|line| directive(line, "define")))
-        {
-            *self = rest;
-        }
-    }
-
-    fn next(&mut self) -> Option<&'a str> {
-        loop {
-            let text = self.0.trim_ascii_start();
-            let end = match text.strip_prefix(b"/*") {
-                Some(comment) => comment.find("*/")? + 4,
-                None => text.find_byteset("\r\n")?,
-            };
-            let (piece, rest) = text.split_at(end);
-            // A spliced line can end a comment early, or carry one on.
-            if piece.lines().any(|line| line.trim_ascii_end().ends_with(b"\\") || line.contains_str("??/")) {
-                return None;
-            }
-            self.0 = rest;
-            if !piece.starts_with(b"/*") && !piece.starts_with(b"//") {
-                return piece[..piece.find("//").unwrap_or(end)].trim_ascii_end().to_str().ok();
-            }
-        }
+/// Passes `#pragma once`, or a guard whose name no standard header can be reading.
+fn after_guard<'a>(directives: &'a [Directive<'a>]) -> &'a [Directive<'a>] {
+    let is_own_name = |name: &str| {
+        name.starts_with(|first: char| first.is_ascii_uppercase())
+            && !name.starts_with("HAVE_")
+            && !name.contains("__")
+            && name.ends_with("_H")
+    };
+    match directives {
+        [("pragma", "once"), rest @ ..] => rest,
+        [("ifndef", guard), ("define", defined), rest @ ..] if guard == defined && is_own_name(guard) => rest,
+        _ => directives,
     }
 }
 
