@@ -169,6 +169,7 @@ fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> {
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
         collect: Collect::Everything,
+        traces_signals: true,
         ..Request::new(recipe.build_command(sources), recipe.limits)
     }
 }

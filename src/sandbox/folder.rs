@@ -29,6 +29,7 @@ pub const MOST_ENTRIES: usize = 4096;
 const DEEPEST: usize = 64;
 /// With less than this free, a failed write may be the disk's fault and not the program's.
 const LEAST_ROOM: ByteSize = ByteSize::mib(32);
+const LEAST_FREE_FILES: u64 = 64;
 
 pub struct Folder {
     base: PathBuf,
@@ -144,6 +145,12 @@ impl Folder {
             ensure!(
                 disk.f_bavail.saturating_mul(disk.f_frsize) >= LEAST_ROOM.as_u64(),
                 "the disk of {} has less than {LEAST_ROOM} free; free some space, or set TMPDIR",
+                self.base.display()
+            );
+            // Some file systems have no fixed number of files, and report none.
+            ensure!(
+                disk.f_files == 0 || disk.f_ffree >= LEAST_FREE_FILES,
+                "the disk of {} has no room for more files; free some space, or set TMPDIR",
                 self.base.display()
             );
         }

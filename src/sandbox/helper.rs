@@ -9,17 +9,11 @@ use anyhow::{Context, Result, bail};
 use super::folder::Folder;
 use super::platform::Confinement;
 use super::watch::Watcher;
-use super::wire::{self, Job, Ready, Setup, Tag};
-use super::{Ceiling, Ending, Execution, Limit, spawn};
+use super::wire::{self, Channel, Job, Ready, Report, Setup, Tag};
+use super::{Ceiling, Ending, Limit, spawn};
 
 /// The first argument that makes the executable a helper.
 pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
-
-/// The helper's end of the socket.
-pub struct Channel {
-    pub requests: BufReader<UnixStream>,
-    pub replies: BufWriter<UnixStream>,
-}
 
 pub fn serve() -> Result<()> {
     spawn::forget_inheritance();
@@ -39,16 +33,16 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
     wire::receive(&mut channel.requests, &mut frame)?.context("no set-up came")?;
     let setup: Setup = serde_json::from_slice(&frame)?;
     let (mut confinement, folder) = Confinement::enter(&setup, channel)?;
-    let mut watcher = Watcher::new()?;
+    let mut watcher = Watcher::new(setup.cores)?;
     let ready = Ready { folder: folder.base().to_owned(), fixed_layout: confinement.has_fixed_layout() };
     wire::send_message(&mut channel.replies, &ready)?;
     channel.replies.flush()?;
 
     while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
         let job: Job = serde_json::from_slice(&frame)?;
-        let execution = run(&job, &mut confinement, &folder, &mut watcher, channel);
+        let report = run(&job, &mut confinement, &folder, &mut watcher, channel);
         confinement.after_run()?;
-        wire::send_message(&mut channel.replies, &execution?)?;
+        wire::send_message(&mut channel.replies, &report?)?;
         channel.replies.flush()?;
     }
     Ok(())
@@ -60,17 +54,18 @@ fn run(
     folder: &Folder,
     watcher: &mut Watcher,
     channel: &mut Channel,
-) -> Result<Execution> {
+) -> Result<Report> {
     confinement.before_run(job)?;
     let stdin = folder.fill(job, &mut channel.requests)?;
     let running = spawn::start(job, confinement, folder, stdin)?;
-    let mut execution = watcher.watch(running, job, folder, channel)?;
+    let mut report = watcher.watch(running, job, folder, channel)?;
+    let execution = &mut report.execution;
 
     let remains = folder.close(job)?;
     if let Some(limit) = remains.broken_limit {
         // A program that ignores failed writes goes on until some other limit ends it.
         if execution.ending != Ending::OverLimit(Limit::Memory) {
-            execution.ending = Ending::OverLimit(limit);
+            (execution.ending, execution.disturbed, execution.is_endless) = (Ending::OverLimit(limit), None, false);
         }
     } else {
         folder.require_room()?;
@@ -79,8 +74,8 @@ fn run(
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
     folder.empty(&remains)?;
 
-    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
+    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(execution)) {
         bail!("the program may have failed because {}", ceiling.advice());
     }
-    Ok(execution)
+    Ok(report)
 }

@@ -9,23 +9,20 @@ use rustix::process::Pid;
 
 use super::Level;
 use super::folder::Folder;
-use super::helper::Channel;
-use super::process_tree::Sample;
-use super::wire::{Job, Setup};
+use super::sample::{LoopSearch, Sample, Traced};
+use super::wire::{Channel, Job, Setup};
 
 pub struct Confinement;
 pub struct Held;
 
 /// No process is traced here, so there is never one of these.
-pub struct LineTracer;
+pub struct Tracer {
+    pub seen: Traced,
+}
 
-impl LineTracer {
-    pub fn new(_shell: Pid, _launchers: &[(String, Vec<String>)]) -> Self {
-        Self
-    }
-
-    pub fn launched_signal(&self) -> Option<i32> {
-        None
+impl Tracer {
+    pub fn new(_leader: Pid, _job: &Job) -> Self {
+        Self { seen: Traced::default() }
     }
 
     pub fn next_ended_child(&mut self) -> io::Result<Option<Pid>> {
@@ -33,8 +30,8 @@ impl LineTracer {
     }
 }
 
-pub fn be_traced() -> bool {
-    false
+pub fn be_traced(_job: &Job) -> Result<bool> {
+    Ok(false)
 }
 
 impl Confinement {
@@ -87,8 +84,20 @@ pub fn sample_tree(_most_tasks: u32) -> Sample {
     Sample::default()
 }
 
-pub fn time_kept_waiting(_processes: &[Pid]) -> Duration {
-    Duration::ZERO
+pub fn runnable_elsewhere() -> u32 {
+    0
+}
+
+pub fn hold_deleted_files(_processes: &[Pid]) -> bool {
+    false
+}
+
+pub fn machine_memory() -> u64 {
+    u64::MAX
+}
+
+pub fn search_for_loop(_process: Pid, _used: Duration, _allowed: Duration) -> (LoopSearch, Duration) {
+    (LoopSearch::NotProved, Duration::ZERO)
 }
 
 pub fn proportional_memory_kib(_processes: &[Pid]) -> Option<u64> {

@@ -7,40 +7,32 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::platform::LineTracer;
-use super::wire::Job;
-use super::{Ending, Limit, Limits, platform};
+use super::platform::{self, Tracer};
+use super::request::{Ending, Limits};
+use super::sample::{Sample, Traced};
 
-/// However long a busy machine keeps a program waiting, its run ends at this many times the wall-clock limit.
-const WALL_CEILING: u32 = 10;
 const KILL_PATIENCE: Duration = Duration::from_secs(30);
 /// Counting must not give a program that forks without end the time to do so.
 const MOST_COUNTED: u32 = 512;
 
-/// What the live processes use at one moment.
-#[derive(Default)]
-pub struct Sample {
-    pub processes: Vec<Pid>,
-    pub tasks: u32,
-    pub cpu: Duration,
-    pub resident_kib: u64,
-}
-
 pub struct ProcessTree {
     leader: Pid,
-    tracer: Option<LineTracer>,
+    tracer: Option<Tracer>,
     /// How the first process ended, once it has.
     pub ending: Option<Ending>,
+    /// What tracing had shown when the run was over.
+    pub traced: Traced,
     pub peak_memory_kib: u64,
     pub peak_tasks: u32,
     reaped_cpu: Duration,
     sampled_cpu: Duration,
+    refunded_cpu: Duration,
     last_shared_kib: u64,
     is_empty: bool,
 }
 
 impl ProcessTree {
-    pub fn new(leader: Pid, tracer: Option<LineTracer>) -> Self {
+    pub fn new(leader: Pid, tracer: Option<Tracer>) -> Self {
         Self {
             leader,
             tracer,
@@ -49,6 +41,8 @@ impl ProcessTree {
             peak_tasks: 1,
             reaped_cpu: Duration::ZERO,
             sampled_cpu: Duration::ZERO,
+            refunded_cpu: Duration::ZERO,
+            traced: Traced::default(),
             last_shared_kib: 0,
             is_empty: false,
         }
@@ -56,17 +50,18 @@ impl ProcessTree {
 
     /// Samples also count children whose parent has told the kernel not to keep their account.
     pub fn cpu(&self) -> Duration {
-        self.reaped_cpu.max(self.sampled_cpu)
+        self.reaped_cpu.max(self.sampled_cpu).saturating_sub(self.refunded_cpu)
     }
 
-    pub fn launched_signal(&self) -> Option<i32> {
-        self.tracer.as_ref()?.launched_signal()
+    /// Leaves out of the account CPU time that we made the run spend.
+    pub fn refund(&mut self, cpu: Duration) {
+        self.refunded_cpu += cpu;
     }
 
     /// Takes the account of each process that has ended, without waiting.
     pub fn reap(&mut self) {
         loop {
-            let wanted = match self.tracer.as_mut().map(LineTracer::next_ended_child) {
+            let wanted = match self.tracer.as_mut().map(Tracer::next_ended_child) {
                 Some(Ok(Some(child))) => child.as_raw_nonzero().get(),
                 Some(Ok(None)) => return,
                 Some(Err(_)) | None => -1,
@@ -95,26 +90,12 @@ impl ProcessTree {
         }
     }
 
-    /// Measures the live processes, and names a limit that calls for ending them.
-    pub fn broken_limit(&mut self, job: &Job, elapsed: Duration) -> Option<Limit> {
-        let limits = &job.limits;
+    pub fn measure(&mut self, limits: &Limits) -> Sample {
         let sample = platform::sample_tree(limits.processes);
         self.peak_tasks = self.peak_tasks.max(sample.tasks);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
         self.record_memory(&sample, limits);
-
-        let waited_out = || elapsed.saturating_sub(platform::time_kept_waiting(&sample.processes)) > limits.wall;
-        if self.peak_memory_kib * 1024 > limits.memory.as_u64() {
-            Some(Limit::Memory)
-        } else if self.peak_tasks > limits.processes {
-            Some(Limit::Processes)
-        } else if self.cpu() >= job.fatal_cpu && self.cpu() > limits.cpu {
-            Some(Limit::Cpu)
-        } else if elapsed > limits.wall && (elapsed > limits.wall * WALL_CEILING || waited_out()) {
-            Some(Limit::Wall)
-        } else {
-            None
-        }
+        sample
     }
 
     fn record_memory(&mut self, sample: &Sample, limits: &Limits) {
@@ -133,6 +114,8 @@ impl ProcessTree {
     }
 
     pub fn end_all(&mut self) -> Result<()> {
+        // This is read first, because the signals with which we end what is left are no news about the program.
+        self.traced = self.tracer.as_ref().map(|tracer| tracer.seen).unwrap_or_default();
         if !self.is_empty {
             // Counted here too, so that the verdict does not depend on whether a tick fell inside the run.
             let leader = u32::from(self.ending.is_some());

@@ -13,6 +13,9 @@ pub use crate::store::files::Files;
 /// Where a running program finds its [`Bundle`]. Relative, so that commands are the same at every level.
 pub const PROGRAM_FOLDER: &str = "../../program";
 
+/// The signals with which people and systems end a program. No fault of a program's raises one.
+pub const STOPPING_SIGNALS: [i32; 5] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGKILL, libc::SIGTERM];
+
 /// Files that a run may read and execute, but not change.
 #[derive(Debug)]
 pub struct Bundle {
@@ -66,6 +69,8 @@ pub struct Request<'a> {
     pub is_sanitized: bool,
     /// The run may go on past its CPU limit, so that one that is only just too slow can be told from a hopeless one.
     pub has_margin: bool,
+    /// Notice a signal from outside to any process of the run, such as one pass of a compiler, and not only to the first.
+    pub traces_signals: bool,
 }
 
 impl Request<'_> {
@@ -84,6 +89,7 @@ impl Request<'_> {
             launchers: Vec::new(),
             is_sanitized: false,
             has_margin: true,
+            traces_signals: false,
         }
     }
 }
@@ -133,15 +139,6 @@ impl fmt::Display for Disturbance {
     }
 }
 
-/// Where a program was proved to go round for ever. Addresses are those of the executable's file, as `addr2line` takes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct EndlessLoop {
-    /// The executable's instructions in the outermost function of the cycle.
-    pub addresses: Vec<u64>,
-    /// The return addresses in the executable that were on the stack, innermost first.
-    pub callers: Vec<u64>,
-}
-
 /// What happened, with no opinion on what it means.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Execution {
@@ -149,8 +146,8 @@ pub struct Execution {
     /// The first signal, other than SIGPIPE, that killed a program that a launcher started.
     pub launched_signal: Option<i32>,
     pub disturbed: Option<Disturbance>,
-    /// The ending is then the CPU limit, although the run was stopped long before it.
-    pub endless_loop: Option<EndlessLoop>,
+    /// The program was proved never to end. The ending is then the CPU limit, though it was stopped long before that.
+    pub is_endless: bool,
     pub cpu: Duration,
     pub memory_kib: u64,
     /// Only its start and its end, when it is long and not judged.
@@ -167,7 +164,7 @@ impl Execution {
     /// Whether a busy machine, rather than the program, may be why it ended.
     pub fn is_close_call(&self, limits: &Limits) -> bool {
         match self.ending {
-            Ending::OverLimit(Limit::Cpu) => self.cpu < limits.fatal_cpu(),
+            Ending::OverLimit(Limit::Cpu) => !self.is_endless && self.cpu < limits.fatal_cpu(),
             _ => self.is_untrustworthy(),
         }
     }

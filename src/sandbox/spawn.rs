@@ -24,7 +24,7 @@ pub struct Running {
     pub pid: Pid,
     /// The error number, when the command could not be executed.
     pub exec_error: Option<i32>,
-    /// The command is a shell line, and has stopped for the helper to trace it.
+    /// The process has stopped before its first instruction, for the helper to trace it.
     pub is_traced: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
@@ -77,21 +77,22 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
     }
 
     let work = folder.work();
-    let prepare = || -> Result<()> {
+    let prepare = || -> Result<bool> {
         rustix::process::setsid()?;
         rustix::stdio::dup2_stdin(stdin.as_fd())?;
         rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
         rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
         rustix::process::chdir(&work)?;
         confinement.restrict_child(job)?;
-        apply_limits(&job.limits)
+        apply_limits(&job.limits)?;
+        if job.tracing.for_signals || !job.launchers.is_empty() { platform::be_traced(job) } else { Ok(false) }
     };
     let mut is_traced = false;
     let mut child = || {
         let report = match prepare() {
-            Ok(()) => {
+            Ok(traced) => {
                 // Where there is tracing, the child shares our memory until it executes, so we see this.
-                is_traced = !job.launchers.is_empty() && platform::be_traced();
+                is_traced = traced;
                 // SAFETY: both arrays end in a null pointer, and their strings outlive the call.
                 unsafe {
                     libc::signal(libc::SIGPIPE, libc::SIG_DFL);
@@ -143,7 +144,8 @@ fn safe_path(folders: &str) -> String {
 fn apply_limits(limits: &Limits) -> Result<()> {
     // Only a backstop, a whole second late, because the kernel's count runs a little ahead of the reported time.
     lower(Resource::Cpu, limits.fatal_cpu().as_secs() + 2)?;
-    lower(Resource::Stack, limits.memory.as_u64())?;
+    // Each thread asks for a stack of this size, and the system refuses a request for more than it has.
+    lower(Resource::Stack, limits.memory.as_u64().min(platform::machine_memory() / 8 * 7))?;
     lower(Resource::Fsize, limits.disk.as_u64().saturating_add(1))?;
     lower(Resource::Nofile, OPEN_FILES)?;
     // Linux hands a dump to the system's crash reporter even at 0, but not at 1, which is too small for a file.

@@ -1,7 +1,6 @@
 //! Watches a running program: drains its pipes, enforces its limits and ends all of its processes.
 
-use std::collections::VecDeque;
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::io::{self, PipeReader};
 use std::os::fd::IntoRawFd;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
@@ -10,21 +9,24 @@ use anyhow::{Result, bail};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::folder::Folder;
-use super::helper::Channel;
-use super::platform::LineTracer;
+use super::launchers;
+use super::platform::{self, Tracer};
 use super::process_tree::ProcessTree;
+use super::request::{Disturbance, Ending, Execution, Limit, STOPPING_SIGNALS};
+use super::sample::{LoopSearch, Sample};
 use super::spawn::Running;
-use super::wire::{self, Job, Tag};
-use super::{Ending, Execution, Limit, launchers};
+use super::streams::{Streams, read_some};
+use super::wall_clock::{Look, TICK, WallClock};
+use super::wire::{Channel, Job, Report};
 
-const TICK: Duration = Duration::from_millis(10);
 /// Waking a reader is charged to the writer. Letting output gather keeps a program that flushes every line as fast as
 /// it would be with a file, and lets a short run end without waking us at all.
 const FIRST_REST: Duration = Duration::from_millis(5);
 const REST: Duration = Duration::from_millis(1);
 const SMALL_READ: usize = 16 << 10;
-const STDERR_HEAD: usize = 8 << 10;
-const STDERR_TAIL: usize = 2 << 10;
+/// The CPU time at which an endless loop is first looked for, and the factor by which each later search follows.
+const FIRST_LOOP_SEARCH: Duration = Duration::from_millis(20);
+const LOOP_SEARCH_GROWTH: u32 = 3;
 
 static CHILD_ENDED: AtomicI32 = AtomicI32::new(-1);
 
@@ -35,90 +37,73 @@ extern "C" fn on_child_ended(_signal: i32) {
 
 pub struct Watcher {
     child_ended: PipeReader,
-    chunk: Vec<u8>,
+    buffer: Vec<u8>,
+    cores: u32,
 }
 
-#[derive(Default)]
-struct Streams {
-    stdout_size: u64,
-    stderr_size: usize,
-    stderr_head: Vec<u8>,
-    stderr_tail: VecDeque<u8>,
+/// One run, and what has been seen of it so far.
+struct WatchedRun<'a> {
+    running: Running,
+    job: &'a Job,
+    folder: &'a Folder,
+    tree: ProcessTree,
+    streams: Streams,
+    clock: WallClock,
+    last_look: Instant,
+    printed_at_last_look: u64,
+    next_loop_search: Duration,
+    loop_search: LoopSearch,
+    was_stopped: bool,
+    disk_was_full: bool,
 }
 
 impl Watcher {
-    pub fn new() -> Result<Self> {
+    pub fn new(cores: u32) -> Result<Self> {
         let (child_ended, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&child_ended, true)?;
         rustix::io::ioctl_fionbio(&writer, true)?;
         CHILD_ENDED.store(writer.into_raw_fd(), Ordering::Relaxed);
         // SAFETY: the handler only makes one call that is safe there.
         unsafe { libc::signal(libc::SIGCHLD, on_child_ended as *const () as libc::sighandler_t) };
-        Ok(Self { child_ended, chunk: vec![0; 64 << 10] })
+        Ok(Self { child_ended, buffer: vec![0; 64 << 10], cores })
     }
 
     /// Returns only when every process of the run has ended, even on an error.
-    pub fn watch(&mut self, running: Running, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Execution> {
-        let tracer = running.is_traced.then(|| LineTracer::new(running.pid, &job.launchers));
-        let (mut tree, mut streams) = (ProcessTree::new(running.pid, tracer), Streams::default());
-        let stopped_for = self.wait_for_end(&running, job, folder, channel, &mut tree, &mut streams);
-        // This is read first, because the signals with which we end what is left are not the program's doing.
-        let traced_signal = tree.launched_signal();
-        tree.end_all()?;
+    pub fn watch(&mut self, running: Running, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Report> {
+        let mut run = WatchedRun {
+            tree: ProcessTree::new(running.pid, running.is_traced.then(|| Tracer::new(running.pid, job))),
+            running,
+            job,
+            folder,
+            streams: Streams::default(),
+            clock: WallClock::new(self.cores),
+            last_look: Instant::now(),
+            printed_at_last_look: 0,
+            next_loop_search: FIRST_LOOP_SEARCH,
+            loop_search: LoopSearch::NotProved,
+            was_stopped: false,
+            disk_was_full: false,
+        };
+        let stopped_for = self.wait_for_end(&mut run, channel);
+        run.clock.note_gap(run.last_look.elapsed());
+        run.tree.end_all()?;
         let stopped_for = stopped_for?;
-        while self.drain(&running, job, channel, &mut streams)? > 0 {}
-
-        let limits = &job.limits;
-        let is_untraced_line = !running.is_traced && !job.launchers.is_empty();
-        let launched_signal =
-            if is_untraced_line { tree.ending.and_then(launchers::crash_told_by_shell) } else { traced_signal };
-        // Chatter beside an output file costs nothing by itself, but is the best name for a run that had to be stopped.
-        let output_size = streams.judged_size(job).max(if stopped_for.is_some() { streams.stdout_size } else { 0 });
-        let broken = [
-            (Limit::Memory, tree.peak_memory_kib * 1024 > limits.memory.as_u64()),
-            (Limit::Output, output_size > limits.output.as_u64()),
-            (
-                Limit::Disk,
-                tree.ending == Some(Ending::Signalled(libc::SIGXFSZ)) || launched_signal == Some(libc::SIGXFSZ),
-            ),
-            (Limit::Processes, tree.peak_tasks > limits.processes),
-            (Limit::Cpu, tree.cpu() > limits.cpu),
-        ];
-        let broken = broken.into_iter().find(|(_, is_broken)| *is_broken).map(|(limit, _)| limit).or(stopped_for);
-        let ending = running.exec_error.map(Ending::NotStarted).or(broken.map(Ending::OverLimit)).or(tree.ending);
-        let Some(ending) = ending else { bail!("the program's exit status was lost") };
-        Ok(Execution {
-            ending,
-            launched_signal,
-            cpu: tree.cpu(),
-            memory_kib: tree.peak_memory_kib,
-            stderr: streams.stderr(),
-            ..Execution::default()
-        })
+        while run.streams.drain(&run.running, job, &mut self.buffer, &mut channel.replies)? > 0 {}
+        run.into_report(stopped_for)
     }
 
     /// Waits until the first process ends, or until the limit that it returns is broken.
-    fn wait_for_end(
-        &mut self,
-        running: &Running,
-        job: &Job,
-        folder: &Folder,
-        channel: &mut Channel,
-        tree: &mut ProcessTree,
-        streams: &mut Streams,
-    ) -> Result<Option<Limit>> {
-        let start = Instant::now();
-        let (mut next_tick, mut rest_until) = (start + TICK, start + FIRST_REST);
+    fn wait_for_end(&mut self, run: &mut WatchedRun<'_>, channel: &mut Channel) -> Result<Option<Limit>> {
+        let (mut next_look, mut rest_until) = (run.last_look + TICK, run.last_look + FIRST_REST);
         loop {
             let now = Instant::now();
-            let resting = now < rest_until;
             let mut sources = [
                 PollFd::new(channel.requests.get_ref(), PollFlags::IN),
                 PollFd::new(&self.child_ended, PollFlags::IN),
-                PollFd::new(&running.stdout, PollFlags::IN),
-                PollFd::new(&running.stderr, PollFlags::IN),
+                PollFd::new(&run.running.stdout, PollFlags::IN),
+                PollFd::new(&run.running.stderr, PollFlags::IN),
             ];
-            let (count, until) = if resting { (2, rest_until.min(next_tick)) } else { (4, next_tick) };
+            let (count, until) = if now < rest_until { (2, rest_until.min(next_look)) } else { (4, next_look) };
             match poll(&mut sources[..count], Some(&until.saturating_duration_since(now).try_into()?)) {
                 Ok(_) | Err(rustix::io::Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
@@ -128,76 +113,120 @@ impl Watcher {
                 bail!("the grader has gone");
             }
             if child_ended {
-                read_some(&self.child_ended, &mut self.chunk)?;
-                tree.reap();
-                if tree.ending.is_some() {
+                read_some(&self.child_ended, &mut self.buffer)?;
+                run.tree.reap();
+                if run.tree.ending.is_some() {
                     return Ok(None);
                 }
             }
-            if (stdout || stderr) && self.drain(running, job, channel, streams)? < SMALL_READ {
+            if (stdout || stderr)
+                && run.streams.drain(&run.running, run.job, &mut self.buffer, &mut channel.replies)? < SMALL_READ
+            {
                 rest_until = Instant::now() + REST;
             }
-            if streams.judged_size(job) > job.limits.output.as_u64() {
+            if run.streams.judged_size(run.job) > run.job.limits.output.as_u64() {
                 return Ok(Some(Limit::Output));
             }
-            if Instant::now() >= next_tick {
-                let broken = tree.broken_limit(job, start.elapsed()).or_else(|| folder.survey(job).broken_limit);
-                if broken.is_some() {
-                    return Ok(broken);
+            if let Some(overslept) = Instant::now().checked_duration_since(next_look) {
+                if let Some(limit) = run.look(overslept) {
+                    return Ok(Some(limit));
                 }
-                next_tick = Instant::now() + TICK;
+                next_look = Instant::now() + TICK;
             }
         }
     }
-
-    /// Reads once from each pipe, and returns how much there was.
-    fn drain(&mut self, running: &Running, job: &Job, channel: &mut Channel, streams: &mut Streams) -> Result<usize> {
-        let output = read_some(&running.stdout, &mut self.chunk)?;
-        let output_size = output.len();
-        if output_size > 0 && streams.stdout_size <= job.limits.output.as_u64() {
-            wire::send(&mut channel.replies, Tag::Stdout, output)?;
-        }
-        streams.stdout_size += output_size as u64;
-        let errors = read_some(&running.stderr, &mut self.chunk)?;
-        if job.judges_stderr && !errors.is_empty() && streams.stderr_size as u64 <= job.limits.output.as_u64() {
-            wire::send(&mut channel.replies, Tag::Stderr, errors)?;
-        }
-        streams.keep_stderr(errors);
-        Ok(output_size + errors.len())
-    }
 }
 
-fn read_some<'a>(mut pipe: &PipeReader, chunk: &'a mut [u8]) -> io::Result<&'a [u8]> {
-    match pipe.read(chunk) {
-        Ok(size) => Ok(&chunk[..size]),
-        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(&[]),
-        Err(error) => Err(error),
-    }
-}
+impl WatchedRun<'_> {
+    /// Measures the run, and names a limit that calls for ending it.
+    fn look(&mut self, overslept: Duration) -> Option<Limit> {
+        let (limits, now) = (&self.job.limits, Instant::now());
+        let sample = self.tree.measure(limits);
+        self.clock.advance(Look {
+            gap: now - std::mem::replace(&mut self.last_look, now),
+            overslept,
+            cpu: self.tree.cpu(),
+            own_runnable: sample.runnable,
+            other_runnable: platform::runnable_elsewhere().saturating_sub(sample.runnable),
+        });
+        self.was_stopped = sample.is_stopped;
+        // Files that are deleted while open escape the survey, so with them a program could fill the disk by itself.
+        self.disk_was_full |= self.folder.require_room().is_err() && !platform::hold_deleted_files(&sample.processes);
 
-impl Streams {
-    /// The size of the longest stream that is judged.
-    fn judged_size(&self, job: &Job) -> u64 {
-        let stdout = if job.judges_stdout { self.stdout_size } else { 0 };
-        stdout.max(if job.judges_stderr { self.stderr_size as u64 } else { 0 })
-    }
-
-    /// A compiler's first errors are at the start, and a crash's reason is at the end.
-    fn keep_stderr(&mut self, bytes: &[u8]) {
-        self.stderr_size += bytes.len();
-        let (head, rest) = bytes.split_at(bytes.len().min(STDERR_HEAD - self.stderr_head.len()));
-        self.stderr_head.extend_from_slice(head);
-        self.stderr_tail.extend(&rest[rest.len().saturating_sub(STDERR_TAIL)..]);
-        self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(STDERR_TAIL));
-    }
-
-    fn stderr(self) -> Vec<u8> {
-        let mut kept = self.stderr_head;
-        let left_out = self.stderr_size - kept.len() - self.stderr_tail.len();
-        if left_out > 0 {
-            let _ = write!(kept, "\n[{left_out} bytes left out]\n");
+        if self.tree.peak_memory_kib * 1024 > limits.memory.as_u64() {
+            Some(Limit::Memory)
+        } else if self.tree.peak_tasks > limits.processes {
+            Some(Limit::Processes)
+        } else if self.tree.cpu() >= self.job.fatal_cpu && self.tree.cpu() > limits.cpu {
+            Some(Limit::Cpu)
+        } else if self.clock.is_over(limits.wall) {
+            Some(Limit::Wall)
+        } else {
+            self.folder.survey(self.job).broken_limit.or_else(|| self.search_for_loop(&sample))
         }
-        kept.extend(self.stderr_tail);
-        kept
+    }
+
+    fn search_for_loop(&mut self, sample: &Sample) -> Option<Limit> {
+        let printed = self.streams.stdout_size + self.streams.stderr_size;
+        let is_silent = std::mem::replace(&mut self.printed_at_last_look, printed) == printed;
+        let is_candidate = is_silent && sample.tasks == 1 && sample.runnable == 1 && !self.running.is_traced;
+        if !self.job.tracing.for_loops || !is_candidate || self.tree.cpu() < self.next_loop_search {
+            return None;
+        }
+        let (found, cost) = platform::search_for_loop(self.running.pid, self.tree.cpu(), self.job.fatal_cpu);
+        self.tree.refund(cost);
+        self.loop_search = found;
+        self.next_loop_search = self.tree.cpu() * LOOP_SEARCH_GROWTH;
+        self.last_look = Instant::now();
+        (found != LoopSearch::NotProved).then_some(Limit::Cpu)
+    }
+
+    fn into_report(self, stopped_for: Option<Limit>) -> Result<Report> {
+        let Self { running, job, tree, streams, .. } = self;
+        let (limits, traced) = (&job.limits, tree.traced);
+        let launched_signal = if running.is_traced || job.launchers.is_empty() {
+            traced.launched_signal
+        } else {
+            tree.ending.and_then(launchers::crash_told_by_shell)
+        };
+        let died_of = |signal| tree.ending == Some(Ending::Signalled(signal)) || launched_signal == Some(signal);
+        // Chatter beside an output file costs nothing by itself, but is the best name for a run that had to be stopped.
+        let output_size = streams.judged_size(job).max(if stopped_for.is_some() { streams.stdout_size } else { 0 });
+        let broken = [
+            (Limit::Memory, tree.peak_memory_kib * 1024 > limits.memory.as_u64()),
+            (Limit::Output, output_size > limits.output.as_u64()),
+            (Limit::Disk, died_of(libc::SIGXFSZ)),
+            (Limit::Processes, tree.peak_tasks > limits.processes),
+            (Limit::Cpu, tree.cpu() > limits.cpu),
+        ];
+        let broken = broken.into_iter().find(|(_, is_broken)| *is_broken).map(|(limit, _)| limit).or(stopped_for);
+        let ending = running.exec_error.map(Ending::NotStarted).or(broken.map(Ending::OverLimit)).or(tree.ending);
+        let Some(ending) = ending else { bail!("the program's exit status was lost") };
+
+        let sent_no_signal = running.is_traced && job.tracing.for_signals && !traced.may_have_sent_signal;
+        let disturbed = if broken.is_none() && sent_no_signal && traced.got_stopping_signal {
+            Some(Disturbance::OutsideSignal)
+        } else if broken.is_none() && self.disk_was_full {
+            Some(Disturbance::DiskFull)
+        } else {
+            self.clock.disturbance(ending, limits.wall)
+        };
+        // Shells and Java runtimes turn a signal into an exit code.
+        let tells_of = |signal: &i32| died_of(*signal) || ending == Ending::Exited(128 + signal);
+        Ok(Report {
+            suspects_signal: broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped),
+            sent_no_signal,
+            is_spoiled: self.loop_search == LoopSearch::SpoiledTheRun,
+            execution: Execution {
+                ending,
+                launched_signal,
+                disturbed,
+                is_endless: self.loop_search == LoopSearch::Proved && broken == Some(Limit::Cpu),
+                cpu: tree.cpu(),
+                memory_kib: tree.peak_memory_kib,
+                stderr: streams.into_ends_of_stderr(),
+                ..Execution::default()
+            },
+        })
     }
 }

@@ -1,14 +1,22 @@
 //! What the grader and a helper say to each other: frames of a tag, a length and bytes.
 
-use std::io::{Read, Write};
+use std::io::{BufReader, BufWriter, Read, Write};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::level::Level;
+use super::request::{Collect, Execution, Limits};
 use super::view::View;
-use super::{Collect, Level, Limits};
+
+/// The helper's end of the socket.
+pub struct Channel {
+    pub requests: BufReader<UnixStream>,
+    pub replies: BufWriter<UnixStream>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
@@ -29,6 +37,7 @@ pub struct Setup {
     pub level: Level,
     pub view: View,
     pub temporary_folder: PathBuf,
+    pub cores: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +66,26 @@ pub struct Job {
     pub is_sanitized: bool,
     /// The CPU time at which the run is ended.
     pub fatal_cpu: Duration,
+    pub tracing: Tracing,
+}
+
+/// What the helper may trace a run for, beside the launchers of a shell line.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Tracing {
+    pub for_loops: bool,
+    pub for_signals: bool,
+}
+
+/// The helper's answer to a job.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub execution: Execution,
+    /// The search for an endless loop may have changed what the program did.
+    pub is_spoiled: bool,
+    /// The run seems to have been ended or stopped by a signal that could have come from outside.
+    pub suspects_signal: bool,
+    /// The run was traced for signals, and did nothing that could cause one.
+    pub sent_no_signal: bool,
 }
 
 pub fn send(to: &mut impl Write, tag: Tag, bytes: &[u8]) -> Result<()> {

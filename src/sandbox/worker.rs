@@ -12,11 +12,13 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::view::View;
-use super::wire::{self, Job, Listing, Ready, Setup, Tag};
+use super::wire::{self, Job, Listing, Ready, Report, Setup, Tag, Tracing};
 use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, platform};
 use crate::store::digest::Digest;
 
 const BUFFER_SIZE: usize = 64 << 10;
+/// With this environment variable set, an endless loop waits for its limit like any slow program.
+const NO_LOOP_PROOF: &str = "GRADER_NO_LOOP_PROOF";
 const HELPER_GONE: &str =
     "a helper process ended unexpectedly; it may have been killed, or the machine is out of memory";
 
@@ -56,7 +58,8 @@ impl Worker {
             loaded: None,
         };
         let temporary_folder = std::path::absolute(std::env::temp_dir())?;
-        let ready = worker.set_up(&Setup { level, view: View::new(privacy, toolchain), temporary_folder })?;
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        let ready = worker.set_up(&Setup { level, view: View::new(privacy, toolchain), temporary_folder, cores })?;
         (worker.folder, worker.fixed_layout) = (ready.folder, ready.fixed_layout);
         Ok(worker)
     }
@@ -81,14 +84,31 @@ impl Worker {
     }
 
     pub fn run(&mut self, request: &Request<'_>) -> Result<Execution> {
+        let for_loops = std::env::var_os(NO_LOOP_PROOF).is_none_or(|value| value.is_empty());
+        let tracing = Tracing { for_loops, for_signals: request.traces_signals };
+        let mut report = self.run_once(request, tracing)?;
+        if report.is_spoiled {
+            report = self.run_once(request, Tracing { for_loops: false, ..tracing })?;
+        }
+        // Only tracing can tell whose a signal was, and that is too slow for every run.
+        if report.suspects_signal && !tracing.for_signals {
+            let traced = self.run_once(request, Tracing { for_signals: true, ..tracing })?;
+            if traced.sent_no_signal {
+                report = traced;
+            }
+        }
+        Ok(report.execution)
+    }
+
+    fn run_once(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<Report> {
         // A helper that fails while it reads a request leaves its reason, which says more than a broken pipe.
-        if self.send(request).is_err() {
+        if self.send(request, tracing).is_err() {
             let _ = self.replies.get_ref().shutdown(Shutdown::Write);
         }
         self.receive()
     }
 
-    fn send(&mut self, request: &Request<'_>) -> Result<()> {
+    fn send(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<()> {
         let listing = |files: &[(&str, &[u8])]| -> Listing {
             files.iter().map(|(name, bytes)| (name.to_string(), bytes.len() as u64)).collect()
         };
@@ -110,6 +130,7 @@ impl Worker {
             launchers: request.launchers.clone(),
             is_sanitized: request.is_sanitized,
             fatal_cpu: if request.has_margin { request.limits.fatal_cpu() } else { request.limits.cpu },
+            tracing,
         };
         wire::send_message(&mut self.requests, &job)?;
         for (_, bytes) in program.iter().flatten().chain(&request.files) {
@@ -131,7 +152,7 @@ impl Worker {
         prefixes.iter().fold(folder::as_if_in(&self.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
-    fn receive(&mut self) -> Result<Execution> {
+    fn receive(&mut self) -> Result<Report> {
         let (mut frame, mut stdout, mut stderr, mut collected) = (Vec::new(), Vec::new(), Vec::new(), Files::new());
         let mut file_name = String::new();
         loop {
@@ -144,12 +165,11 @@ impl Worker {
                 }
                 Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
                 Tag::Message => {
-                    let execution: Execution = serde_json::from_slice(&frame)?;
-                    return Ok(Execution {
-                        stdout,
-                        collected,
-                        stderr: self.without_paths(if stderr.is_empty() { &execution.stderr } else { &stderr }),
-                        ..execution
+                    let report: Report = serde_json::from_slice(&frame)?;
+                    let stderr = self.without_paths(if stderr.is_empty() { &report.execution.stderr } else { &stderr });
+                    return Ok(Report {
+                        execution: Execution { stdout, collected, stderr, ..report.execution },
+                        ..report
                     });
                 }
                 tag => bail!("a helper sent {tag:?} in the middle of a run"),

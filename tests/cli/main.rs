@@ -7,6 +7,7 @@ mod check;
 mod configuration;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod endless_loops;
 mod examples;
 mod expect;
 #[cfg(target_os = "linux")]

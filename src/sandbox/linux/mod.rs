@@ -1,12 +1,14 @@
 //! Confinement on Linux: what each level does once for a helper, and what it does for every run.
 
+#[cfg(target_arch = "x86_64")]
+mod endless;
 mod landlock;
-mod line_tracer;
 mod namespaces;
 mod passkey;
 mod procfs;
 mod ptrace;
 mod seccomp;
+mod tracer;
 mod users;
 
 use std::ffi::c_void;
@@ -19,17 +21,19 @@ use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Pid, Resource, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+#[cfg(target_arch = "x86_64")]
+pub use self::endless::search_for_loop;
 use self::landlock::Landlock;
-pub use self::line_tracer::LineTracer;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
-pub use self::procfs::{kill_descendants, proportional_memory_kib, sample_tree, time_kept_waiting};
-pub use self::ptrace::be_traced;
+pub use self::procfs::{
+    hold_deleted_files, kill_descendants, proportional_memory_kib, runnable_elsewhere, sample_tree,
+};
 use self::seccomp::Filters;
+pub use self::tracer::Tracer;
 use self::users::WorkerUser;
 use super::folder::Folder;
-use super::helper::Channel;
-use super::wire::{Job, Setup};
+use super::wire::{Channel, Job, Setup};
 use super::{Level, spawn};
 
 /// Where the kernel's count of processes is shared with the user's other work, it can only be a distant backstop.
@@ -143,7 +147,36 @@ impl Confinement {
     }
 }
 
-/// Still this very executable when its file has been replaced by an upgrade.
+/// Runs in the child, last of all. Returns whether the helper now traces it, which some machines refuse.
+pub fn be_traced(job: &Job) -> Result<bool> {
+    // Without a tracer the filter would make those calls fail, and without the filter a tracer would miss them.
+    let is_possible = !job.tracing.for_signals || seccomp::can_report();
+    let is_traced = is_possible && ptrace::trace_me().is_ok();
+    if is_traced && job.tracing.for_signals {
+        Filters::for_reporting_signals()?.apply()?;
+    }
+    Ok(is_traced)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub fn search_for_loop(
+    _process: Pid,
+    _used: std::time::Duration,
+    _allowed: std::time::Duration,
+) -> (super::sample::LoopSearch, std::time::Duration) {
+    (super::sample::LoopSearch::NotProved, std::time::Duration::ZERO)
+}
+
+/// In bytes.
+pub fn machine_memory() -> u64 {
+    static MEMORY: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
+        let machine = rustix::system::sysinfo();
+        (machine.totalram as u64).saturating_mul(machine.mem_unit.into())
+    });
+    *MEMORY
+}
+
+/// This path leads to the running executable even after an upgrade has replaced its file.
 pub fn own_executable() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
 }

@@ -14,9 +14,8 @@ use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
 
 use crate::sandbox::folder::{Folder, MOST_ENTRIES, PROGRAM, RUN};
-use crate::sandbox::helper::Channel;
 use crate::sandbox::view::View;
-use crate::sandbox::wire::{self, Job, Tag};
+use crate::sandbox::wire::{self, Channel, Job, Tag};
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 const BASE: &str = "/box";

@@ -3,26 +3,55 @@
 use std::fs;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
 
-use crate::sandbox::process_tree::Sample;
+use crate::sandbox::sample::Sample;
 
 /// Fields of `/proc/PID/stat`, counted from the one after the name.
+const STATE: usize = 0;
 const PARENT: usize = 1;
 const CPU_TIMES: std::ops::Range<usize> = 11..15;
 const THREADS: usize = 17;
 const RESIDENT_PAGES: usize = 21;
+const EXIT_SIGNAL: usize = 35;
 
-fn stat(process: Pid) -> Option<Vec<u64>> {
-    let line = fs::read(format!("/proc/{process}/stat")).ok()?;
+/// The state is given as the code of its letter, and a negative number as 0.
+fn parse_stat(line: &[u8]) -> Option<Vec<u64>> {
     // The name is the program's to choose, and may hold brackets and any bytes.
-    let fields = std::str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?;
-    let fields: Vec<u64> = fields.split_whitespace().map(|field| field.parse().unwrap_or(0)).collect();
-    (fields.len() > RESIDENT_PAGES).then_some(fields)
+    let mut fields = std::str::from_utf8(line.rsplit(|&byte| byte == b')').next()?).ok()?.split_whitespace();
+    let state = fields.next()?.bytes().next()?.into();
+    let fields: Vec<u64> = [state].into_iter().chain(fields.map(|field| field.parse().unwrap_or(0))).collect();
+    (fields.len() > EXIT_SIGNAL).then_some(fields)
 }
 
-pub fn is_our_child(process: Pid) -> bool {
-    stat(process).is_some_and(|stat| stat[PARENT] == getpid().as_raw_nonzero().get() as u64)
+fn stat(process: Pid) -> Option<Vec<u64>> {
+    parse_stat(&fs::read(format!("/proc/{process}/stat")).ok()?)
+}
+
+/// A thread has its process's parent, but no signal with which to announce its end.
+pub fn is_our_child(task: Pid) -> bool {
+    stat(task).is_some_and(|stat| stat[PARENT] == getpid().as_raw_nonzero().get() as u64 && stat[EXIT_SIGNAL] != 0)
+}
+
+/// Whether a stopped process is all that is left of its run. Its own children are read first, as they may become ours.
+#[cfg(target_arch = "x86_64")]
+pub fn is_only_task(process: Pid) -> bool {
+    stat(process).is_some_and(|stat| stat[THREADS] == 1)
+        && children(process).is_empty()
+        && children(getpid()) == [process]
+}
+
+/// The CPU time of a process that is not running, to the nanosecond.
+#[cfg(target_arch = "x86_64")]
+pub fn exact_cpu(process: Pid) -> Option<Duration> {
+    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: both pointers are to live locals of the types that these calls fill.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(process.as_raw_nonzero().get(), &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
 fn parse_pid(text: &str) -> Option<Pid> {
@@ -33,16 +62,17 @@ fn numbered_entries(folder: &str) -> impl Iterator<Item = Pid> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| parse_pid(entry.file_name().to_str()?))
 }
 
-fn thread_files(process: Pid, file: &str) -> impl Iterator<Item = String> {
+fn thread_files(process: Pid, file: &str) -> impl Iterator<Item = Vec<u8>> {
     let threads = numbered_entries(&format!("/proc/{process}/task"));
-    threads.filter_map(move |thread| fs::read_to_string(format!("/proc/{process}/task/{thread}/{file}")).ok())
+    threads.filter_map(move |thread| fs::read(format!("/proc/{process}/task/{thread}/{file}")).ok())
 }
 
 fn children(process: Pid) -> Vec<Pid> {
     static LISTS_CHILDREN: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| thread_files(getpid(), "children").next().is_some());
     if *LISTS_CHILDREN {
-        let pids = |list: String| list.split_whitespace().filter_map(parse_pid).collect::<Vec<_>>();
+        let pids =
+            |list: Vec<u8>| String::from_utf8_lossy(&list).split_whitespace().filter_map(parse_pid).collect::<Vec<_>>();
         thread_files(process, "children").flat_map(pids).collect()
     } else {
         let parent = process.as_raw_nonzero().get() as u64;
@@ -60,6 +90,13 @@ pub fn sample_tree(most_tasks: u32) -> Sample {
         sample.cpu += Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second());
         sample.tasks += stat[THREADS].max(1) as u32;
         sample.resident_kib += stat[RESIDENT_PAGES] * rustix::param::page_size() as u64 / 1024;
+        let states: Vec<u64> = match stat[THREADS] {
+            0 | 1 => vec![stat[STATE]],
+            _ => thread_files(process, "stat").filter_map(|line| Some(parse_stat(&line)?[STATE])).collect(),
+        };
+        // One that has stopped for its tracer is waiting for the helper to get a core.
+        sample.runnable += states.iter().filter(|state| b"Rt".contains(&(**state as u8))).count() as u32;
+        sample.is_stopped |= states.contains(&b'T'.into());
         sample.processes.push(process);
         pending.extend(children(process));
     }
@@ -80,10 +117,15 @@ pub fn proportional_memory_kib(processes: &[Pid]) -> Option<u64> {
     processes.iter().map(of).sum()
 }
 
-/// The longest that any thread was ready to run while the cores were busy with other work.
-pub fn time_kept_waiting(processes: &[Pid]) -> Duration {
-    let lines = processes.iter().flat_map(|process| thread_files(*process, "schedstat"));
-    Duration::from_nanos(lines.filter_map(|line| line.split_whitespace().nth(1)?.parse().ok()).max().unwrap_or(0))
+pub fn hold_deleted_files(processes: &[Pid]) -> bool {
+    processes.iter().any(|process| {
+        let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+        let mut open = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
+        let names_one =
+            |text: &[u8]| text.lines().any(|line| line.ends_with(b" (deleted)") && !line.starts_with(b"/memfd:"));
+        open.any(|path| names_one(path.as_os_str().as_encoded_bytes()))
+            || fs::read(format!("/proc/{process}/maps")).is_ok_and(|maps| names_one(&maps))
+    })
 }
 
 /// Ends the helper's children. Theirs become the helper's in turn, so the caller repeats this until there are none.
@@ -99,7 +141,18 @@ pub fn kill_descendants() {
     }
 }
 
+/// The tasks of the whole machine: those that have or want a core, and all of them.
+fn machine_tasks() -> Option<(u32, u64)> {
+    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    let (runnable, all) = load.split(' ').nth(3)?.split_once('/')?;
+    Some((runnable.parse().ok()?, all.parse().ok()?))
+}
+
 pub fn tasks_on_machine() -> u64 {
-    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    load.split(['/', ' ']).nth(4).and_then(|tasks| tasks.parse().ok()).unwrap_or(0)
+    machine_tasks().map_or(0, |(_, all)| all)
+}
+
+/// The tasks, other than this helper, that have or want a core. A machine that does not say is taken to be busy.
+pub fn runnable_elsewhere() -> u32 {
+    machine_tasks().and_then(|(runnable, _)| runnable.checked_sub(1)).unwrap_or(u32::MAX)
 }

@@ -7,9 +7,9 @@ use rustix::process::Pid;
 use super::passkey;
 
 /// Runs in the child, which then stops as soon as it has executed its command. Some machines refuse.
-pub fn be_traced() -> bool {
+pub fn trace_me() -> io::Result<()> {
     // SAFETY: this request takes no arguments.
-    unsafe { passkey::call(libc::SYS_ptrace, [libc::PTRACE_TRACEME as usize, 0, 0, 0]) }.is_ok()
+    unsafe { passkey::call(libc::SYS_ptrace, [libc::PTRACE_TRACEME as usize, 0, 0, 0]) }.map(drop)
 }
 
 /// A process that the helper traces.
@@ -36,4 +36,89 @@ impl Tracee {
         // SAFETY: this request takes a number.
         unsafe { self.request(libc::PTRACE_CONT as usize, 0, signal as usize) }
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Tracee {
+    /// Starts to trace a process that is running, without stopping it.
+    pub fn seize(self) -> io::Result<()> {
+        // SAFETY: this request takes a number.
+        unsafe { self.request(libc::PTRACE_SEIZE as usize, 0, libc::PTRACE_O_EXITKILL as usize) }
+    }
+
+    pub fn interrupt(self) -> io::Result<()> {
+        // SAFETY: this request takes no arguments.
+        unsafe { self.request(libc::PTRACE_INTERRUPT as usize, 0, 0) }
+    }
+
+    pub fn step(self) -> io::Result<()> {
+        // SAFETY: this request takes a number.
+        unsafe { self.request(libc::PTRACE_SINGLESTEP as usize, 0, 0) }
+    }
+
+    /// Lets it go for good, and delivers `signal` unless that is 0.
+    pub fn detach(self, signal: i32) -> io::Result<()> {
+        // SAFETY: this request takes a number.
+        unsafe { self.request(libc::PTRACE_DETACH as usize, 0, signal as usize) }
+    }
+
+    pub fn registers(self) -> io::Result<libc::user_regs_struct> {
+        // SAFETY: the structure is plain numbers, and is the one that this request fills.
+        unsafe {
+            let mut registers: libc::user_regs_struct = std::mem::zeroed();
+            self.request(libc::PTRACE_GETREGS as usize, 0, &raw mut registers as usize)?;
+            Ok(registers)
+        }
+    }
+
+    pub fn set_registers(self, registers: &libc::user_regs_struct) -> io::Result<()> {
+        // SAFETY: the structure is the one that this request reads.
+        unsafe { self.request(libc::PTRACE_SETREGS as usize, 0, std::ptr::from_ref(registers) as usize) }
+    }
+
+    /// Every floating-point, vector and mask register.
+    pub fn vector_registers(self) -> io::Result<Vec<u8>> {
+        const NT_X86_XSTATE: usize = 0x202;
+        let mut state = vec![0u8; 32 << 10];
+        let mut place = libc::iovec { iov_base: state.as_mut_ptr().cast(), iov_len: state.len() };
+        // SAFETY: the kernel writes no more than the length that `place` gives, and then lowers that to what it wrote.
+        unsafe { self.request(libc::PTRACE_GETREGSET as usize, NT_X86_XSTATE, &raw mut place as usize) }?;
+        state.truncate(place.iov_len);
+        Ok(state)
+    }
+}
+
+pub enum Event {
+    /// With the signal that killed it, if one did.
+    Ended { signal: Option<i32> },
+    /// `cause` is a `PTRACE_EVENT_` number, or 0 when `signal` is about to be delivered.
+    Stopped { signal: i32, cause: i32 },
+}
+
+pub fn peek_at_any_event() -> io::Result<Option<(Pid, Event)>> {
+    peek(libc::P_ALL, 0, libc::WNOHANG)
+}
+
+#[cfg(target_arch = "x86_64")]
+pub fn await_event(process: Pid) -> io::Result<Event> {
+    let found = peek(libc::P_PID, process.as_raw_nonzero().get() as libc::id_t, 0)?;
+    found.map(|(_, event)| event).ok_or_else(|| io::ErrorKind::NotFound.into())
+}
+
+/// The event stays to be waited for, so that an ending is not lost to the one who keeps the accounts.
+fn peek(kind: libc::idtype_t, id: libc::id_t, options: i32) -> io::Result<Option<(Pid, Event)>> {
+    // SAFETY: `siginfo_t` is plain numbers, and `waitid` leaves it zeroed or fills in the fields that are read here.
+    let (pid, code, status) = unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        if libc::waitid(kind, id, &mut info, libc::WEXITED | libc::WNOWAIT | options) != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        (info.si_pid(), info.si_code, info.si_status())
+    };
+    let event = match code {
+        libc::CLD_EXITED => Event::Ended { signal: None },
+        libc::CLD_KILLED | libc::CLD_DUMPED => Event::Ended { signal: Some(status) },
+        _ => Event::Stopped { signal: status & 0xff, cause: status >> 8 },
+    };
+    Ok(Pid::from_raw(pid).map(|process| (process, event)))
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use libc::c_long;
-use rustix::process::Pid;
+use rustix::process::{Pid, Resource};
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, TargetArch, sock_filter,
 };
 
 use super::passkey;
+use crate::sandbox::request::STOPPING_SIGNALS;
 
 /// Calls from this number on are newer than these lists, or belong to the x32 interface.
 const FIRST_UNKNOWN_CALL: u32 = 450;
@@ -102,11 +103,11 @@ const WITHOUT_EFFECT: &[c_long] = &[
 /// An argument's position, and a test of its low 32 bits.
 type Test = (u8, SeccompCmpOp, u32);
 
-/// Calls that get one error number: always, or when all the tests of one of their rules hold.
+/// System calls that a filter catches: always, or when all the tests of one of their rules hold.
 #[derive(Default)]
-struct Refusals(BTreeMap<i64, Vec<SeccompRule>>);
+struct Calls(BTreeMap<i64, Vec<SeccompRule>>);
 
-impl Refusals {
+impl Calls {
     fn of(calls: &[c_long]) -> Self {
         Self(calls.iter().map(|call| (*call, Vec::new())).collect())
     }
@@ -126,8 +127,11 @@ impl Refusals {
     }
 
     fn with_error(self, number: i32) -> Result<BpfProgram> {
-        let (refuse, machine) = (SeccompAction::Errno(number as u32), std::env::consts::ARCH.try_into()?);
-        Ok(SeccompFilter::new(self.0, SeccompAction::Allow, refuse, machine)?.try_into()?)
+        self.with_action(SeccompAction::Errno(number as u32))
+    }
+
+    fn with_action(self, action: SeccompAction) -> Result<BpfProgram> {
+        Ok(SeccompFilter::new(self.0, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()?)
     }
 }
 
@@ -136,7 +140,7 @@ pub struct Filters(Vec<BpfProgram>);
 impl Filters {
     /// For every confining level. The helper lives under these itself.
     pub fn for_helper() -> Result<Self> {
-        let mut forbidden = Refusals::of(FORBIDDEN);
+        let mut forbidden = Calls::of(FORBIDDEN);
         forbidden.unless_by_helper(libc::SYS_ptrace)?;
         let new_user = libc::CLONE_NEWUSER as u32;
         forbidden.when(libc::SYS_clone, [(0, MaskedEq(new_user.into()), new_user)])?;
@@ -160,35 +164,35 @@ impl Filters {
             forbidden.when(libc::SYS_fcntl, [(1, Eq, command as u32)])?;
         }
 
-        let mut controls = Refusals::default();
+        let mut controls = Calls::default();
         let harmless = [libc::FIONREAD, libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX];
         controls.when(libc::SYS_ioctl, harmless.map(|request| (1, Ne, request as u32)))?;
 
         Ok(Self(vec![
             forbidden.with_error(libc::EPERM)?,
             controls.with_error(libc::ENOTTY)?,
-            Refusals::of(ABSENT).with_error(libc::ENOSYS)?,
-            Refusals::of(UNSUPPORTED).with_error(libc::EOPNOTSUPP)?,
+            Calls::of(ABSENT).with_error(libc::ENOSYS)?,
+            Calls::of(UNSUPPORTED).with_error(libc::EOPNOTSUPP)?,
             refuse_unknown_calls(),
         ]))
     }
 
     /// For a program that shares the host's file system: Landlock guards no metadata, and before version 3 no truncation.
     pub fn for_host_files() -> Result<Self> {
-        let mut truncation = Refusals::of(&[libc::SYS_truncate]);
+        let mut truncation = Calls::of(&[libc::SYS_truncate]);
         let mask = MaskedEq((libc::O_TRUNC | 3) as u64);
         for without_writing in [libc::O_TRUNC, libc::O_TRUNC | 3] {
             truncation.when(libc::SYS_openat, [(2, mask.clone(), without_writing as u32)])?;
             #[cfg(target_arch = "x86_64")]
             truncation.when(libc::SYS_open, [(1, mask.clone(), without_writing as u32)])?;
         }
-        Ok(Self(vec![truncation.with_error(libc::EPERM)?, Refusals::of(WITHOUT_EFFECT).with_error(0)?]))
+        Ok(Self(vec![truncation.with_error(libc::EPERM)?, Calls::of(WITHOUT_EFFECT).with_error(0)?]))
     }
 
     /// Where Landlock is too old to keep signals in, a program may signal only its first process and its own group.
     pub fn for_signals_only_to(leader: Pid) -> Result<Self> {
         let leader = leader.as_raw_nonzero().get();
-        let mut signals = Refusals::default();
+        let mut signals = Calls::default();
         signals.when(libc::SYS_kill, [0, leader, -leader].map(|target| (0, Ne, target as u32)))?;
         for call in [libc::SYS_tkill, libc::SYS_tgkill, libc::SYS_rt_sigqueueinfo, libc::SYS_rt_tgsigqueueinfo] {
             signals.when(call, [(0, Ne, leader as u32)])?;
@@ -196,9 +200,44 @@ impl Filters {
         Ok(Self(vec![signals.with_error(libc::EPERM)?]))
     }
 
+    /// Tells the tracer of every call by which a run could bring one of the stopping signals on itself.
+    pub fn for_reporting_signals() -> Result<Self> {
+        let mut calls = Calls::of(&[
+            libc::SYS_kill,
+            libc::SYS_tkill,
+            libc::SYS_tgkill,
+            libc::SYS_rt_sigqueueinfo,
+            libc::SYS_rt_tgsigqueueinfo,
+            libc::SYS_pidfd_send_signal,
+            libc::SYS_timer_create,
+            libc::SYS_seccomp,
+        ]);
+        for option in [libc::PR_SET_PDEATHSIG, libc::PR_SET_SECCOMP] {
+            calls.when(libc::SYS_prctl, [(0, Eq, option as u32)])?;
+        }
+        for resource in [Resource::Cpu, Resource::Rttime] {
+            calls.when(libc::SYS_prlimit64, [(1, Eq, resource as u32)])?;
+            #[cfg(target_arch = "x86_64")]
+            calls.when(libc::SYS_setrlimit, [(0, Eq, resource as u32)])?;
+        }
+        // A child can be made to announce its end with any signal.
+        for signal in STOPPING_SIGNALS {
+            calls.when(libc::SYS_clone, [(0, MaskedEq(0xff), signal as u32)])?;
+        }
+        Ok(Self(vec![calls.with_action(SeccompAction::Trace(0))?]))
+    }
+
     pub fn apply(&self) -> Result<()> {
         Ok(self.0.iter().try_for_each(|program| seccompiler::apply_filter(program))?)
     }
+}
+
+/// Whether a filter can report calls to a tracer here. At level 4 nothing else has shown that seccomp works.
+pub fn can_report() -> bool {
+    let action = libc::SECCOMP_RET_TRACE;
+    // SAFETY: this operation only reads the number that it is pointed to.
+    let is_offered = unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_GET_ACTION_AVAIL, 0, &action) } == 0;
+    is_offered && TargetArch::try_from(std::env::consts::ARCH).is_ok()
 }
 
 /// Written out, because the filter compiler cannot compare a call's number with a bound.

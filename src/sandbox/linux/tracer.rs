@@ -1,0 +1,106 @@
+//! Follows the processes of a run, to learn from the kernel how each of them ended.
+//!
+//! A shell reports a crash and `exit(139)` alike, and forgets both inside a pipeline, and a compiler only says in words
+//! that a part of it was killed. A tracer is told of every ending before the parent is, and no process of the run can
+//! prevent or imitate that.
+
+use std::collections::HashSet;
+use std::io;
+
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+use super::procfs;
+use super::ptrace::{self, Event, Tracee};
+use crate::sandbox::launchers::SHELL;
+use crate::sandbox::request::STOPPING_SIGNALS;
+use crate::sandbox::sample::Traced;
+use crate::sandbox::wire::Job;
+
+/// A student's program is traced only for its ending. What it starts is its own business, as in a simple run.
+const FOR_PROGRAM: i32 = libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_EXITKILL;
+const FOR_LINE: i32 = FOR_PROGRAM | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK;
+const FOR_SIGNALS: i32 = FOR_LINE | libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACESECCOMP;
+
+pub struct Tracer {
+    pub seen: Traced,
+    leader: Pid,
+    follows_everything: bool,
+    /// How a path to each launcher ends, such as `/wgrep`.
+    path_endings: Vec<String>,
+    /// The processes that have made the stop with which tracing starts.
+    started: HashSet<Pid>,
+    launched: HashSet<Pid>,
+}
+
+impl Tracer {
+    pub fn new(leader: Pid, job: &Job) -> Self {
+        let path_ending = |(name, _): &(String, _)| format!("/{}", name.rsplit('/').next().unwrap_or(name));
+        Self {
+            seen: Traced::default(),
+            leader,
+            follows_everything: job.tracing.for_signals,
+            path_endings: job.launchers.iter().map(path_ending).collect(),
+            started: HashSet::new(),
+            launched: HashSet::new(),
+        }
+    }
+
+    /// Handles what the traced processes have done, until one of our own children has ended. That one is left for the
+    /// caller to reap. It is an error when no process is left.
+    pub fn next_ended_child(&mut self) -> io::Result<Option<Pid>> {
+        // The bound keeps a program that raises signals without end from holding the helper here.
+        for _ in 0..256 {
+            match ptrace::peek_at_any_event()? {
+                None => break,
+                Some((process, Event::Ended { signal })) => {
+                    self.note_ending(process, signal);
+                    if process == self.leader || procfs::is_our_child(process) {
+                        return Ok(Some(process));
+                    }
+                    // This passes it on to its parent, whose account will include it.
+                    waitpid(Some(process), WaitOptions::NOHANG)?;
+                }
+                // It fails when the process has just been killed, which the next event then tells.
+                Some((process, Event::Stopped { signal, cause })) => drop(self.resume(process, signal, cause)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn note_ending(&mut self, process: Pid, signal: Option<i32>) {
+        self.started.remove(&process);
+        self.seen.got_stopping_signal |= signal.is_some_and(|signal| STOPPING_SIGNALS.contains(&signal));
+        if self.launched.remove(&process) && signal != Some(libc::SIGPIPE) {
+            self.seen.launched_signal = self.seen.launched_signal.or(signal);
+        }
+    }
+
+    fn resume(&mut self, process: Pid, signal: i32, cause: i32) -> io::Result<()> {
+        let tracee = Tracee(process);
+        // A signal from outside can come before the stop with which tracing starts.
+        if [libc::SIGTRAP, libc::SIGSTOP].contains(&signal) && self.started.insert(process) {
+            tracee.set_options(if self.follows_everything { FOR_SIGNALS } else { FOR_LINE })?;
+            return tracee.resume(0);
+        }
+        match cause {
+            0 => self.seen.got_stopping_signal |= STOPPING_SIGNALS.contains(&signal),
+            libc::PTRACE_EVENT_SECCOMP => self.seen.may_have_sent_signal = true,
+            libc::PTRACE_EVENT_EXEC if self.runs_a_launcher(process) => {
+                self.launched.insert(process);
+                if !self.follows_everything {
+                    tracee.set_options(FOR_PROGRAM)?;
+                }
+            }
+            _ => {}
+        }
+        tracee.resume(if cause == 0 { signal } else { 0 })
+    }
+
+    /// The process is stopped before its first instruction, so its command line is still as it was typed.
+    fn runs_a_launcher(&self, process: Pid) -> bool {
+        let line = std::fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
+        let mut words = line.split(|byte| *byte == 0);
+        let typed = words.next().filter(|first| *first != SHELL.as_bytes()).or_else(|| words.next());
+        typed.is_some_and(|path| self.path_endings.iter().any(|ending| path.ends_with(ending.as_bytes())))
+    }
+}

@@ -1,0 +1,38 @@
+//! What the system can tell about the processes of a run.
+
+use std::time::Duration;
+
+use rustix::process::Pid;
+
+/// What the live processes use at one moment.
+#[derive(Default)]
+pub struct Sample {
+    pub processes: Vec<Pid>,
+    /// Processes and threads.
+    pub tasks: u32,
+    /// The tasks that have or want a core.
+    pub runnable: u32,
+    /// A process is held by a signal such as SIGSTOP.
+    pub is_stopped: bool,
+    pub cpu: Duration,
+    pub resident_kib: u64,
+}
+
+/// What tracing a run has shown.
+#[derive(Clone, Copy, Default)]
+pub struct Traced {
+    pub launched_signal: Option<i32>,
+    /// A process got one of the signals with which people and systems end a program.
+    pub got_stopping_signal: bool,
+    /// A process made a system call that can cause such a signal.
+    pub may_have_sent_signal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), expect(dead_code, reason = "nothing searches here"))]
+pub enum LoopSearch {
+    Proved,
+    NotProved,
+    /// The program may have noticed the search, as when it cut a long write short, so the run must not count.
+    SpoiledTheRun,
+}
