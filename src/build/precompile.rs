@@ -13,8 +13,9 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::compile::build_request;
 use super::includes::{cost, leading_headers};
-use super::{Recipe, build_request};
+use super::recipe::Recipe;
 use crate::sandbox::{Collect, Ending, Execution, Limits, Request, Sandbox};
 
 /// Precompiling takes about as long as is saved by this many uses.

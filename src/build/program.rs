@@ -2,13 +2,22 @@
 
 use std::sync::Arc;
 
-use super::{Recipe, Toolchain};
+use bytesize::ByteSize;
+
+use super::executables::Executables;
+use super::recipe::Recipe;
+use super::toolchain::Toolchain;
+use crate::intake::DataFiles;
 use crate::model::language::Language;
-use crate::sandbox::{Bundle, Files, Limits, Request};
+use crate::sandbox::{Bundle, Files, Limits, PROGRAM_FOLDER, Request};
 use crate::store::digest::Digest;
+use crate::store::files::has_room_for;
 
 /// The most that a Java runtime accepts.
 const LARGEST_STACK: u64 = 1 << 30;
+
+/// No import can reach a file of this name.
+const PYTHON_LAUNCHER: &str = "grader.launcher.py";
 
 pub struct Program {
     /// The key of its recipe.
@@ -21,14 +30,30 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(recipe: &Recipe, files: Files) -> Self {
+    pub(super) fn new(recipe: &Recipe, mut files: Files) -> Self {
+        let mut command = recipe.run_command();
+        let executables = Executables::left_by(recipe, &files);
+        if let (Some(word), Some(path)) = (command.first_mut(), executables.program()) {
+            *word = format!("{PROGRAM_FOLDER}/{path}");
+        }
+        let DataFiles { resources, .. } = &recipe.sources.data;
+        let mut additions = resources.clone();
+        let script = format!("{PROGRAM_FOLDER}/{}", recipe.sources.main);
+        if let Some(at) =
+            command.iter().position(|word| *word == script).filter(|at| *at > 0 && recipe.sources.needs_import_help)
+        {
+            additions.insert(PYTHON_LAUNCHER.into(), include_bytes!("launcher.py").into());
+            command.insert(at, format!("{PROGRAM_FOLDER}/{PYTHON_LAUNCHER}"));
+        }
+        additions.retain(|name, _| has_room_for(&files, name));
+        files.extend(additions);
         Self {
             key: recipe.key,
             language: recipe.language.clone(),
             bundle: Bundle::new(files),
             named_files: recipe.named_files(),
             toolchain: recipe.toolchain.clone(),
-            command: recipe.run_command(),
+            command,
         }
     }
 
@@ -37,6 +62,7 @@ impl Program {
         let fill = |word: &String| {
             word.replace("{memory}", &memory.to_string()).replace("{stack}", &memory.min(LARGEST_STACK).to_string())
         };
+        let limits = Limits { memory: ByteSize(memory.saturating_add(self.language.runtime_bytes)), ..limits };
         Request {
             environment: self.toolchain.environment.clone(),
             toolchain: &self.toolchain.paths,

@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
-use super::Toolchain;
+use super::toolchain::Toolchain;
 use crate::intake::Sources;
-use crate::model::language::Language;
+use crate::model::language::{Language, Syntax};
 use crate::sandbox::{Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
 use crate::store::cache;
 use crate::store::digest::{Digest, Digester};
+use crate::text::source::literals::strings;
 
 pub struct Recipe {
     pub key: Digest,
-    /// Of the files alone.
+    /// Of the files alone, with the data files that were handed in.
     pub source_digest: Digest,
     pub language: Language,
     pub toolchain: Arc<Toolchain>,
@@ -31,7 +30,12 @@ impl Recipe {
         limits: Limits,
         level: Level,
     ) -> Self {
-        let source_digest = Digester::new().files(&files).finish();
+        let mut source_digest = Digester::new();
+        source_digest.files(&files);
+        for data in [&sources.data.handed_in, &sources.data.resources].into_iter().filter(|data| !data.is_empty()) {
+            source_digest.files(data);
+        }
+        let source_digest = source_digest.finish();
         let mut key = cache::key_for("build");
         key.digest(source_digest)
             .value(&sources)
@@ -66,6 +70,7 @@ impl Recipe {
     fn expand(&self, template: &[String], sources: &[String]) -> Vec<String> {
         // A student names the files, and a compiler takes a name that starts so for an option.
         let as_path = |name: &String| if name.starts_with(['-', '@']) { format!("./{name}") } else { name.clone() };
+        let main_folder = self.sources.main.rsplit_once('/').map_or(".".into(), |(folder, _)| as_path(&folder.into()));
         let words = template.iter().flat_map(|word| match word.as_str() {
             "{flags}" => self.language.flags.clone(),
             "{sources}" => sources.iter().map(as_path).collect(),
@@ -73,6 +78,7 @@ impl Recipe {
                 let word = word.replace("{dir}", PROGRAM_FOLDER).replace("{flags}", &self.language.flags.join(" "));
                 vec![
                     word.replace("{main_class}", &self.sources.main_class)
+                        .replace("{main_folder}", &main_folder)
                         .replace("{main}", &as_path(&self.sources.main)),
                 ]
             }
@@ -82,12 +88,9 @@ impl Recipe {
 
     /// Data files that the sources name in quotes, which explains many a missing output.
     pub fn named_files(&self) -> Vec<String> {
-        let texts = self.sources.compile.iter().filter_map(|name| self.files.get(name));
-        let lines = texts.flat_map(|text| text.lines()).filter(|line| !line.trim_ascii_start().starts_with(b"//"));
-        let quoted = lines.flat_map(|line| line.split(|&byte| byte == b'"').skip(1).step_by(2));
-        let is_file =
-            |text: &&[u8]| text.len() < 80 && text.len() > 4 && text.ends_with(b".txt") && !text.contains(&b'=');
-        let mut names: Vec<String> = quoted.filter(is_file).map(|name| name.to_str_lossy().into_owned()).collect();
+        let texts = self.sources.compile.iter().filter_map(|name| Some((self.files.get(name)?, Syntax::of_file(name))));
+        let is_file = |text: &String| (5..80).contains(&text.len()) && text.ends_with(".txt") && !text.contains('=');
+        let mut names: Vec<String> = texts.flat_map(|(text, syntax)| strings(text, syntax)).filter(is_file).collect();
         names.sort();
         names.dedup();
         names.truncate(4);

@@ -11,7 +11,7 @@ use super::file::{AssignmentKeys, LimitKeys};
 use super::{Course, CourseProgram, Reference, Tree};
 use crate::intake::{ProvidedFile, Rules};
 use crate::judge::{Compare, ExitRule};
-use crate::model::language::{Language, Syntax};
+use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
@@ -156,7 +156,11 @@ impl Assignment {
 
 /// All the course's languages, with this assignment's flags.
 fn with_flags(keys: &AssignmentKeys, course: &Course) -> Result<Vec<Language>> {
-    let known: Vec<&str> = course.languages.iter().map(|language| language.name.as_str()).collect();
+    let mut languages = course.languages.clone();
+    if keys.languages.iter().flatten().any(|name| name == MAKE) && languages.iter().all(|own| own.name != MAKE) {
+        languages.push(Language::make("program"));
+    }
+    let known: Vec<&str> = languages.iter().map(|language| language.name.as_str()).collect();
     let mut named = keys.languages.iter().flatten().chain(keys.flags.keys());
     if let Some(name) = named.find(|name| !known.contains(&name.as_str())) {
         bail!("there is no language {name:?}. Use one of {}, or add a table [languages.{name}]", known.join(", "));
@@ -165,10 +169,9 @@ fn with_flags(keys: &AssignmentKeys, course: &Course) -> Result<Vec<Language>> {
         keys.languages.as_ref().is_none_or(|names| !names.is_empty()),
         "`languages` is empty; leave it out to allow any"
     );
-    let mut languages = course.languages.clone();
     for language in &mut languages {
         if let Some(flags) = keys.flags.get(&language.name) {
-            language.flags.clone_from(flags);
+            language.set_flags(flags.clone());
         }
         if keys.sanitize && language.entry == Syntax::C {
             language.flags.extend(SANITIZER_FLAGS.map(String::from));

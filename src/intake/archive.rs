@@ -11,7 +11,7 @@ use super::blob::Blob;
 use super::item::{Content, Item, charge, encrypted, zip_failure};
 use super::kinds::{self, Kind};
 use super::limits::{Allowance, Stop};
-use super::paths;
+use super::{legacy, paths};
 use crate::text::decode::decode;
 
 const LONGEST_LINK: u64 = 4096;
@@ -60,10 +60,12 @@ pub fn list(item: &Item, allowance: &mut Allowance, in_download: bool) -> Result
         Kind::OtherArchive(what) => {
             Err(Stop::Refused(format!("{name} is {what}, which cannot be read. Pack it as a zip or tar.gz file.")))
         }
-        Kind::Foreign(what) => Err(Stop::Refused(format!("{name} is {what}, not an archive."))),
         // The oldest kind of tar file has no mark.
         Kind::Other if paths::extension(name) == "tar" => list_tar(name, &item.blob(allowance)?, allowance),
-        Kind::Other => Err(Stop::damaged(name, "it is no zip or tar archive")),
+        kind => Err(match kind.foreign() {
+            Some(what) => Stop::Refused(format!("{name} is {what}, not an archive.")),
+            None => Stop::damaged(name, "it is no zip or tar archive"),
+        }),
     }
 }
 
@@ -75,18 +77,14 @@ fn list_zip(name: &str, blob: Blob, allowance: &Allowance, in_download: bool) ->
     let mut listing = Listing { hides_entries: archive.has_duplicate_names(), ..Listing::default() };
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index).map_err(|error| zip_failure(name, error))?;
-        // macOS writes UTF-8 without saying so. Other names are CP437, as the format lays down.
-        let raw = match std::str::from_utf8(entry.name_raw()) {
-            Ok(raw) => raw.into(),
-            Err(_) => entry.name().unwrap_or_else(|_| String::from_utf8_lossy(entry.name_raw())),
-        };
+        let raw = legacy::zip_name(entry.name_raw());
         let zipped = Content::Zipped { archive: archive.clone(), index, in_download };
-        let content = if entry.is_dir() || raw.ends_with('\\') {
+        let content = if raw.ends_with(['/', '\\']) {
             Content::FolderName
         } else if entry.encrypted() {
             return Err(encrypted(name));
         } else if entry.is_symlink() {
-            Content::Link(decode(&Item { path: raw.to_string(), content: zipped }.read(LONGEST_LINK)?).text)
+            Content::Link(decode(&Item { path: raw.clone(), content: zipped }.read(LONGEST_LINK)?).text)
         } else {
             zipped
         };
@@ -101,8 +99,8 @@ fn list_tar(name: &str, blob: &Blob, allowance: &Allowance) -> Result<Listing, S
     let mut files: HashMap<String, Blob> = HashMap::new();
     for entry in tar::Archive::new(blob.clone()).entries_with_seek().map_err(failed)? {
         let entry = entry.map_err(failed)?;
-        let raw = decode(&entry.path_bytes()).text;
-        let target = decode(&entry.link_name_bytes().unwrap_or_default()).text;
+        let raw = legacy::windows_name(&entry.path_bytes());
+        let target = legacy::windows_name(&entry.link_name_bytes().unwrap_or_default());
         let content = match entry.header().entry_type() {
             EntryType::XGlobalHeader => continue,
             EntryType::Directory => Content::FolderName,

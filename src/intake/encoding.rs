@@ -28,7 +28,7 @@ pub fn remove_nulls(path: &str, bytes: &mut Vec<u8>, rules: &Rules, notes: &mut 
 /// C and C++ compilers pass other bytes through. The other built-in languages insist on UTF-8.
 pub fn convert_to_utf8(files: &mut Files, rules: &Rules, notes: &mut Notes) {
     for (path, bytes) in files {
-        let Some(syntax @ (Syntax::Java | Syntax::Python | Syntax::Rust)) = rules.entry_of(path) else { continue };
+        let Some(syntax @ (Syntax::Java | Syntax::Python | Syntax::Rust)) = rules.syntax_of(path) else { continue };
         let is_other_than_utf8 = |name: &[u8]| !name.to_ascii_lowercase().starts_with(b"utf");
         let python_reads_it = syntax == Syntax::Python && declared_encoding(bytes).is_some_and(is_other_than_utf8);
         let decoded = decode(bytes);

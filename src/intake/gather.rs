@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::item::{Content, Item};
 use super::kinds::{self, Kind};
 use super::limits::{self, Allowance, MIB, Stop};
+use super::litter::ToolFolders;
 use super::notes::Notes;
 use super::rules::Rules;
 use super::{archive, encoding, folder, names, paths};
@@ -19,6 +20,8 @@ pub struct Gathered {
     pub files: Files,
     /// Listed but no part of the program, unless a source includes one.
     pub spare: BTreeMap<String, Item>,
+    /// The folders that were listed, some of which may hold no file.
+    pub folders: BTreeSet<String>,
     pub notes: Notes,
     /// The names of the archives that wrapped everything, without their extensions.
     pub wrappers: Vec<String>,
@@ -27,6 +30,8 @@ pub struct Gathered {
     litter: BTreeSet<String>,
     allowance: Allowance,
     source_bytes: u64,
+    /// The bytes and the number of data files that may still be read.
+    data_room: (u64, usize),
     archives: usize,
 }
 
@@ -35,12 +40,14 @@ impl Gathered {
         Self {
             files: Files::new(),
             spare: BTreeMap::new(),
+            folders: BTreeSet::new(),
             notes: Notes::default(),
             wrappers: Vec::new(),
             faults: Vec::new(),
             litter: BTreeSet::new(),
             allowance: Allowance::STUDENT,
             source_bytes: 0,
+            data_room: (limits::DATA_BYTES, limits::DATA_FILES),
             archives: 0,
         }
     }
@@ -72,17 +79,20 @@ impl Gathered {
 
     /// Enters `items`, and all that lies in the folders among them, in `spare`. Returns their paths.
     fn list(&mut self, mut items: Vec<Item>) -> Result<BTreeSet<String>, Stop> {
-        let (mut fresh, mut links) = (BTreeSet::new(), Vec::new());
+        let (mut fresh, mut links, mut specials) = (BTreeSet::new(), Vec::new(), Vec::new());
         items.reverse();
         while let Some(item) = items.pop() {
             if let Some(litter) = kinds::litter_in(&item.path) {
                 self.litter.insert(litter.into());
+                // A folder that holds only a .gitkeep is there for a build to write in.
+                self.folders.extend((litter == paths::name(&item.path)).then(|| paths::parent(&item.path).into()));
                 continue;
             }
             self.allowance.count_entry()?;
             match &item.content {
-                Content::FolderName => {}
+                Content::FolderName => drop(self.folders.insert(item.path)),
                 Content::Folder(path) => {
+                    self.folders.insert(item.path.clone());
                     for child in folder::children(path)?.into_iter().rev() {
                         match paths::safe(&paths::join(&item.path, &child.path)) {
                             Some(path) => items.push(Item { path, ..child }),
@@ -91,9 +101,7 @@ impl Gathered {
                     }
                 }
                 Content::Link(target) => links.push((item.path.clone(), target.clone())),
-                Content::Special => {
-                    self.faults.push(format!("{} is not an ordinary file, and was not read.", item.path))
-                }
+                Content::Special => specials.push(item.path),
                 _ => {
                     if !fresh.insert(item.path.clone()) {
                         self.notes.add(format!("{} was handed in twice; the later copy counts.", item.path));
@@ -102,6 +110,13 @@ impl Gathered {
                 }
             }
         }
+        let tools = ToolFolders::among(fresh.iter().map(String::as_str));
+        let mut is_kept = |path: &str| tools.litter_in(path).map(|litter| self.litter.insert(litter.into())).is_none();
+        self.spare.retain(|path, _| is_kept(path));
+        fresh.retain(|path| self.spare.contains_key(path));
+        links.retain(|(path, _)| is_kept(path));
+        specials.retain(|path| is_kept(path));
+        self.faults.extend(specials.iter().map(|path| format!("{path} is not an ordinary file, and was not read.")));
         for (path, target) in links {
             match paths::resolve(paths::parent(&path), &target).and_then(|target| self.spare.get(&target)) {
                 Some(target) => {
@@ -118,7 +133,7 @@ impl Gathered {
     }
 
     fn read_sources(&mut self, fresh: &BTreeSet<String>, rules: &Rules) -> Result<(), Stop> {
-        let wanted = |path: &&String| rules.takes(path) || names::hidden_extension(path, rules).is_some();
+        let wanted = |path: &&String| rules.is_for_build(path) || names::hidden_extension(path, rules).is_some();
         for path in fresh.iter().filter(wanted) {
             self.take(path)?;
             if let Some(bytes) = self.files.get_mut(path) {
@@ -136,13 +151,11 @@ impl Gathered {
         if self.source_bytes > limits::ALL_SOURCE_BYTES {
             return Err(Stop::over(format_args!("The sources hold more than {} MiB", limits::ALL_SOURCE_BYTES / MIB)));
         }
-        match kinds::by_content(&bytes) {
-            Kind::Other => {}
-            Kind::Foreign(what) => {
-                self.faults.push(format!("{path} is {what}, not source code. Save the program as plain text."));
-                return Ok(false);
-            }
-            _ => return Ok(false),
+        let kind = kinds::by_content(&bytes);
+        if kind != Kind::Other {
+            let fault = |what| format!("{path} is {what}, not source code. Save the program as plain text.");
+            self.faults.extend(kind.foreign().map(fault));
+            return Ok(false);
         }
         if bytes.len() as u64 > limits::SOURCE_BYTES {
             return Err(Stop::over(format_args!("{path} is larger than {} MiB", limits::SOURCE_BYTES / MIB)));
@@ -152,6 +165,71 @@ impl Gathered {
         self.spare.remove(path);
         self.files.insert(path.into(), encoding::from_utf16(path, bytes, &mut self.notes));
         Ok(true)
+    }
+
+    /// Moves a spare file that need not be text into `files`.
+    pub fn take_as_it_is(&mut self, path: &str) -> Result<bool, Stop> {
+        let bytes = if self.spare.contains_key(path) { self.read_data(path)? } else { None };
+        let Some(bytes) = bytes else { return Ok(false) };
+        self.spare.remove(path);
+        self.files.insert(path.into(), bytes);
+        Ok(true)
+    }
+
+    /// A file's bytes as they are. `None` for one that is compiled, damaged or too large, which refuses nobody's work.
+    pub fn read_data(&mut self, path: &str) -> Result<Option<Vec<u8>>, Stop> {
+        let (bytes_left, files_left) = self.data_room;
+        let read = match self.spare.get(path) {
+            _ if files_left == 0 => Err(Stop::too_much_data(path)),
+            Some(item) if item.kind().is_ok_and(|kind| kind == Kind::Compiled) => return Ok(None),
+            Some(item) if item.size() > bytes_left => Err(Stop::too_much_data(path)),
+            Some(item) => item.read(item.size()),
+            None => Ok(self.files.get(path).cloned().unwrap_or_default()),
+        };
+        match read {
+            Ok(bytes) if bytes.len() as u64 <= bytes_left => {
+                self.data_room = (bytes_left - bytes.len() as u64, files_left - 1);
+                Ok(Some(bytes))
+            }
+            Ok(_) => Ok(None),
+            Err(Stop::Refused(cause)) => {
+                self.notes.add(cause);
+                Ok(None)
+            }
+            Err(ours) => Err(ours),
+        }
+    }
+
+    /// The paths of all the files, in the program or not.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.keys().chain(self.spare.keys())
+    }
+
+    /// Takes pairs of an old and a new path. A file is renamed only where no other has or wants its new path.
+    pub fn rename(&mut self, changes: Vec<(String, String)>, how: &str) {
+        let mut wishes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        changes.into_iter().for_each(|(old, new)| wishes.entry(new).or_default().push(old));
+        for (new, olds) in wishes {
+            let [old] = &olds[..] else { continue };
+            if self.files.contains_key(&new) || self.spare.contains_key(&new) {
+                continue;
+            }
+            if let Some(bytes) = self.files.remove(old) {
+                let shown = if paths::parent(old) == paths::parent(&new) { paths::name(&new) } else { &new };
+                self.notes.add(format!("{old} was read as {shown}, {how}."));
+                self.files.insert(new, bytes);
+            } else if let Some(item) = self.spare.remove(old) {
+                // It may be a required file, or one that a source includes.
+                self.spare.insert(new, item);
+            }
+        }
+    }
+
+    /// Moves files out of the program, and tells the student of the sources among them.
+    pub fn leave_out(&mut self, why: &str, rules: &Rules, is_left_out: impl Fn(&str) -> bool) {
+        let aside: Vec<String> = self.files.keys().filter(|path| is_left_out(path)).cloned().collect();
+        self.notes.add_list(why, aside.iter().filter(|path| rules.compiles(path)));
+        aside.iter().for_each(|path| self.set_aside(path));
     }
 
     /// Moves a file out of the program.

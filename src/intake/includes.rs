@@ -6,7 +6,7 @@ use super::gather::Gathered;
 use super::limits::{self, Stop};
 use super::rules::{Rules, belongs};
 use super::supply::Supplied;
-use super::{kinds, paths};
+use super::{kinds, legacy, paths};
 use crate::model::language::Syntax;
 use crate::text::source::c::{Include, scan_c};
 use crate::text::words::is_in;
@@ -43,8 +43,8 @@ pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> R
     let mut waiting: Vec<String> =
         gathered.files.keys().filter(|path| has_build_file || is_c(path) || path.ends_with(".c")).cloned().collect();
     let mut by_name: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for path in gathered.files.keys().chain(gathered.spare.keys()) {
-        by_name.entry(paths::name(path).to_lowercase()).or_default().push(path.clone());
+    for path in gathered.paths() {
+        by_name.entry(paths::fold(paths::name(path))).or_default().push(path.clone());
     }
     let includes = waiting.iter().filter_map(|path| gathered.files.get(path)).flat_map(|bytes| scan_c(bytes).includes);
     let spelled: BTreeSet<String> = includes.map(|include| paths::name(&include.name).into()).collect();
@@ -53,7 +53,9 @@ pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> R
         let Some(bytes) = gathered.files.get(&path).cloned() else { continue };
         let (mut mended, mut copied) = (Vec::new(), 0);
 
-        for include in scan_c(&bytes).includes {
+        for mut include in scan_c(&bytes).includes {
+            let written = bytes.get(include.span.start + 1..include.span.end - 1).unwrap_or_default();
+            include.name = legacy::windows_name(written);
             let Some(target) = find(&path, &include, &by_name, &spelled, gathered) else { continue };
             count += 1;
             if count > limits::INCLUDES {
@@ -70,8 +72,10 @@ pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> R
                 waiting.extend(take_companion(&target, gathered, rules)?);
             }
             let route = paths::route(paths::parent(&path), &target);
-            let is_right = include.is_quoted && include.name.trim_start_matches("./") == route;
-            let is_searched_for = has_build_file && target.ends_with(&include.name);
+            // The compiler looks for the very bytes of the name, and files are written with names in UTF-8.
+            let is_utf8 = written == include.name.as_bytes();
+            let is_right = is_utf8 && include.is_quoted && include.name.trim_start_matches("./") == route;
+            let is_searched_for = is_utf8 && has_build_file && target.ends_with(&include.name);
             if !is_right && !is_searched_for && !route.contains(['"', '\n', '\r']) {
                 mended.extend(bytes.get(copied..include.span.start).unwrap_or_default());
                 mended.extend(format!("\"{route}\"").bytes());
@@ -113,7 +117,7 @@ fn find(
 ) -> Option<String> {
     let wanted = include.name.replace('\\', "/");
     let name = paths::name(&wanted);
-    let candidates = by_name.get(&name.to_lowercase())?;
+    let candidates = by_name.get(&paths::fold(name))?;
     let direct = paths::resolve(paths::parent(from), &wanted).unwrap_or_default();
     if include.is_quoted && (gathered.files.contains_key(&direct) || gathered.spare.contains_key(&direct)) {
         return Some(direct);
@@ -133,7 +137,7 @@ fn find(
     };
     let merit = |path: &String| {
         (
-            path.to_lowercase() == direct.to_lowercase(),
+            paths::fold(path) == paths::fold(&direct),
             gathered.files.contains_key(path),
             format!("/{path}").ends_with(&tail),
             paths::name(path) == name,

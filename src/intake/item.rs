@@ -51,6 +51,16 @@ impl Item {
         })
     }
 
+    /// As the disk or the archive gives it. Where that cannot be told, reading the file will say why.
+    pub fn size(&self) -> u64 {
+        match &self.content {
+            Content::File(path) => path.symlink_metadata().map_or(0, |metadata| metadata.len()),
+            Content::Bytes(blob) => blob.length(),
+            Content::Zipped { archive, index, .. } => archive.by_index_data(*index).map_or(0, |entry| entry.size()),
+            _ => 0,
+        }
+    }
+
     pub fn kind(&self) -> Result<Kind, Stop> {
         Ok(kinds::by_content(&self.read(kinds::HEAD)?))
     }
@@ -77,7 +87,7 @@ impl Item {
             Content::Zipped { archive, index, in_download } => {
                 let mut archive = archive.clone();
                 let outcome = match archive.by_index(*index) {
-                    Ok(mut file) => consume(&mut file).map_err(|error| Stop::reading(name, error)),
+                    Ok(mut file) => consume(&mut file).map_err(|error| zip_failure(name, error.into())),
                     Err(error) => Err(zip_failure(name, error)),
                 };
                 outcome.map_err(|stop| match in_download {
@@ -101,11 +111,16 @@ pub fn charge(blob: Blob, name: &str, allowance: &mut Allowance) -> Result<Blob,
 
 pub fn zip_failure(name: &str, error: ZipError) -> Stop {
     match error {
-        ZipError::Io(error) => Stop::reading(name, error),
         ZipError::InvalidPassword | ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => encrypted(name),
-        ZipError::CompressionMethodNotSupported(_) | ZipError::UnsupportedArchive(_) => Stop::Refused(format!(
-            "{name} is packed in a way that cannot be read ({error}). Make an ordinary zip file, with Deflate."
-        )),
+        ZipError::Io(error) if error.kind() != io::ErrorKind::Unsupported || error.raw_os_error().is_some() => {
+            Stop::reading(name, error)
+        }
+        ZipError::Io(_) | ZipError::CompressionMethodNotSupported(_) | ZipError::UnsupportedArchive(_) => {
+            Stop::Refused(format!(
+                "{name} is packed in a way that cannot be read, such as LZMA, XZ or Zstandard. \
+                 Make an ordinary zip file, with Deflate."
+            ))
+        }
         error => Stop::damaged(name, error),
     }
 }

@@ -10,9 +10,11 @@ const SOURCE_EXTENSIONS: &str = "c cc cpp cxx c++ h hh hpp hxx py java rs go js 
 const ARCHIVE_EXTENSIONS: &str = "zip tar tgz gz rar 7z bz2 tbz2 xz txz zst";
 const DOCUMENT_EXTENSIONS: &str = "docx doc odt pages pdf rtf pptx xlsx png jpg jpeg heic";
 const SYSTEM_LITTER: &str = "__macosx thumbs.db desktop.ini $recycle.bin";
-const TOOL_LITTER: &str = "__pycache__ node_modules cmakefiles site-packages venv deriveddata ipch";
+const TOOL_LITTER: &str = "__pycache__ node_modules cmakefiles site-packages dist-packages __pypackages__ venv \
+                           deriveddata ipch _deps vcpkg_installed bower_components";
 const SIDE_FOLDERS: &str = "old backup backups bak archive previous draft drafts unused test tests testing example \
-                            examples sample samples starter template build debug release x64 obj out target cases";
+                            examples sample samples starter template build debug release x64 obj out target cases \
+                            dist";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,12 +25,23 @@ pub enum Kind {
     OtherArchive(&'static str),
     /// No text, such as "a PDF document".
     Foreign(&'static str),
+    /// An executable, an object file or a library.
+    Compiled,
     Other,
 }
 
 impl Kind {
     pub fn is_archive(self) -> bool {
-        !matches!(self, Self::Foreign(_) | Self::Other)
+        !matches!(self, Self::Foreign(_) | Self::Compiled | Self::Other)
+    }
+
+    /// What a file is that is neither text nor an archive.
+    pub fn foreign(self) -> Option<&'static str> {
+        match self {
+            Self::Foreign(what) => Some(what),
+            Self::Compiled => Some("a compiled program"),
+            _ => None,
+        }
     }
 }
 
@@ -48,8 +61,9 @@ pub fn by_content(head: &[u8]) -> Kind {
         [0x89, b'P', b'N', b'G', ..] | [0xFF, 0xD8, 0xFF, ..] => Kind::Foreign("a picture"),
         [0x7F, b'E', b'L', b'F', ..]
         | [0xCF, 0xFA, 0xED, 0xFE, ..]
+        | [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..]
         | [0xCA, 0xFE, 0xBA, 0xBE, ..]
-        | [b'M', b'Z', _, 0, ..] => Kind::Foreign("a compiled program"),
+        | [b'M', b'Z', _, 0, ..] => Kind::Compiled,
         _ => Kind::Other,
     }
 }
@@ -94,7 +108,7 @@ pub fn is_litter(name: &str) -> bool {
         || among(TOOL_LITTER, name)
         || name.starts_with("tempCodeRunnerFile.")
         || name.starts_with("cmake-build-")
-        || among("dsym xcodeproj xcworkspace tlog", paths::extension(name))
+        || among("dsym xcodeproj xcworkspace tlog egg-info dist-info", paths::extension(name))
 }
 
 /// The outermost part of `path` that is litter.

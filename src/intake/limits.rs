@@ -8,6 +8,9 @@ pub const ENTRIES: usize = 50_000;
 pub const SOURCE_FILES: usize = 2_000;
 pub const SOURCE_BYTES: u64 = 8 * MIB;
 pub const ALL_SOURCE_BYTES: u64 = 32 * MIB;
+/// What a program reads, and what a build file may need beside the sources. More than this is left out with a note.
+pub const DATA_BYTES: u64 = 64 * MIB;
+pub const DATA_FILES: usize = 2_000;
 /// What has to be unpacked to see inside compressed tar files and inner archives.
 pub const UNPACKED_BYTES: u64 = 256 * MIB;
 /// Of the submission's own files.
@@ -42,6 +45,11 @@ impl Stop {
 
     pub fn too_many_entries() -> Self {
         Self::over(format_args!("The submission holds more than {ENTRIES} files"))
+    }
+
+    pub fn too_much_data(name: &str) -> Self {
+        let limit = format!("{} MiB and {DATA_FILES} files", DATA_BYTES / MIB);
+        Self::Refused(format!("{name} was left out: the files beside the sources may come to {limit}."))
     }
 
     /// For a file that is not a student's, whose every fault is a mistake in the call.

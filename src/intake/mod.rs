@@ -6,6 +6,8 @@
 
 mod archive;
 mod blob;
+mod build_file;
+mod data;
 mod download;
 mod encoding;
 mod folder;
@@ -14,7 +16,9 @@ mod hand_in;
 mod includes;
 mod item;
 mod kinds;
+mod legacy;
 mod limits;
+mod litter;
 mod names;
 mod notes;
 mod opened;
@@ -22,14 +26,16 @@ mod paths;
 mod prepare;
 mod program;
 mod repair;
+mod respell;
 mod rules;
+mod side_folders;
 mod supply;
 #[cfg(test)]
 pub mod tests;
 
 pub use download::{Class, Layout, read_class, read_one};
 pub use hand_in::{Arrival, HandIn};
-pub use opened::{Opened, Refusal, Sources};
+pub use opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
 pub use crate::store::files::Files;

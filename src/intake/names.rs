@@ -7,7 +7,9 @@ const UUID_LENGTH: usize = 36;
 
 /// `main.cpp` for `main.cpp.txt`, which Notepad makes.
 pub fn hidden_extension<'a>(path: &'a str, rules: &Rules) -> Option<&'a str> {
-    path.rsplit_once('.').filter(|(rest, last)| last.eq_ignore_ascii_case("txt") && rules.takes(rest)).map(|cut| cut.0)
+    path.rsplit_once('.')
+        .filter(|(rest, last)| last.eq_ignore_ascii_case("txt") && rules.is_for_build(rest))
+        .map(|cut| cut.0)
 }
 
 /// The folder that unpacking an archive of this name makes.

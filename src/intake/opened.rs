@@ -13,17 +13,38 @@ pub struct Opened {
     pub program: Result<Sources, Refusal>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Sources {
     pub language: String,
     /// Sorted, and without a source that another includes.
     pub compile: Vec<String>,
-    /// Sources that another includes, though perhaps under an `#if` that turns out false.
-    pub included: Vec<String>,
+    pub second_choice: Option<SecondChoice>,
     /// The file where the program starts.
     pub main: String,
     /// For Java, with its package; otherwise empty.
     pub main_class: String,
+    /// A Python program's imports need more than the folder of `main`, spelled exactly.
+    pub needs_import_help: bool,
+    pub data: DataFiles,
+}
+
+/// What to compile if the first choice does not build.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct SecondChoice {
+    pub compile: Vec<String>,
+    /// What the student is told if this builds.
+    pub note: String,
+}
+
+/// The files that a program reads as it runs, by the names that it opens them with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct DataFiles {
+    /// The course's, for the run's folder.
+    pub provided: Files,
+    /// The student's, for the run's folder. They take the place of the course's.
+    pub handed_in: Files,
+    /// For Java's class path.
+    pub resources: Files,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize)]

@@ -2,6 +2,9 @@
 
 use std::ffi::OsStr;
 
+use unicode_normalization::UnicodeNormalization;
+
+use super::legacy::is_second_half;
 use crate::text::escape::one_line;
 
 const LONGEST_NAME: usize = 255;
@@ -32,7 +35,15 @@ pub fn resolve(folder: &str, relative: &str) -> Option<String> {
 
 /// A name from the disk as text. Bytes that are not UTF-8 are spelled out, so that different names stay different.
 pub fn text_of(name: &OsStr) -> String {
-    name.to_str().map_or_else(|| one_line(name.as_encoded_bytes()).replace("\\x", "%"), String::from)
+    let bytes = name.as_encoded_bytes();
+    let spell = |(index, &byte): (usize, &u8)| if is_second_half(bytes, index) { b"%5c".to_vec() } else { vec![byte] };
+    let spelled = || one_line(bytes.iter().enumerate().flat_map(spell).collect::<Vec<u8>>()).replace("\\x", "%");
+    name.to_str().map_or_else(spelled, String::from)
+}
+
+/// The same for two names that differ only in letter case or Unicode form, which Windows or macOS take for one.
+pub fn fold(name: &str) -> String {
+    if name.is_ascii() { name.to_ascii_lowercase() } else { name.to_lowercase().nfc().collect() }
 }
 
 pub fn name(path: &str) -> &str {

@@ -4,12 +4,13 @@ use anyhow::{Result, bail};
 
 use super::gather::Gathered;
 use super::hand_in::{HandIn, Origin};
-use super::kinds::{self, Kind};
 use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
 use super::rules::{BrokenRule, Rules};
-use super::{encoding, includes, names, paths, program, repair, supply};
-use crate::store::files::Files;
+use super::{
+    build_file, data, encoding, includes, kinds, names, paths, program, repair, respell, side_folders, supply,
+};
+use crate::model::language::{Language, Syntax};
 use crate::text::decode::UTF8_BOM;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
@@ -59,6 +60,7 @@ impl Work<'_> {
         self.gathered.gather(items, rules, is_enough)?;
         let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
+        respell::respell(&mut self.gathered, rules);
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);
 
         let faults = std::mem::take(&mut self.gathered.faults);
@@ -74,12 +76,16 @@ impl Work<'_> {
         }
         faults.iter().for_each(|fault| self.gathered.notes.add(fault));
 
-        let home = self.narrow_down(has_driver);
+        let home = side_folders::leave_out(&mut self.gathered, rules, has_driver);
         self.check_rules(&home);
         let supplied = supply::provide(rules, &mut self.gathered)?;
         let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
-        let sources = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
-        self.unwrap_folders(sources).map(Some)
+        let (language, mut sources) = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
+        sources.data = data::collect(&mut self.gathered, rules, language, &supplied, &sources.main)?;
+        if rules.is_marker(&sources.main) {
+            build_file::complete(&mut self.gathered, &sources.main, &supplied)?;
+        }
+        self.unwrap_folders(language, sources).map(Some)
     }
 
     /// Succeeds only when there is nothing at all.
@@ -94,10 +100,8 @@ impl Work<'_> {
         }
         let mut found: Vec<String> = files.keys().cloned().collect();
         for (count, (path, item)) in spare.iter().enumerate() {
-            found.push(match if count < 6 { item.kind()? } else { Kind::Other } {
-                Kind::Foreign(what) => format!("{path} ({what})"),
-                _ => path.clone(),
-            });
+            let what = if count < 6 { item.kind()?.foreign() } else { None };
+            found.push(what.map_or_else(|| path.clone(), |what| format!("{path} ({what})")));
         }
         let languages = &self.rules.languages;
         let names = list(languages.iter().map(|language| &language.name));
@@ -108,40 +112,6 @@ impl Work<'_> {
             list(found),
             endings.collect::<Vec<_>>().join(" or "),
         )))
-    }
-
-    /// Sets aside what lies outside the required folder, or in a folder such as `old`, if a program is left.
-    /// Returns the required folder when that holds the program.
-    fn narrow_down(&mut self, has_driver: bool) -> String {
-        let rules = self.rules;
-        let starts = |files: &Files| -> Vec<String> {
-            let may_start = |(path, bytes): &(&String, &Vec<u8>)| has_driver || program::may_start(path, bytes, rules);
-            files.iter().filter(may_start).map(|(path, _)| path.clone()).collect()
-        };
-        let root = paths::common_folder(self.gathered.files.keys().map(String::as_str)).to_owned();
-        let packages = program::imported_names(&self.gathered.files, rules);
-        let is_side = |path: &str| {
-            let mut names = paths::folders(path).filter(|folder| folder.len() > root.len()).map(paths::name);
-            names.any(|name| kinds::is_side_folder(name) && !packages.contains(name))
-        };
-        let mut starts = starts(&self.gathered.files);
-        // A build file says for itself which folders it needs.
-        if starts.iter().any(|path| !is_side(path)) && !starts.iter().any(|path| rules.is_marker(path)) {
-            starts.retain(|path| !is_side(path));
-            self.set_aside("Not built, because of the folder that it lies in", is_side);
-        }
-        let mut homes: Vec<&str> = starts.iter().filter_map(|path| rules.home_of(path)).collect();
-        homes.dedup();
-        let [home] = homes[..] else { return String::new() };
-        let is_outside = |path: &str| paths::inside(home, path).is_none() && !rules.is_marker(path);
-        self.set_aside(&format!("Not built, because it lies outside {home}/"), is_outside);
-        home.into()
-    }
-
-    fn set_aside(&mut self, why: &str, is_aside: impl Fn(&str) -> bool) {
-        let aside: Vec<String> = self.gathered.files.keys().filter(|path| is_aside(path)).cloned().collect();
-        self.gathered.notes.add_list(why, aside.iter().filter(|path| self.rules.compiles(path)));
-        aside.iter().for_each(|path| self.gathered.set_aside(path));
     }
 
     fn check_rules(&mut self, home: &str) {
@@ -165,9 +135,9 @@ impl Work<'_> {
         }
     }
 
-    /// Drops the folders that wrap every file.
-    fn unwrap_folders(&mut self, mut sources: Sources) -> Result<Sources, Stop> {
-        let Gathered { files, notes, .. } = &mut self.gathered;
+    /// Drops the folders that wrap every file, apart from those that Python imports by their names.
+    fn unwrap_folders(&mut self, language: &Language, mut sources: Sources) -> Result<Sources, Stop> {
+        let Gathered { files, notes, wrappers, .. } = &mut self.gathered;
         if let Some(clash) = files.keys().flat_map(|path| paths::folders(path)).find(|&path| files.contains_key(path)) {
             return Err(Stop::Refused(format!("{clash} is both a file and a folder. Rename one of them.")));
         }
@@ -175,11 +145,24 @@ impl Work<'_> {
         if !root.is_empty() && self.rules.folder.as_deref() != Some(&root) {
             notes.add(format!("The sources were found in the folder {root}/."));
         }
-        let shorten = |path: &str| paths::inside(&root, path).unwrap_or(path).to_owned();
+        let mut package = String::new();
+        if language.entry == Syntax::Python {
+            let own_name = match &self.hand_in.origin {
+                Origin::Alone { folder, .. } => folder,
+                _ => &self.hand_in.id,
+            };
+            let outer = paths::join(&paths::join(own_name, &wrappers.join("/")), &root);
+            package = program::python::package_to_keep(files, &sources, &outer);
+        }
+        let shorten = |path: &str| paths::join(&package, paths::inside(&root, path).unwrap_or(path));
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
         sources.main = shorten(&sources.main);
-        sources.compile.iter_mut().chain(&mut sources.included).for_each(|path| *path = shorten(path));
-        sources.compile.sort();
+        let second_choice = sources.second_choice.as_mut().map(|choice| &mut choice.compile);
+        for compile in second_choice.into_iter().chain([&mut sources.compile]) {
+            compile.iter_mut().for_each(|path| *path = shorten(path));
+            compile.sort();
+        }
+        sources.needs_import_help = language.entry == Syntax::Python && program::python::needs_help(files, &sources);
         Ok(sources)
     }
 }

@@ -51,12 +51,12 @@ pub(super) fn belongs(language: &Language, path: &str) -> bool {
 }
 
 impl Rules {
-    pub(super) fn entry_of(&self, path: &str) -> Option<Syntax> {
+    pub(super) fn syntax_of(&self, path: &str) -> Option<Syntax> {
         self.languages.iter().find(|language| is_source(language, path)).map(|language| language.entry)
     }
 
     pub(super) fn compiles(&self, path: &str) -> bool {
-        self.entry_of(path).is_some()
+        self.syntax_of(path).is_some()
     }
 
     pub(super) fn is_marker(&self, path: &str) -> bool {
@@ -64,7 +64,7 @@ impl Rules {
     }
 
     /// Whether a build may need the file.
-    pub(super) fn takes(&self, path: &str) -> bool {
+    pub fn is_for_build(&self, path: &str) -> bool {
         let takes = |language: &Language| {
             belongs(language, path)
                 || !language.markers.is_empty() && kinds::named_like_source(path)

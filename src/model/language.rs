@@ -4,11 +4,16 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-// One collector thread and a small first heap make a run's time and memory the same on every machine.
+pub const MAKE: &str = "make";
+
 const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx640m -proc:none \
                      -encoding UTF-8 {flags} -d . {sources}";
-const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms8m -Xmx{memory} -Xss{stack} \
-                    -cp {dir} {main_class}";
+// One collector thread and a small first heap make a run's time and memory the same on every machine. One array must
+// fit in the old generation, so that gets 15 of the heap's 16 parts.
+const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms16m -XX:NewSize=8m \
+                    -XX:NewRatio=15 -Xmx{memory} -Xss{stack} -cp {dir} {main_class}";
+/// What the Java runtime needs beside its heap.
+const JAVA_RUNTIME_BYTES: u64 = 64 << 20;
 
 /// How a language is written, which decides how its sources are read and how the starting file is told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
@@ -28,8 +33,21 @@ pub enum Syntax {
     Other,
 }
 
-/// The commands may hold `{flags}`, `{sources}`, `{main}` and `{main_class}`; `run` also `{dir}`, the built
-/// folder, and `{memory}` and `{stack}`, the limits in bytes.
+impl Syntax {
+    /// By the usual extensions, whichever languages an assignment takes.
+    pub fn of_file(path: &str) -> Self {
+        match path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase().as_str() {
+            "c" | "h" | "cpp" | "cc" | "cxx" | "c++" | "hpp" | "hh" | "hxx" | "tpp" | "ipp" | "inl" | "inc" => Self::C,
+            "java" => Self::Java,
+            "py" => Self::Python,
+            "rs" => Self::Rust,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The commands may hold `{flags}`, `{sources}`, `{main}`, `{main_folder}` and `{main_class}`; `run` also `{dir}`, the
+/// built folder, and `{memory}` and `{stack}`, the limits in bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Language {
     pub name: String,
@@ -42,7 +60,13 @@ pub struct Language {
     pub entry: Syntax,
     pub build: Vec<String>,
     pub flags: Vec<String>,
+    /// Those of the default flags that a build does without where they are in the program's way.
+    pub optional_flags: Vec<String>,
     pub run: Vec<String>,
+    /// Memory that a run gets beyond its limit, for a runtime that itself holds the program to that limit.
+    pub runtime_bytes: u64,
+    /// The build decides which executables there are. `run` names the program, unless the build makes only one.
+    pub finds_executable: bool,
     /// Other programs that the commands start, such as the compiler under `make`.
     pub tools: Vec<String>,
     /// Folders outside the system's own that the commands must read, such as a library's.
@@ -51,7 +75,6 @@ pub struct Language {
 
 impl Language {
     pub fn builtin() -> Vec<Self> {
-        let words = |text: &str| text.split_whitespace().map(String::from).collect();
         let language = |name: &str, entry, [extensions, support, build, flags, run]: [&str; 5]| Self {
             name: name.into(),
             extensions: words(extensions),
@@ -62,12 +85,10 @@ impl Language {
             run: words(run),
             ..Self::default()
         };
+        let c = ["c", "h inc", "gcc {sources} {flags} -o program -lm", "-std=c11 -O2", "{dir}/program"];
         vec![
-            language(
-                "c",
-                Syntax::C,
-                ["c", "h inc", "gcc {sources} {flags} -o program -lm", "-std=c11 -O2", "{dir}/program"],
-            ),
+            // Strict C hides POSIX's names. Some programs need those, and others define their own.
+            Self { optional_flags: words("-std=c11"), ..language("c", Syntax::C, c) },
             language(
                 "cpp",
                 Syntax::C,
@@ -84,7 +105,7 @@ impl Language {
                 Syntax::Python,
                 ["py", "", "python3 -I -m py_compile {main}", "", "python3 {flags} {dir}/{main}"],
             ),
-            language("java", Syntax::Java, ["java", "", JAVAC, "", JAVA]),
+            Self { runtime_bytes: JAVA_RUNTIME_BYTES, ..language("java", Syntax::Java, ["java", "", JAVAC, "", JAVA]) },
             language(
                 "rust",
                 Syntax::Rust,
@@ -98,4 +119,27 @@ impl Language {
             ),
         ]
     }
+
+    /// Built in too, but only for an assignment that names it, since a Makefile would otherwise outrank the sources.
+    pub fn make(program: &str) -> Self {
+        Self {
+            name: MAKE.into(),
+            markers: words("GNUmakefile makefile Makefile"),
+            build: words("make --no-print-directory -C {main_folder} {flags}"),
+            run: vec![format!("{{dir}}/{program}")],
+            tools: words("cc"),
+            finds_executable: true,
+            ..Self::default()
+        }
+    }
+
+    /// Flags that a course sets are obeyed as they are written.
+    pub fn set_flags(&mut self, flags: Vec<String>) {
+        self.flags = flags;
+        self.optional_flags.clear();
+    }
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
 }

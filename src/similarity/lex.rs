@@ -1,9 +1,11 @@
-//! Cuts source text into tokens. Any text will do: what is not understood becomes a symbol.
+//! Turns a source's tokens into those that are compared, which leave out what a copier can change freely.
 
 use std::collections::HashSet;
+use std::iter::Peekable;
 use std::sync::LazyLock;
 
-use crate::text::escape::is_invisible;
+use crate::model::language::Syntax;
+use crate::text::source::tokens::{self as source, TokenKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -41,15 +43,6 @@ pub fn text_at<'a>(tokens: &[Token<'a>], index: usize) -> &'a str {
     tokens.get(index).map_or("", |token| token.text)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    C,
-    Java,
-    Python,
-    Rust,
-    Other,
-}
-
 const C_KEYWORDS: &str = "auto bool break case catch char class continue default delete do double else enum float for \
     goto if int long namespace new operator private protected public return short signed sizeof struct switch template \
     this throw try typedef typename union unsigned using virtual void while";
@@ -60,26 +53,14 @@ const OTHER_KEYWORDS: &str = "and as break case class continue def do elif else 
     for from func function if impl import in is lambda let loop match mut None not or pass raise return struct switch \
     then trait true True try use var while with yield";
 
-impl Dialect {
-    pub fn of(path: &str) -> Self {
-        match path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase().as_str() {
-            "c" | "h" | "cpp" | "cc" | "cxx" | "c++" | "hpp" | "hh" | "hxx" | "tpp" | "ipp" | "inl" | "inc" => Self::C,
-            "java" => Self::Java,
-            "py" => Self::Python,
-            "rs" => Self::Rust,
-            _ => Self::Other,
-        }
-    }
-
-    fn keywords(self) -> &'static HashSet<&'static str> {
-        static SETS: LazyLock<[HashSet<&str>; 3]> =
-            LazyLock::new(|| [C_KEYWORDS, JAVA_KEYWORDS, OTHER_KEYWORDS].map(|words| words.split(' ').collect()));
-        let [c, java, other] = &*SETS;
-        match self {
-            Self::C => c,
-            Self::Java => java,
-            _ => other,
-        }
+fn keywords(syntax: Syntax) -> &'static HashSet<&'static str> {
+    static SETS: LazyLock<[HashSet<&str>; 3]> =
+        LazyLock::new(|| [C_KEYWORDS, JAVA_KEYWORDS, OTHER_KEYWORDS].map(|words| words.split(' ').collect()));
+    let [c, java, other] = &*SETS;
+    match syntax {
+        Syntax::C => c,
+        Syntax::Java => java,
+        _ => other,
     }
 }
 
@@ -88,115 +69,76 @@ const PAIRS: [&str; 18] =
     ["++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "==", "!=", "<=", ">=", "&&", "||", "->", "::"];
 
 /// The tokens of `text`, without comments and layout. Of C's directives only `#define` is kept, as a statement.
-pub fn lex(text: &str, dialect: Dialect) -> impl Iterator<Item = Token<'_>> {
-    Lexer { rest: text, dialect, line: 0, in_define: false }
+pub fn lex(text: &str, syntax: Syntax) -> impl Iterator<Item = Token<'_>> {
+    let tokens = source::tokens(text.as_bytes(), syntax).peekable();
+    Lexer { text, syntax, tokens, line: 0, counted: 0, in_define: false }
 }
 
-struct Lexer<'a> {
-    rest: &'a str,
-    dialect: Dialect,
+struct Lexer<'a, Tokens: Iterator> {
+    text: &'a str,
+    syntax: Syntax,
+    tokens: Peekable<Tokens>,
+    /// The line that the offset `counted` lies in.
     line: u32,
+    counted: usize,
     in_define: bool,
 }
 
-impl<'a> Iterator for Lexer<'a> {
+impl<'a, Tokens: Iterator<Item = source::Token<'a>>> Iterator for Lexer<'a, Tokens> {
     type Item = Token<'a>;
 
     fn next(&mut self) -> Option<Token<'a>> {
         loop {
-            let first = self.rest.chars().next()?;
-            if self.in_define && first == '\n' {
+            if self.in_define && self.tokens.peek().is_none_or(|next| next.starts_line) {
                 self.in_define = false;
                 return Some(Token { kind: Kind::Symbol, text: ";", line: self.line });
             }
-            let line = self.line;
-            let (kind, length) = self.measure(first);
-            let (text, rest) = self.rest.split_at_checked(length).unwrap_or((self.rest, ""));
-            self.rest = rest;
-            self.line += text.bytes().filter(|&byte| byte == b'\n').count() as u32;
-            if let Some(kind) = kind {
-                return Some(Token { kind, text, line });
+            let first = self.tokens.next()?;
+            self.line += self.text.get(self.counted..first.start)?.matches('\n').count() as u32;
+            self.counted = first.start;
+            // In Python a string in triple quotes is nearly always documentation.
+            let is_documentation = self.syntax == Syntax::Python && matches!(first.text, [a, b, _, _, ..] if a == b);
+            if first.is("#") && self.syntax == Syntax::C && !self.in_define {
+                self.start_directive(first.end());
+            } else if !(first.kind == TokenKind::Quoted && is_documentation) {
+                let (kind, end) = self.extend(first);
+                return Some(Token { kind, text: self.text.get(first.start..end)?, line: self.line });
             }
         }
     }
 }
 
-impl Lexer<'_> {
-    /// The kind and the length of what comes next; no kind for what is skipped.
-    fn measure(&mut self, first: char) -> (Option<Kind>, usize) {
-        let rest = self.rest;
-        match first {
-            '\\' if rest.starts_with("\\\n") => (None, 2),
-            _ if first.is_whitespace() || is_invisible(first) => (None, first.len_utf8()),
-            '/' if self.dialect != Dialect::Python && rest.starts_with("//") => (None, line_length(rest)),
-            '/' if self.dialect != Dialect::Python && rest.starts_with("/*") => (None, through(rest, 2, "*/")),
-            '#' if self.dialect == Dialect::C && !self.in_define => self.directive(),
-            '#' if matches!(self.dialect, Dialect::Python | Dialect::Other) => (None, line_length(rest)),
-            // In Python these are nearly always documentation.
-            '"' if self.dialect == Dialect::Python && rest.starts_with("\"\"\"") => (None, through(rest, 3, "\"\"\"")),
-            '\'' if self.dialect == Dialect::Python && rest.starts_with("'''") => (None, through(rest, 3, "'''")),
-            '"' | '\'' => match quoted_length(rest, first) {
-                Some(length) if !self.is_lifetime(length) => (Some(Kind::Quoted), length),
-                _ => (Some(Kind::Symbol), 1),
-            },
-            '0'..='9' => (Some(Kind::Number), run(rest, |next| next.is_ascii_alphanumeric() || next == '.')),
-            _ if is_letter(first) => {
-                let length = run(rest, is_letter);
-                let known = rest.get(..length).is_some_and(|word| self.dialect.keywords().contains(word));
-                (Some(if known { Kind::Keyword } else { Kind::Name }), length)
+impl<'a, Tokens: Iterator<Item = source::Token<'a>>> Lexer<'a, Tokens> {
+    /// The kind and the end of the token that starts with `first`. A number or an operator may take in what touches it.
+    fn extend(&mut self, first: source::Token<'a>) -> (Kind, usize) {
+        let mut end = first.end();
+        let kind = match first.kind {
+            TokenKind::Quoted => Kind::Quoted,
+            TokenKind::Word if first.text.first().is_some_and(u8::is_ascii_digit) => {
+                while let Some(next) = self.tokens.next_if(|next| next.start == end && (next.is(".") || next.is_word()))
+                {
+                    end = next.end();
+                }
+                Kind::Number
             }
-            _ if rest.get(..2).is_some_and(|pair| PAIRS.contains(&pair)) => (Some(Kind::Symbol), 2),
-            _ => (Some(Kind::Symbol), first.len_utf8()),
-        }
+            TokenKind::Word if keywords(self.syntax).contains(&*first.spelling()) => Kind::Keyword,
+            TokenKind::Word => Kind::Name,
+            TokenKind::Symbol => {
+                if self.text.get(first.start..first.start + 2).is_some_and(|pair| PAIRS.contains(&pair)) {
+                    end = self.tokens.next().map_or(end, |second| second.end());
+                }
+                Kind::Symbol
+            }
+        };
+        (kind, end)
     }
 
-    fn directive(&mut self) -> (Option<Kind>, usize) {
-        let after = self.rest.trim_start_matches(['#', ' ', '\t']);
-        let start = self.rest.len() - after.len();
+    /// Passes over the directive whose `#` ends at this offset, or only over the word `define`.
+    fn start_directive(&mut self, offset: usize) {
+        let line = self.text.get(offset..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         // A `#define` without a value is an include guard.
-        let defines = after.get(..line_length(after)).is_some_and(|line| line.split_whitespace().nth(2).is_some());
-        if after.starts_with("define") && defines {
-            self.in_define = true;
-            (None, start + "define".len())
-        } else {
-            let line = after.get(..line_length(after)).unwrap_or(after);
-            (None, start + line.find("/*").unwrap_or(line.len()))
-        }
+        let has_value = line.split_whitespace().nth(2).is_some();
+        self.in_define = has_value && self.tokens.next_if(|next| next.is("define")).is_some();
+        while !self.in_define && self.tokens.next_if(|next| !next.starts_line).is_some() {}
     }
-
-    fn is_lifetime(&self, length: usize) -> bool {
-        self.dialect == Dialect::Rust && self.rest.starts_with('\'') && !self.rest.starts_with("'\\") && length > 3
-    }
-}
-
-fn is_letter(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$')
-}
-
-fn run(text: &str, belongs: impl Fn(char) -> bool) -> usize {
-    text.find(|character| !belongs(character)).unwrap_or(text.len())
-}
-
-fn line_length(text: &str) -> usize {
-    text.find('\n').unwrap_or(text.len())
-}
-
-/// The length up to and with `closer`. A comment that never closes ends with its line, so it hides no code.
-fn through(text: &str, opener: usize, closer: &str) -> usize {
-    let found = text.get(opener..).and_then(|body| body.find(closer));
-    found.map_or_else(|| line_length(text), |at| opener + at + closer.len())
-}
-
-/// None when the quote does not close on its line.
-fn quoted_length(text: &str, quote: char) -> Option<usize> {
-    let mut characters = text.char_indices().skip(1);
-    while let Some((at, character)) = characters.next() {
-        match character {
-            '\\' => drop(characters.next()),
-            '\n' => return None,
-            _ if character == quote => return Some(at + 1),
-            _ => {}
-        }
-    }
-    None
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::idle::take_idle;
-use super::lex::{Dialect, Kind, Token, lex};
+use super::lex::{Kind, Token, lex};
 use super::parse::{Statement, parse};
 use super::rewrite::plain_words;
 use super::{File, MAX_TOKENS};
+use crate::model::language::Syntax;
 
 /// A function, a function's idle statements, or one declaration outside any function.
 pub struct Passage<'a> {
@@ -31,9 +32,9 @@ pub fn passages(files: &[File]) -> Passages<'_> {
     let mut by_size: Vec<_> = files.iter().enumerate().collect();
     by_size.sort_by_key(|(_, file)| file.text.len());
     for (index, file) in by_size {
-        let dialect = Dialect::of(&file.path);
-        let tokens = lex(&file.text, dialect).take(room).inspect(|_| room -= 1);
-        if matches!(dialect, Dialect::C | Dialect::Java) {
+        let syntax = Syntax::of_file(&file.path);
+        let tokens = lex(&file.text, syntax).take(room).inspect(|_| room -= 1);
+        if matches!(syntax, Syntax::C | Syntax::Java) {
             collect(parse(&plain_words(tokens)), index, &mut list);
         } else {
             let tokens: Vec<_> = tokens.collect();

@@ -7,9 +7,10 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
-use super::lex::{Dialect, lex};
+use super::lex::lex;
 use super::{File, Work};
 use crate::intake::{Files, HandIn, Rules};
+use crate::model::language::Syntax;
 use crate::text::decode::has_utf16_bom;
 
 /// A larger file in a base folder is data, not starter code.
@@ -38,7 +39,7 @@ fn programs_in(id: String, files: Files) -> Vec<(String, Files)> {
     let (root, parts) = parts_of(&files);
     let starts = |(path, bytes): (&String, &Vec<u8>)| {
         let file = File::new(path, bytes);
-        let words: Vec<_> = lex(&file.text, Dialect::of(path)).map(|token| token.text).collect();
+        let words: Vec<_> = lex(&file.text, Syntax::of_file(path)).map(|token| token.text).collect();
         file.name() == "main.py" || words.windows(2).any(|pair| pair == ["main", "("])
     };
     let programs = parts.values().filter(|part| part.iter().any(starts)).count();
@@ -63,6 +64,8 @@ fn parts_of(files: &Files) -> (&str, BTreeMap<&str, Files>) {
 }
 
 fn work(id: String, mut files: Files, rules: &Rules) -> Work {
+    // A build file's project and a program's resources come with files that are no code.
+    files.retain(|path, _| rules.is_for_build(path) || Syntax::of_file(path) != Syntax::Other);
     files.retain(|_, bytes| rules.provided.iter().all(|provided| provided.bytes != *bytes));
     Work { id, files: files.iter().map(|(path, bytes)| File::new(path, bytes)).collect() }
 }

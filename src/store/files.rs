@@ -47,3 +47,10 @@ pub fn lies_in(path: &Path, folder: &Path) -> bool {
         std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|up| up.canonicalize().ok()));
     nearest.zip(folder.canonicalize().ok()).is_some_and(|(nearest, folder)| nearest.starts_with(folder))
 }
+
+/// Whether a file at `path` can join `files`: no other has its name, lies in it, or is named like one of its folders.
+pub fn has_room_for<T>(files: &BTreeMap<String, T>, path: &str) -> bool {
+    let as_folder = format!("{path}/");
+    let holds_others = files.range(as_folder.clone()..).next().is_some_and(|(other, _)| other.starts_with(&as_folder));
+    !holds_others && !as_folder.match_indices('/').any(|(end, _)| files.contains_key(&as_folder[..end]))
+}

@@ -23,6 +23,7 @@ mod our_faults;
 mod platforms;
 mod released;
 mod reports;
+mod right_programs;
 mod shards;
 mod similarity;
 #[path = "../slurm/flow.rs"]

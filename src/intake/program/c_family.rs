@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::intake::gather::Gathered;
 use crate::intake::includes::Graph;
-use crate::intake::paths;
+use crate::intake::opened::{SecondChoice, Sources};
 use crate::intake::rules::{Rules, is_source, sources_of};
+use crate::intake::supply::Supplied;
+use crate::intake::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 use crate::text::decode::UTF8_BOM;
+use crate::text::phrases::list;
 use crate::text::source::c::{Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
@@ -34,7 +37,46 @@ pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String,
     outermost(&sources, graph).into_iter().map(|path| (path.into(), truth(path).unwrap_or_default())).collect()
 }
 
-pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules, graph: &Graph) -> Vec<String> {
+/// Test frameworks bring a `main` or a library of their own, so a test file beside a program stops its build.
+fn is_unit_test(bytes: &[u8]) -> bool {
+    const HEADERS: &str =
+        "gtest gmock catch catch2 catch_amalgamated doctest cppunit CppUnitTest criterion CUnit cmocka";
+    let is_framework = |name: &str| kinds::among(HEADERS, name.split(['/', '.']).next().unwrap_or_default());
+    scan_c(bytes).includes.iter().any(|include| is_framework(&include.name) || include.name.starts_with("boost/test"))
+}
+
+/// Fills in what is compiled.
+pub fn arrange(
+    sources: &mut Sources,
+    language: &Language,
+    gathered: &mut Gathered,
+    rules: &Rules,
+    supplied: &Supplied,
+    graph: &Graph,
+) {
+    let needed = graph.reach(&sources.main);
+    let own =
+        sources_of(language, &gathered.files).filter(|(path, _)| *path != &sources.main && !supplied.contains(path));
+    let tests: Vec<String> = own.filter(|(_, bytes)| is_unit_test(bytes)).map(|(path, _)| path.clone()).collect();
+    let start = || needed.iter().filter_map(|path| gathered.files.get(*path));
+    if !tests.is_empty()
+        && start().any(|bytes| scan_c(bytes).defines_main == Truth::Yes)
+        && !start().any(|bytes| is_unit_test(bytes))
+    {
+        let is_test = |path: &str| !needed.contains(path) && tests.iter().any(|test| test == path);
+        gathered.leave_out("Not built, being a test", rules, is_test);
+    }
+    sources.compile = units(language, &sources.main, gathered, rules, graph);
+    let all = sources_of(language, &gathered.files).map(|(path, _)| path);
+    let included: Vec<String> = all.filter(|path| !sources.compile.contains(path)).cloned().collect();
+    // Only the compiler knows whether an include is in force. Where leaving its file out leaves a gap, all are compiled.
+    sources.second_choice = (!included.is_empty()).then(|| SecondChoice {
+        note: format!("Also compiled apart, since the build needed that: {}", list(&included)),
+        compile: [sources.compile.clone(), included].concat(),
+    });
+}
+
+fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules, graph: &Graph) -> Vec<String> {
     let Gathered { files, notes, .. } = gathered;
     let mut sources = vec![main];
     sources.extend(sources_of(language, files).map(|(path, _)| path.as_str()).filter(|path| *path != main));
@@ -51,7 +93,7 @@ pub fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &R
     {
         if is_helper(path) && scan_c(bytes).defines_main != Truth::Yes {
             helpers.push(path.clone());
-        } else if path.ends_with(".c") || rules.entry_of(path) == Some(Syntax::C) {
+        } else if path.ends_with(".c") || rules.syntax_of(path) == Some(Syntax::C) {
             strangers.push(path);
         }
     }

@@ -1,9 +1,9 @@
 //! Finds the one program among a student's files: its language, where it starts and what to compile.
 
 mod c_family;
+mod java;
+pub mod python;
 mod starts;
-
-use std::collections::BTreeSet;
 
 use self::starts::starts_in;
 use super::gather::Gathered;
@@ -17,8 +17,6 @@ use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 use crate::text::phrases::list;
 use crate::text::source::c::Truth;
-use crate::text::source::java::scan_java;
-use crate::text::source::python::imports;
 
 /// A file where the program could start.
 #[derive(Clone, Debug)]
@@ -29,12 +27,6 @@ struct Start<'a> {
     truth: Truth,
 }
 
-/// What Java, Python and Rust files import. A folder of such a name is a package, whatever else its name suggests.
-pub fn imported_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
-    let importers = files.iter().filter(|(path, _)| rules.entry_of(path).is_some_and(|entry| entry != Syntax::C));
-    importers.flat_map(|(_, bytes)| imports(bytes)).collect()
-}
-
 pub fn surely_starts(path: &str, bytes: &[u8], rules: &Rules) -> bool {
     starts_in(path, bytes, rules) == Truth::Yes
 }
@@ -43,9 +35,14 @@ pub fn may_start(path: &str, bytes: &[u8], rules: &Rules) -> bool {
     starts_in(path, bytes, rules) != Truth::No
 }
 
-pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph: &Graph) -> Result<Sources, Stop> {
-    if let Some(sources) = by_marker(&gathered.files, rules) {
-        return Ok(sources);
+pub fn choose<'a>(
+    gathered: &mut Gathered,
+    rules: &'a Rules,
+    supplied: &Supplied,
+    graph: &Graph,
+) -> Result<(&'a Language, Sources), Stop> {
+    if let Some(chosen) = by_marker(&gathered.files, rules) {
+        return Ok(chosen);
     }
     let is_used = |language: &&Language| {
         gathered.files.keys().any(|path| belongs(language, path) && !supplied.added.contains(path))
@@ -67,32 +64,30 @@ pub fn choose(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied, graph
         // Macros and libraries can supply a main that we do not see, so the build has the last word.
         gathered.notes.add("No file seems to define main.");
     }
-    let (mut main_class, mut included) = (String::new(), Vec::new());
-    let compile = match language.entry {
-        Syntax::C => c_family::units(language, &main, gathered, rules, graph),
-        Syntax::Python => starts::imported_by(&main, language, &gathered.files),
-        _ => sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
-    };
-    if language.entry == Syntax::C {
-        included.extend(sources_of(language, &gathered.files).map(|(path, _)| path.clone()));
-        included.retain(|path| !compile.contains(path));
-    } else if language.entry == Syntax::Java {
-        let found = gathered.files.get(&main).and_then(|bytes| scan_java(bytes).main_class);
-        main_class = found.filter(|class| !class.is_empty()).unwrap_or_else(|| paths::stem(&main).into());
+    gathered.notes.add_list(
+        &format!("The program was started in {main}, and not in"),
+        starts::passed_over(&main, language, &gathered.files, rules, supplied),
+    );
+    let mut sources = Sources { language: language.name.clone(), main, ..Sources::default() };
+    match language.entry {
+        Syntax::C => c_family::arrange(&mut sources, language, gathered, rules, supplied, graph),
+        Syntax::Java => java::arrange(&mut sources, language, gathered, rules, supplied),
+        Syntax::Python => sources.compile = python::imported_by(&sources.main, language, &gathered.files),
+        _ => sources.compile = sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
     }
-    Ok(Sources { language: language.name.clone(), compile, included, main, main_class })
+    Ok((language, sources))
 }
 
-fn by_marker(files: &Files, rules: &Rules) -> Option<Sources> {
+fn by_marker<'a>(files: &Files, rules: &'a Rules) -> Option<(&'a Language, Sources)> {
     rules.languages.iter().find_map(|language| {
         let markers = files.keys().filter(|path| language.markers.iter().any(|marker| marker == paths::name(path)));
-        Some(Sources {
+        let sources = Sources {
             language: language.name.clone(),
             main: markers.min_by_key(|path| path.matches('/').count())?.clone(),
             compile: sources_of(language, files).map(|(path, _)| path.clone()).collect(),
-            included: Vec::new(),
-            main_class: String::new(),
-        })
+            ..Sources::default()
+        };
+        Some((language, sources))
     })
 }
 
@@ -131,6 +126,16 @@ fn settle<'a>(
         starts.retain(|start| !copies.contains(&start.path));
         gathered.notes.add_list("Not built, being an exact copy", &copies);
         copies.iter().for_each(|path| gathered.set_aside(path));
+    }
+    if starts.len() > 1 && starts.iter().all(|start| !supplied.contains(&start.path)) {
+        if starts.iter().any(|start| !starts::is_accessory(&start.path)) {
+            drop_rivals(&mut starts, gathered, "Not built, being a test", |start| starts::is_accessory(&start.path));
+        }
+        let candidates: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
+        if let Some((project, named)) = starts::named_by_project(&candidates, gathered).filter(|_| starts.len() > 1) {
+            gathered.notes.add(format!("{named} was taken for the program, because {project} names it."));
+            drop_rivals(&mut starts, gathered, "Not built, being another program", |start| start.path != named);
+        }
     }
     let mut names: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
     names.sort_unstable();

@@ -49,6 +49,40 @@ fn names_from_windows_are_read() {
 }
 
 #[test]
+fn the_second_half_of_a_character_is_no_separator() {
+    // These are two Big5 names, which a backslash would put into one folder.
+    let class = replaced(replaced(zip(&[("1?a.c", MAIN), ("1?b.c", MAIN)]), b"1?a", b"\xB3\\a"), b"1?b", b"\xB3\\b");
+    let folder = on_disk(&[("class.zip", &class)]);
+    assert_eq!(read_class(&folder.path().join("class.zip")).unwrap().entries.len(), 2);
+    let on_the_disk = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xB3\\a.c");
+    assert_eq!(paths::text_of(on_the_disk), "%b3%5ca.c");
+}
+
+#[test]
+fn a_source_reaches_a_file_whose_name_is_in_a_windows_code_page() {
+    for (encoding, name) in [(encoding_rs::SHIFT_JIS, "表示"), (encoding_rs::GBK, "链表"), (encoding_rs::BIG5, "功能")]
+    {
+        let packed = encoding.encode(name).0;
+        for spelled in [name.as_bytes(), &packed] {
+            let main = [b"#include \"", spelled, b".h\"\nint main() {}"].concat();
+            let opened = open(&[("a.zip", &replaced(zip(&[("main.c", &main), ("????.h", b"//")]), b"????", &packed))]);
+            let included = opened.text("main.c").split('"').nth(1).unwrap();
+            assert!(opened.files.contains_key(included), "{included} is not in {:?}", opened.names());
+        }
+    }
+}
+
+#[test]
+fn a_compression_method_that_cannot_be_read_is_named() {
+    for method in [14, 93, 95] {
+        let mut bytes = zip(&[("main.cpp", MAIN)]);
+        let directory = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
+        (bytes[8], bytes[directory + 10]) = (method, method);
+        open(&[("a.zip", &bytes)]).assert_refused("such as LZMA, XZ or Zstandard. Make an ordinary zip");
+    }
+}
+
+#[test]
 fn paths_that_climb_out_are_left_out() {
     let bytes = replaced(zip(&[("main.cpp", MAIN), ("UP/a.cpp", OTHER_MAIN)]), b"UP/a", b"../a");
     let opened = open(&[("a.zip", &bytes)]);

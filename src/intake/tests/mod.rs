@@ -4,6 +4,7 @@ mod archives;
 mod layouts;
 mod messes;
 mod programs;
+mod projects;
 
 use std::io::{Cursor, Write};
 use std::path::Path;

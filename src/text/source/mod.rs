@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod java;
+pub mod literals;
 pub mod python;
 pub mod rust;
 pub mod tokens;

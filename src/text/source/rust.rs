@@ -1,4 +1,4 @@
-//! Reads from a Rust file whether a program starts there.
+//! Reads from a Rust file whether a program starts there, and which modules it has.
 
 use super::tokens::tokens;
 use crate::model::language::Syntax;
@@ -9,4 +9,11 @@ pub fn has_rust_main(bytes: &[u8]) -> bool {
         depth = (depth + usize::from(token.is("{"))).saturating_sub(usize::from(token.is("}")));
         std::mem::replace(&mut after_fn, token.is("fn")) && token.is("main") && depth == 0
     })
+}
+
+/// The names after `mod`.
+pub fn modules(bytes: &[u8]) -> Vec<String> {
+    let mut after_mod = false;
+    let names = tokens(bytes, Syntax::Rust).filter(|token| std::mem::replace(&mut after_mod, token.is("mod")));
+    names.filter(|token| token.is_word()).map(|token| token.spelling().into_owned()).collect()
 }

@@ -1,0 +1,151 @@
+//! Runs a language's build command on a submission, and says what came of it.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow};
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::executables::Executables;
+use super::recipe::Recipe;
+use crate::intake::SecondChoice;
+use crate::judge::explain;
+use crate::model::fault;
+use crate::sandbox::{Collect, Ending, Execution, Limit, Request, Sandbox};
+use crate::text::escape::excerpt;
+
+pub const LOG_KEPT: usize = 6000;
+
+/// What a build said. A failed build is the student's, and is data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuildReport {
+    pub succeeded: bool,
+    /// Printable and bounded.
+    pub log: String,
+}
+
+pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> {
+    Request {
+        environment: recipe.build_environment().to_vec(),
+        toolchain: &recipe.toolchain.paths,
+        files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
+        collect: Collect::Everything,
+        traces_signals: true,
+        ..Request::new(recipe.build_command(sources), recipe.limits)
+    }
+}
+
+/// A failure is that of the first choice of sources, which is what the student would see.
+pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
+    if recipe.language.build.is_empty() {
+        return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
+    }
+    let first = compile_sources(recipe, &recipe.sources.compile, sandbox)?;
+    let Some(SecondChoice { compile, note }) = recipe.sources.second_choice.as_ref().filter(|_| !succeeded(&first))
+    else {
+        return Ok(first);
+    };
+    let mut second = compile_sources(recipe, compile, sandbox)?;
+    second.stderr.extend(format!("{note}\n").bytes());
+    Ok(if succeeded(&second) { second } else { first })
+}
+
+fn succeeded(run: &Execution) -> bool {
+    run.ending == Ending::Exited(0)
+}
+
+/// Builds with all the flags, and again without the optional ones where those may have been in the program's way.
+fn compile_sources(recipe: &Recipe, sources: &[String], sandbox: &Sandbox) -> Result<Execution> {
+    let optional = &recipe.language.optional_flags;
+    let mut request = build_request(recipe, sources);
+    let strict = start_undisturbed(&request, sandbox)?;
+    if optional.is_empty() || !may_suffer_from_strict_c(&strict, recipe) {
+        return Ok(strict);
+    }
+    request.command.retain(|word| !optional.contains(word));
+    let plain = start_undisturbed(&request, sandbox)?;
+    // Of two failures, the one with fewer errors holds only the student's own.
+    let errors = |run: &Execution| (!succeeded(run), run.stderr.find_iter("error").count());
+    Ok(if succeeded(&plain) || errors(&plain) < errors(&strict) { plain } else { strict })
+}
+
+/// Strict C can also spoil a program that builds: a hidden function is taken to return `int`, which cuts a pointer
+/// short, and `??!` in a string becomes `|`.
+fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
+    let has_trigraph = |text: &Vec<u8>| {
+        text.find_iter("??").any(|at| text.get(at + 2).is_some_and(|next| b"?=/'()!<>-".contains(next)))
+    };
+    // The middle of a long log is not kept, so the warning may be lost.
+    let may_lack_a_declaration =
+        strict.stderr.contains_str("implicit-function-declaration") || strict.stderr.len() > LOG_KEPT;
+    match strict.ending {
+        Ending::Exited(0) => may_lack_a_declaration || recipe.files.values().any(has_trigraph),
+        ending => matches!(ending, Ending::Exited(_)),
+    }
+}
+
+/// A build that the machine may have ended says nothing of the source, so it is never the answer.
+fn start_undisturbed(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    for _ in 0..2 {
+        let run = start(request, sandbox)?;
+        if !was_killed(&run) {
+            return Ok(run);
+        }
+    }
+    Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")))
+}
+
+/// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.
+pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    let run = sandbox.run(request)?;
+    if let (Ending::NotStarted(_), Some(tool)) =
+        (run.ending, request.command.first().filter(|word| word.starts_with('/')))
+    {
+        return Err(fault::ours(anyhow!("{tool} {}", explain::ending(run.ending, &request.limits))));
+    }
+    Ok(run)
+}
+
+/// Whether something other than our limits ended the compiler, or one of the programs that it runs.
+fn was_killed(run: &Execution) -> bool {
+    // GCC, Clang, rustc and make each exit with a code of their own when a program under them is ended.
+    const REPORTS: &str = concat!(
+        r"fatal error: (Killed|Terminated|Interrupt|Hangup) signal terminated",
+        r"|collect2: fatal error: \S+ terminated with signal (1|2|9|15) ",
+        r"|unable to execute command: (Killed|Terminated)|failed: signal: (9|15) ",
+        r"|^make\S*: \*\*\* .* (Killed|Terminated|Error (137|143))$",
+    );
+    static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(REPORTS));
+    // A line with a bar quotes the student's source.
+    let says_so = |line: &[u8]| !line.contains(&b'|') && PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match(line));
+    match run.ending {
+        Ending::Exited(1..) => run.stderr.lines().any(says_so),
+        Ending::Signalled(signal) => is_sent_from_outside(signal),
+        _ => false,
+    }
+}
+
+/// Whether people and machines send this signal to end a process, where a faulty program does not raise it.
+pub fn is_sent_from_outside(signal: i32) -> bool {
+    [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT].contains(&signal)
+}
+
+pub fn report(run: &Execution, recipe: &Recipe) -> BuildReport {
+    let mut log = excerpt(&[run.stdout.as_slice(), &run.stderr].concat(), LOG_KEPT);
+    if !matches!(run.ending, Ending::Exited(_)) || (log.is_empty() && run.ending != Ending::Exited(0)) {
+        let cause = match run.ending {
+            Ending::OverLimit(Limit::Memory | Limit::Cpu) => " An endless include, macro or template can do that.",
+            _ => "",
+        };
+        log = format!("The build {}.{cause}\n{log}", explain::ending(run.ending, &recipe.limits)).trim_end().into();
+    }
+    if !succeeded(run) {
+        return BuildReport { succeeded: false, log };
+    }
+    let executables = Executables::left_by(recipe, &run.collected);
+    if let Some(remark) = executables.remark() {
+        log = format!("{remark}\n{log}").trim_end().into();
+    }
+    BuildReport { succeeded: executables.can_run(), log }
+}

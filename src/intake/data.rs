@@ -1,0 +1,162 @@
+//! Finds the files that a program opens as it runs: the course's data files, and those that its sources name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+
+use super::gather::Gathered;
+use super::limits::Stop;
+use super::opened::DataFiles;
+use super::paths;
+use super::rules::{Rules, belongs};
+use super::supply::Supplied;
+use crate::model::language::{Language, Syntax};
+use crate::store::files::{Files, has_room_for};
+use crate::text::source::java::scan_java;
+use crate::text::source::literals::strings;
+
+/// With more files of one name than this, none is taken to be meant.
+const MOST_NAMESAKES: usize = 32;
+/// A name that is put together as the program runs is looked for in this many folders above its file.
+const DEEPEST_FOLDER: usize = 3;
+
+/// A file that a source opens, and the name that it opens it by.
+struct Mention {
+    source: String,
+    spelling: String,
+    file: String,
+}
+
+pub fn collect(
+    gathered: &mut Gathered,
+    rules: &Rules,
+    language: &Language,
+    supplied: &Supplied,
+    main: &str,
+) -> Result<DataFiles, Stop> {
+    let is_code = |path: &str| {
+        let is_for_build_file = !language.markers.is_empty() && Syntax::of_file(path) != Syntax::Other;
+        belongs(language, path) || is_for_build_file || rules.is_marker(path)
+    };
+    let provided = rules.provided.iter().filter(|file| !is_code(&file.name));
+    let mut data = DataFiles::default();
+    data.provided.extend(provided.map(|file| (file.name.clone(), file.bytes.clone())));
+
+    let candidates: Vec<&String> = gathered.paths().filter(|path| !is_code(path)).collect();
+    if candidates.is_empty() {
+        return Ok(data);
+    }
+    let sources = gathered.files.iter().filter(|(path, _)| is_code(path) && !rules.is_marker(path));
+    let texts: Vec<(&String, BTreeSet<String>)> =
+        sources.map(|(path, bytes)| (path, strings(bytes, Syntax::of_file(path)).into_iter().collect())).collect();
+    let mut mentions = named_in_full(&texts, &candidates);
+    mentions.extend(named_in_pieces(&texts, &candidates, main));
+
+    let readers: BTreeMap<String, Reader> =
+        texts.iter().filter_map(|(path, _)| Some(((*path).clone(), Reader::of(path, &gathered.files)?))).collect();
+    for Mention { source, spelling, file } in mentions {
+        let mut copy_to = |files: Option<&mut Files>, name: String| -> Result<(), Stop> {
+            if has_room_for(files.as_deref().unwrap_or(&gathered.files), &name)
+                && let Some(bytes) = gathered.read_data(&file)?
+            {
+                files.unwrap_or(&mut gathered.files).insert(name, bytes);
+            }
+            Ok(())
+        };
+        if let Some(name) = name_in_run(&spelling) {
+            copy_to(Some(if supplied.contains(&file) { &mut data.provided } else { &mut data.handed_in }), name)?;
+        }
+        for place in readers.get(&source).map_or_else(Vec::new, |reader| reader.places(&source, &spelling, &file)) {
+            copy_to((language.entry == Syntax::Java).then_some(&mut data.resources), place)?;
+        }
+    }
+    data.handed_in.retain(|name, bytes| data.provided.get(name) != Some(bytes));
+    Ok(data)
+}
+
+/// Where a program on Linux looks for a file of this name. A backslash is a part of the name there.
+fn name_in_run(spelling: &str) -> Option<String> {
+    let parts: Vec<&str> = spelling.split('/').filter(|part| !["", "."].contains(part)).collect();
+    let stays_inside = !spelling.starts_with('/') && !parts.contains(&"..") && !spelling.contains('\0');
+    (stays_inside && !parts.is_empty() && parts.iter().all(|part| part.len() < 256)).then(|| parts.join("/"))
+}
+
+/// The files that a string names, where one fits best, whatever the letter case, Unicode form and folder.
+fn named_in_full(texts: &[(&String, BTreeSet<String>)], candidates: &[&String]) -> Vec<Mention> {
+    let mut by_name: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+    candidates.iter().for_each(|path| by_name.entry(paths::fold(paths::name(path))).or_default().push(path));
+    let mention = |source: &String, spelling: &String| {
+        let wanted = spelling.replace('\\', "/");
+        let folded = paths::fold(&wanted);
+        let namesakes = by_name.get(paths::name(&folded)).filter(|all| all.len() <= MOST_NAMESAKES)?;
+        let merit = |path: &str| {
+            let same_parts = paths::fold(path).rsplit('/').zip(folded.rsplit('/')).take_while(|(a, b)| a == b).count();
+            let depth = std::cmp::Reverse(path.matches('/').count());
+            (same_parts, paths::name(path) == paths::name(&wanted), paths::common_folder([source, path]).len(), depth)
+        };
+        let best = namesakes.iter().map(|path| merit(path)).max()?;
+        let winners: Vec<&&String> = namesakes.iter().filter(|path| merit(path) == best).collect();
+        let [file] = winners[..] else { return None };
+        Some(Mention { source: source.clone(), spelling: spelling.clone(), file: (*file).clone() })
+    };
+    let spellings = texts.iter().flat_map(|(source, strings)| strings.iter().map(move |spelling| (*source, spelling)));
+    spellings.filter_map(|(source, spelling)| mention(source, spelling)).collect()
+}
+
+/// The files whose names a program puts together, as in `join("data", name)` or `"level%d.txt"`.
+fn named_in_pieces(texts: &[(&String, BTreeSet<String>)], candidates: &[&String], main: &str) -> Vec<Mention> {
+    let (mut starts, mut extensions) = (BTreeSet::new(), BTreeSet::new());
+    for text in texts.iter().flat_map(|(_, strings)| strings) {
+        let start = text.split(['%', '{', '*', '$']).next().unwrap_or_default();
+        starts.insert(start.trim_start_matches("./").trim_start_matches('/'));
+        let is_piece = start != text || text.starts_with(['.', '_', '-']) && !text.contains(['/', '\\']);
+        extensions.extend(text.rsplit_once('.').filter(|_| is_piece).map(|(_, extension)| extension));
+    }
+    let is_named = |path: &str| {
+        let names_folder = |end: usize| path[..end].ends_with('/') || path[end..].starts_with('/');
+        let mut ends = path.char_indices().map(|(end, _)| end).skip(1).filter(|end| starts.contains(&path[..*end]));
+        ends.any(|end| names_folder(end) || extensions.contains(paths::extension(path)))
+    };
+    let mut mentions = Vec::new();
+    for file in candidates {
+        let cuts = file.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]).take(DEEPEST_FOLDER + 1);
+        mentions.extend(cuts.map(|cut| &file[cut..]).filter(|tail| is_named(tail)).map(|tail| Mention {
+            source: main.into(),
+            spelling: tail.into(),
+            file: (*file).clone(),
+        }));
+    }
+    mentions
+}
+
+/// A source that looks for files among the program's own, and not in the working folder.
+enum Reader {
+    /// By `__file__` in Python, or `include_str!` in Rust.
+    BesideItself,
+    /// By `getResource` in Java. Holds the folder of its package.
+    ClassPath(String),
+}
+
+impl Reader {
+    fn of(path: &str, files: &Files) -> Option<Self> {
+        let bytes = files.get(path)?;
+        let uses = |words: &[&str]| words.iter().any(|word| bytes.contains_str(word));
+        match Syntax::of_file(path) {
+            Syntax::Java => {
+                uses(&["getResource", "getSystemResource"]).then(|| Self::ClassPath(scan_java(bytes).package.join("/")))
+            }
+            Syntax::C => None,
+            _ => uses(&["__file__", "include_str", "include_bytes", "__dir", "dirname", "sys.path"])
+                .then_some(Self::BesideItself),
+        }
+    }
+
+    fn places(&self, source: &str, spelling: &str, file: &str) -> Vec<String> {
+        let relative = spelling.trim_start_matches('/');
+        let places = match self {
+            Self::BesideItself => [paths::resolve(paths::parent(source), relative), Some(file.into())],
+            Self::ClassPath(package) => [paths::resolve("", relative), paths::resolve(package, relative)],
+        };
+        places.into_iter().flatten().collect()
+    }
+}

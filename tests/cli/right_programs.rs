@@ -1,0 +1,163 @@
+//! Right programs pass as they were handed in.
+
+use crate::support::{Place, has_tool, repository, student, students};
+
+/// Each is a student's id, a file's path in their folder, and its content.
+type Class<'a> = [(&'a str, &'a str, &'a str)];
+
+/// The one case gives `3 4` and expects `7`.
+fn sum_course(keys: &str, class: &Class) -> Place {
+    let place = Place::new();
+    place.configure(keys);
+    place.case("one", "3 4\n", "7\n");
+    class.iter().for_each(|(id, path, text)| place.write(&format!("class/{id}/{path}"), text));
+    place
+}
+
+#[track_caller]
+fn assert_all_pass(place: &Place, count: usize) {
+    let results = place.grade(&[]);
+    assert_eq!(students(&results).len(), count);
+    students(&results)
+        .iter()
+        .for_each(|student| assert_eq!(student["score"], 100, "{student}\n{}", results["failures"]));
+}
+
+#[test]
+fn submissions_that_other_graders_were_reported_to_fail() {
+    if ["gcc", "python3", "javac"].into_iter().all(has_tool) {
+        let place = sum_course("limits = { cpu = '20s' }", &[]);
+        std::os::unix::fs::symlink(repository("tests/fixtures/right"), place.path("class")).unwrap();
+        assert_all_pass(&place, 13);
+    }
+}
+
+#[test]
+fn c_gets_what_plain_gcc_gives_unless_the_course_sets_flags() {
+    let posix = "#include <stdio.h>\n#include <string.h>\n#include <time.h>\nint main(void) { char s[9], *rest; \
+        struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); fgets(s, 9, stdin); \
+        typeof(1) a = *strtok_r(s, \" \", &rest); printf(\"%d\\n\", a + *rest - 96); }";
+    let trigraph = "#include <stdio.h>\nint main(void) { printf(\"%d\\n\", (int) sizeof \"why??!\"); }";
+    let typo = "#include <math.h>\nint main(void) { return M_PI + M_E + tpyo; }";
+    let class = [("posix", "a.c", posix), ("trigraph", "a.c", trigraph)];
+    assert_all_pass(&sum_course("", &class), 2);
+
+    let results = sum_course("flags = { c = ['-std=c11', '-O2'] }", &class[..1]).grade(&[]);
+    assert_eq!(student(&results, "posix")["status"], "build_failed");
+    let told = student(&sum_course("", &[("typo", "a.c", typo)]).grade(&[]), "typo").to_string();
+    assert_eq!(told.matches("error:").count(), 1, "{told}");
+}
+
+#[test]
+fn python_imports_and_files_work_as_in_the_students_editor() {
+    if !has_tool("python3") {
+        return;
+    }
+    let ops = "def add(): return sum(map(int, input().split()))\n";
+    let place = sum_course(
+        "limits = { cpu = '10s' }",
+        &[
+            ("bare-package", "__main__.py", "from . import ops\nprint(ops.add())"),
+            ("bare-package", "ops.py", ops),
+            ("project-root", "src/main.py", "import random\nfrom src.util.ops import add\nrandom.seed()\nprint(add())"),
+            ("project-root", "src/util/ops.py", ops),
+            ("project-root", "random.py", "import src.main"),
+            (
+                "letter-case",
+                "main.py",
+                "import queue, pickle\nfrom tools.ops import add\nclass A: pass\n\
+                pickle.dumps(A()), queue.SimpleQueue\nif __name__ == '__main__': print(add())",
+            ),
+            ("letter-case", "Tools/Ops.py", ops),
+            ("letter-case", "Queue.py", ""),
+            ("decomposed", "main.py", "from opérations import add\nprint(add())"),
+            ("decomposed", "ope\u{301}rations.py", ops),
+            (
+                "beside-itself",
+                "src/main.py",
+                "from pathlib import Path\n\
+                print((Path(__file__).parent.parent / 'data' / 'k.txt').read_text())",
+            ),
+            ("beside-itself", "data/k.txt", "7"),
+        ],
+    );
+    place.write("class/latin-1.py", b"# Huffman coding\nprint(len('caf\xE9') + 3)\n");
+    assert_all_pass(&place, 6);
+}
+
+#[test]
+fn java_can_fill_its_memory_and_no_more() {
+    if !has_tool("javac") {
+        return;
+    }
+    let holding = |mib: u32| {
+        format!(
+            "public class Main {{ public static void main(String[] x) throws Exception {{ \
+             byte[] all = new byte[{mib} << 20]; all[9] = (byte) Main.class.getResourceAsStream(\"/k.txt\").read(); \
+             System.out.println((char) all[9]); }} }}"
+        )
+    };
+    let (nearly_all, more) = (holding(116), holding(130));
+    let place = sum_course(
+        "limits = { cpu = '20s', memory = '128MiB' }",
+        &[
+            ("nearly-all", "src/main/java/Main.java", &nearly_all),
+            ("nearly-all", "src/main/java/Scratch.java", "class Scratch { int unfinished }"),
+            ("nearly-all", "src/main/resources/k.txt", "7"),
+            ("more", "Main.java", &more),
+        ],
+    );
+    let results = place.grade(&[]);
+    assert_eq!(student(&results, "nearly-all")["score"], 100, "{results}");
+    assert_eq!(student(&results, "more")["cases"][0]["verdict"], "memory_limit");
+}
+
+const SEVEN: &str = "int puts(const char *); int main(void) { puts(\"7\"); }";
+
+#[test]
+fn a_courses_own_make_gets_every_file_and_names_what_is_missing() {
+    if !has_tool("make") {
+        return;
+    }
+    let place = sum_course(
+        "languages = ['make']\n[languages.make]\nmarkers = ['Makefile']\nbuild = ['make']\nrun = ['{dir}/main']",
+        &[
+            ("includes-a-file", "Makefile", "include flags.mk\nmain: a.c\n\tcc $(OUT) a.c"),
+            ("includes-a-file", "flags.mk", "OUT = -o main"),
+            ("includes-a-file", "a.c", SEVEN),
+            ("other-target", "Makefile", "hw1: a.c\n\tcc -c a.c\n\tcc -o hw1 a.o"),
+            ("other-target", "a.c", SEVEN),
+        ],
+    );
+    let results = place.grade(&[]);
+    assert_eq!(student(&results, "includes-a-file")["score"], 100);
+    let other = student(&results, "other-target");
+    assert_eq!(other["status"], "build_failed");
+    assert!(other.to_string().contains("The build made no main. It made hw1."), "{other}");
+}
+
+#[test]
+fn the_built_in_make_is_used_only_where_it_is_named_and_runs_only_what_it_built() {
+    if !has_tool("make") {
+        return;
+    }
+    let class = [
+        ("any-name", "makefile", "bin/hw1: a.c\n\tcc -o bin/hw1 a.c"),
+        ("any-name", "bin/.gitkeep", ""),
+        ("any-name", "a.c", SEVEN),
+        ("stale", "Makefile", "all:\n\ttrue"),
+        ("stale", "program", "#!/bin/sh\necho 7"),
+        ("stale", "a.c", SEVEN),
+    ];
+    let results = sum_course("languages = ['make']", &class).grade(&[]);
+    assert_eq!(student(&results, "any-name")["score"], 100, "{results}");
+    assert_eq!(student(&results, "stale")["status"], "build_failed");
+    assert_all_pass(&sum_course("", &class), 2);
+}
+
+#[test]
+fn a_memory_limit_that_nothing_fits_in_leaves_a_courses_own_language_ungraded() {
+    let place = sum_course("limits = { memory = '1MiB' }", &[("right", "a.sh", "echo 7")]);
+    place.grader(&["grade", "double", "class"]).exits(3).tells("even an empty sh program");
+    assert_eq!(student(&place.json("results/double/results.json"), "right")["status"], "ungraded");
+}
