@@ -4,21 +4,24 @@
 //! program/     what was built; read-only to the run
 //! run/work/    the working folder
 //! run/tmp/     HOME and TMPDIR
-//! run/stdin
 //! ```
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::cell::Cell;
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufRead, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown};
-use std::path::{Component, Path, PathBuf};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, lchown};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
-use super::wire::{self, Job, Listing, Tag};
-use super::{Collect, Limit, launchers};
+use super::disk::{copy_exactly, remove_contents, write_files};
+use super::launchers;
+use super::request::{Collect, Limit};
+use super::system::{nameless_file, reset_times, set_mode};
+use super::wire::{self, Job, Tag};
 
 const PREFIX: &str = "grader-";
 const RANDOM_LETTERS: usize = 6;
@@ -39,6 +42,8 @@ pub struct Folder {
     /// The user that runs the programs, when it is not the helper's.
     owner: Option<u32>,
     on_disk: bool,
+    /// The last run left its folders untouched, so the next can have them as they are.
+    has_empty_folders: Cell<bool>,
 }
 
 /// What a run has in its folder.
@@ -75,12 +80,19 @@ impl Folder {
             .with_context(advice)?
             .keep();
         let base = base.canonicalize()?;
-        let folder = Self { program: base.join(PROGRAM), run: base.join(RUN), base, owner, on_disk: true };
+        let folder = Self {
+            program: base.join(PROGRAM),
+            run: base.join(RUN),
+            base,
+            owner,
+            on_disk: true,
+            has_empty_folders: Cell::new(false),
+        };
         DirBuilder::new().mode(0o755).create(&folder.program).with_context(advice)?;
         folder.make_folder(&folder.run).with_context(advice)?;
         if owner.is_some() {
             lchown(&folder.base, None, owner)?;
-            fs::set_permissions(&folder.base, Permissions::from_mode(0o710))?;
+            set_mode(&folder.base, 0o710)?;
         }
         Ok(folder)
     }
@@ -88,7 +100,14 @@ impl Folder {
     /// For a folder that is already made of private mounts. The current folder is the writable side of `program`.
     #[cfg(target_os = "linux")]
     pub fn mounted_at(base: &Path) -> Self {
-        Self { base: base.to_owned(), program: ".".into(), run: base.join(RUN), owner: None, on_disk: false }
+        Self {
+            base: base.to_owned(),
+            program: ".".into(),
+            run: base.join(RUN),
+            owner: None,
+            on_disk: false,
+            has_empty_folders: Cell::new(false),
+        }
     }
 
     pub fn base(&self) -> &Path {
@@ -107,6 +126,10 @@ impl Folder {
         self.owner
     }
 
+    fn own_folders(&self) -> [PathBuf; 3] {
+        [self.run.clone(), self.work(), self.scratch()]
+    }
+
     fn make_folder(&self, path: &Path) -> io::Result<()> {
         DirBuilder::new().mode(0o700).create(path)?;
         self.hand_over(path)
@@ -123,9 +146,13 @@ impl Folder {
                 remove_contents(&self.program)?;
                 write_files(&self.program, program, bytes)?;
             }
-            let (work, stdin) = (self.work(), self.run.join("stdin"));
-            self.make_folder(&work)?;
-            self.make_folder(&self.scratch())?;
+            let work = self.work();
+            if !self.has_empty_folders.take() {
+                self.make_folder(&work)?;
+                self.make_folder(&self.scratch())?;
+                // The outer folder outlives a run, so its times must not carry anything to the next.
+                self.own_folders().iter().try_for_each(|folder| reset_times(folder))?;
+            }
             write_files(&work, &job.files, bytes)?;
             launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
             if self.owner.is_some() {
@@ -133,8 +160,7 @@ impl Folder {
                     self.hand_over(entry?.path())?;
                 }
             }
-            write_file(&stdin, job.stdin_size, bytes)?;
-            Ok(File::open(stdin)?)
+            Ok(nameless_file(&self.base, |stdin| copy_exactly(bytes, job.stdin_size, stdin))?)
         };
         fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
     }
@@ -172,8 +198,7 @@ impl Folder {
                 used = u64::MAX;
                 break;
             }
-            let is_stdin = entry.depth() == 1 && entry.file_name() == "stdin" && metadata.len() == job.stdin_size;
-            if !metadata.is_file() || is_stdin {
+            if !metadata.is_file() {
                 continue;
             }
             used = used.saturating_add(metadata.len());
@@ -195,13 +220,18 @@ impl Folder {
 
     /// Measures what a run left, once all of its processes have ended.
     pub fn close(&self, job: &Job) -> Result<Survey> {
-        // The folder outlives the run, so its mode and times must not carry anything to the next.
-        fs::set_permissions(&self.run, Permissions::from_mode(0o700))?;
-        let epoch = rustix::fs::Timespec { tv_sec: 0, tv_nsec: 0 };
-        let times = rustix::fs::Timestamps { last_access: epoch, last_modification: epoch };
-        rustix::fs::utimensat(rustix::fs::CWD, &self.run, &times, rustix::fs::AtFlags::empty())?;
+        // Making and removing folders on a disk is slow. Any use of one changes its times, and where a confined program
+        // works on a disk, it cannot set them back.
+        let is_untouched = |folder: &PathBuf| {
+            folder.symlink_metadata().is_ok_and(|now| (now.mtime(), now.atime(), now.mode() & 0o7777) == (0, 0, 0o700))
+        };
+        if self.on_disk && self.own_folders().iter().all(is_untouched) {
+            self.has_empty_folders.set(true);
+            return Ok(Survey::default());
+        }
+        set_mode(&self.run, 0o700)?;
         // Most runs leave nothing, and then this is all the cleaning that is needed.
-        let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()), fs::remove_file(self.run.join("stdin")));
+        let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()));
         Ok(self.survey(job))
     }
 
@@ -215,7 +245,7 @@ impl Folder {
             let path = self.work().join(name);
             let mut file = match File::open(&path) {
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                    fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+                    set_mode(&path, 0o600)?;
                     File::open(&path)?
                 }
                 opened => opened?,
@@ -243,61 +273,4 @@ impl Drop for Folder {
             let _ = remove_contents(&self.base).and_then(|()| fs::remove_dir(&self.base));
         }
     }
-}
-
-fn write_files(folder: &Path, files: &Listing, bytes: &mut impl BufRead) -> Result<()> {
-    for (name, size) in files {
-        let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        ensure!(stays_inside, "the file name {name:?} leaves its folder");
-        let path = folder.join(name);
-        if let Some(parent) = path.parent().filter(|parent| *parent != folder) {
-            fs::create_dir_all(parent)?;
-        }
-        write_file(&path, *size, bytes)?;
-    }
-    Ok(())
-}
-
-fn write_file(path: &Path, size: u64, bytes: &mut impl BufRead) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
-    let mut rest = bytes.take(size);
-    while rest.limit() > 0 {
-        let chunk = rest.fill_buf()?;
-        let length = chunk.len();
-        if length == 0 {
-            return Err(ErrorKind::UnexpectedEof.into());
-        }
-        file.write_all(chunk)?;
-        rest.consume(length);
-    }
-    Ok(())
-}
-
-/// Empties `top` whatever its modes and depth: each folder's contents move up before it goes, so nothing recurses.
-pub fn remove_contents(top: &Path) -> io::Result<()> {
-    let open_up = |path: &Path| fs::set_permissions(path, Permissions::from_mode(0o700));
-    let (mut pending, mut moved) = (vec![top.to_owned()], 0u64);
-    while let Some(folder) = pending.pop() {
-        for entry in fs::read_dir(&folder)? {
-            let entry = entry?;
-            let mut path = entry.path();
-            if !entry.file_type()?.is_dir() {
-                fs::remove_file(path)?;
-                continue;
-            }
-            open_up(&path)?;
-            if folder != top {
-                let mut names = (moved..).map(|number| top.join(format!("moved-{number}")));
-                let free = names.find(|name| name.symlink_metadata().is_err()).ok_or(ErrorKind::AlreadyExists)?;
-                moved += 1;
-                fs::rename(&path, &free)?;
-                path = free;
-            }
-            pending.push(path);
-        }
-        if folder != top {
-            fs::remove_dir(folder)?;
-        }
-    }
-    Ok(())
 }

@@ -6,10 +6,11 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, symlink};
-use std::path::{Component, Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
+use super::disk::make_way;
 use super::request::{Ending, PROGRAM_FOLDER};
 
 pub const SHELL: &str = "/bin/sh";
@@ -19,8 +20,6 @@ const SCRIPTS: &str = ".launchers";
 /// The helper writes the program's folder at `writable`, and the run finds it at `program`.
 pub fn install(launchers: &[(String, Vec<String>)], writable: &Path, program: &Path, work: &Path) -> Result<()> {
     for (number, (name, words)) in launchers.iter().enumerate() {
-        let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        ensure!(stays_inside, "the program name {name:?} leaves its folder");
         let native = match &words[..] {
             [only] => Path::new(only).strip_prefix(PROGRAM_FOLDER).ok().filter(|file| is_native(&writable.join(file))),
             _ => None,
@@ -36,8 +35,7 @@ pub fn install(launchers: &[(String, Vec<String>)], writable: &Path, program: &P
                 file
             }
         };
-        let link = work.join(name);
-        link.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let link = make_way(work, name)?;
         // A file of the same name, such as a stale executable that was handed in, gives way.
         let _ = fs::remove_file(&link);
         symlink(program.join(target), link).with_context(|| format!("cannot make ./{name}"))?;

@@ -15,6 +15,7 @@
 #![allow(unsafe_code)]
 
 mod ceilings;
+mod disk;
 mod folder;
 mod helper;
 mod launchers;
@@ -45,9 +46,9 @@ pub use ceilings::Ceiling;
 pub use helper::{HELPER_ARGUMENT, serve};
 pub use level::Level;
 #[cfg(target_os = "linux")]
-use linux as platform;
+use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
-use posix as platform;
+use posix::{self as platform, self as system};
 pub use request::{Bundle, Collect, Ending, Execution, Files, Limit, Limits, PROGRAM_FOLDER, Request};
 pub use view::{Privacy, is_system_path};
 use worker::Worker;

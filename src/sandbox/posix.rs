@@ -1,8 +1,10 @@
 //! Systems other than Linux: plain limits, and no view of a process tree while it runs.
 
+use std::fs::{File, FileTimes};
 use std::io;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, bail, ensure};
 use rustix::process::Pid;
@@ -59,6 +61,24 @@ impl Confinement {
     pub fn after_run(&self) -> Result<()> {
         Ok(())
     }
+}
+
+pub fn start_session() -> io::Result<()> {
+    Ok(rustix::process::setsid().map(drop)?)
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    std::fs::set_permissions(path, std::fs::Permissions::from_mode(mode))
+}
+
+pub fn reset_times(path: &Path) -> io::Result<()> {
+    File::open(path)?.set_times(FileTimes::new().set_accessed(UNIX_EPOCH).set_modified(UNIX_EPOCH))
+}
+
+pub fn nameless_file(folder: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    fill(file.as_file_mut())?;
+    File::open(file.path())
 }
 
 pub fn own_executable() -> io::Result<PathBuf> {

@@ -12,6 +12,7 @@ use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 use super::Limits;
 use super::folder::Folder;
 use super::platform::{self, Confinement};
+use super::system;
 use super::wire::Job;
 
 /// The same for every run, whatever the caller has. A job may override each.
@@ -78,7 +79,7 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
 
     let work = folder.work();
     let prepare = || -> Result<bool> {
-        rustix::process::setsid()?;
+        system::start_session()?;
         rustix::stdio::dup2_stdin(stdin.as_fd())?;
         rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
         rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;

@@ -20,12 +20,16 @@ const SCOPING: ABI = ABI::V6;
 /// Runtimes size themselves by these.
 const MACHINE_FACTS: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
 
+const MOST_ADDED_RULES: u32 = 24;
+
 type Rule = (OwnedFd, BitFlags<AccessFs>);
 
 pub struct Landlock {
     rules: Vec<Rule>,
-    /// Made once where `/proc` is private. On the host each program needs a rule for its own part of `/proc`.
-    ready: Option<RulesetCreated>,
+    /// Holds `rules`, and is shared by the runs, since making it for each would be slow.
+    ruleset: RulesetCreated,
+    /// On the host, each program adds a rule for its own part of `/proc`. It is of no use once that program has ended.
+    added_rules: Option<u32>,
     pub scopes_signals: bool,
 }
 
@@ -62,9 +66,7 @@ fn readable_around(path: &Path, view: &View, rules: &mut Vec<Rule>) {
 
 impl Landlock {
     pub fn over_private_root(folder: &Folder) -> Result<Self> {
-        let mut landlock = Self::with_own_folder(readable(Path::new("/")).into_iter().collect(), folder);
-        landlock.ready = Some(landlock.ruleset(None)?);
-        Ok(landlock)
+        Self::with_own_folder(readable(Path::new("/")).into_iter().collect(), folder)
     }
 
     pub fn over_host(view: &View, folder: &Folder) -> Result<Self> {
@@ -75,39 +77,53 @@ impl Landlock {
         for path in &view.shown {
             readable_around(path, view, &mut rules);
         }
-        Ok(Self::with_own_folder(rules, folder))
+        Ok(Self { added_rules: Some(0), ..Self::with_own_folder(rules, folder)? })
     }
 
-    fn with_own_folder(mut rules: Vec<Rule>, folder: &Folder) -> Self {
+    fn with_own_folder(mut rules: Vec<Rule>, folder: &Folder) -> Result<Self> {
         let device_files = AccessFs::MakeChar | AccessFs::MakeBlock;
         rules.extend(readable(&folder.base().join(PROGRAM)));
         rules.extend(rule(&folder.base().join(RUN), AccessFs::from_all(SCOPING) & !device_files));
         rules.extend(DEVICES.iter().filter_map(|path| rule(Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile)));
         let scopes_signals = kernel_version() >= SCOPING as i64 && std::env::var_os("OLD_LANDLOCK").is_none();
-        Self { rules, ready: None, scopes_signals }
+        Ok(Self { ruleset: ruleset(&rules, scopes_signals)?, rules, added_rules: None, scopes_signals })
     }
 
-    fn ruleset(&self, extra: Option<&Rule>) -> Result<RulesetCreated> {
-        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(SCOPING))?;
-        if self.scopes_signals {
-            ruleset = ruleset.scope(Scope::from_all(SCOPING))?;
+    pub fn before_run(&mut self) -> Result<()> {
+        if self.added_rules == Some(MOST_ADDED_RULES) {
+            (self.ruleset, self.added_rules) = (ruleset(&self.rules, self.scopes_signals)?, Some(0));
         }
-        let mut created = ruleset.create()?;
-        for (opened, access) in self.rules.iter().chain(extra) {
-            created = created.add_rule(PathBeneath::new(opened.as_fd(), *access))?;
-        }
-        Ok(created)
+        self.added_rules = self.added_rules.map(|count| count + 1);
+        Ok(())
     }
 
+    /// Runs in the child.
     pub fn apply(&self, job: &Job) -> Result<()> {
-        // The processes of a shell line do not exist yet, so no rule can name just their folders.
-        let own = if job.is_sanitized && !job.launchers.is_empty() { "/proc" } else { "/proc/self" };
-        let ruleset = match &self.ready {
-            Some(ready) => ready.try_clone()?,
-            None => self.ruleset(readable(Path::new(own)).as_ref())?,
+        let own_rules = match self.added_rules {
+            None => self.ruleset.try_clone()?,
+            // The processes of a shell line do not exist yet, so no rule can name just their folders. This rule must
+            // not reach other runs.
+            Some(_) if job.is_sanitized && !job.launchers.is_empty() => {
+                add_rules(ruleset(&self.rules, self.scopes_signals)?, readable(Path::new("/proc")).as_slice())?
+            }
+            Some(_) => add_rules(self.ruleset.try_clone()?, readable(Path::new("/proc/self")).as_slice())?,
         };
-        let status = ruleset.restrict_self().context("Landlock is refused")?;
+        let status = own_rules.restrict_self().context("Landlock is refused")?;
         ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");
         Ok(())
     }
+}
+
+fn ruleset(rules: &[Rule], scopes_signals: bool) -> Result<RulesetCreated> {
+    let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(SCOPING))?;
+    if scopes_signals {
+        ruleset = ruleset.scope(Scope::from_all(SCOPING))?;
+    }
+    add_rules(ruleset.create()?, rules)
+}
+
+fn add_rules(ruleset: RulesetCreated, rules: &[Rule]) -> Result<RulesetCreated> {
+    let add =
+        |ruleset: RulesetCreated, (opened, access): &Rule| ruleset.add_rule(PathBeneath::new(opened.as_fd(), *access));
+    Ok(rules.iter().try_fold(ruleset, add)?)
 }

@@ -4,6 +4,7 @@
 mod endless;
 mod landlock;
 mod namespaces;
+pub mod own_calls;
 mod passkey;
 mod procfs;
 mod ptrace;
@@ -47,7 +48,7 @@ pub struct Confinement {
 
 enum Kind {
     Namespaces(Namespaces, Option<Landlock>),
-    Landlock(Landlock, Filters),
+    Landlock(Landlock),
     Users(WorkerUser, Filters),
     Limits,
 }
@@ -69,7 +70,9 @@ impl Confinement {
             }
             Level::Landlock => {
                 let folder = on_disk(None)?;
-                (Kind::Landlock(Landlock::over_host(&setup.view, &folder)?, Filters::for_host_files()?), folder)
+                let landlock = Landlock::over_host(&setup.view, &folder)?;
+                Filters::for_host_files()?.apply().context("seccomp is refused")?;
+                (Kind::Landlock(landlock), folder)
             }
             Level::Users => {
                 let user = WorkerUser::claim(setup)?;
@@ -98,6 +101,7 @@ impl Confinement {
     pub fn before_run(&mut self, job: &Job) -> Result<()> {
         match &mut self.kind {
             Kind::Namespaces(namespaces, _) => namespaces.before_run(job),
+            Kind::Landlock(landlock) => landlock.before_run(),
             _ => Ok(()),
         }
     }
@@ -113,14 +117,13 @@ impl Confinement {
         spawn::lower(Resource::Nproc, processes)?;
         match &self.kind {
             Kind::Namespaces(_, landlock) => landlock.as_ref().map_or(Ok(()), |landlock| landlock.apply(job))?,
-            Kind::Landlock(landlock, filters) => {
+            Kind::Landlock(landlock) => {
                 landlock.apply(job)?;
                 let none = CapabilitySet::empty();
                 rustix::thread::set_capabilities(
                     None,
                     CapabilitySets { effective: none, permitted: none, inheritable: none },
                 )?;
-                filters.apply()?;
                 if !landlock.scopes_signals {
                     Filters::for_signals_only_to(rustix::process::getpid())?.apply()?;
                 }

@@ -88,7 +88,7 @@ impl Namespaces {
         }
         // A hard stop a little beyond the limits, so that the survey is what finds them broken. Coarse, to change seldom.
         let entries = (MOST_ENTRIES + 2 * job.files.len() + 64).next_multiple_of(1024);
-        let given = job.stdin_size + job.files.iter().map(|(_, size)| size).sum::<u64>();
+        let given = job.files.iter().map(|(_, size)| size).sum::<u64>();
         let size = (job.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
         if self.room != (size, entries) {
             let options = format!("size={size},nr_inodes={entries}");

@@ -122,7 +122,7 @@ pub fn hold_deleted_files(processes: &[Pid]) -> bool {
         let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
         let mut open = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
         let names_one =
-            |text: &[u8]| text.lines().any(|line| line.ends_with(b" (deleted)") && !line.starts_with(b"/memfd:"));
+            |text: &[u8]| text.lines().any(|line| line.ends_with(b" (deleted)") && !line.contains_str("/memfd:"));
         open.any(|path| names_one(path.as_os_str().as_encoded_bytes()))
             || fs::read(format!("/proc/{process}/maps")).is_ok_and(|maps| names_one(&maps))
     })

@@ -61,8 +61,7 @@ const FORBIDDEN: &[c_long] = &[
 ];
 
 /// Calls whose arguments a filter cannot read, or that hold memory which no process is charged for.
-const ABSENT: &[c_long] =
-    &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_io_uring_setup, libc::SYS_memfd_create, libc::SYS_memfd_secret];
+const ABSENT: &[c_long] = &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_io_uring_setup, libc::SYS_memfd_secret];
 
 /// Marks that would stay on a folder, and space taken without regard to the limit on a file's size.
 const UNSUPPORTED: &[c_long] = &[
@@ -78,13 +77,10 @@ const UNSUPPORTED: &[c_long] = &[
 /// These report success and do nothing, since linkers and library calls that copy a file expect them to work.
 const WITHOUT_EFFECT: &[c_long] = &[
     libc::SYS_fchmod,
-    libc::SYS_fchmodat,
     libc::SYS_fchown,
     libc::SYS_fchownat,
-    libc::SYS_utimensat,
     libc::SYS_umask,
     // Staying in one process group lets one signal end the whole run.
-    libc::SYS_setsid,
     libc::SYS_setpgid,
     #[cfg(target_arch = "x86_64")]
     libc::SYS_chmod,
@@ -99,6 +95,9 @@ const WITHOUT_EFFECT: &[c_long] = &[
     #[cfg(target_arch = "x86_64")]
     libc::SYS_futimesat,
 ];
+
+/// The same, but the helper needs these to work.
+const WITHOUT_EFFECT_FOR_PROGRAMS: [c_long; 3] = [libc::SYS_fchmodat, libc::SYS_utimensat, libc::SYS_setsid];
 
 /// An argument's position, and a test of its low 32 bits.
 type Test = (u8, SeccompCmpOp, u32);
@@ -164,6 +163,9 @@ impl Filters {
             forbidden.when(libc::SYS_fcntl, [(1, Eq, command as u32)])?;
         }
 
+        let mut absent = Calls::of(ABSENT);
+        absent.unless_by_helper(libc::SYS_memfd_create)?;
+
         let mut controls = Calls::default();
         let harmless = [libc::FIONREAD, libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX];
         controls.when(libc::SYS_ioctl, harmless.map(|request| (1, Ne, request as u32)))?;
@@ -171,7 +173,7 @@ impl Filters {
         Ok(Self(vec![
             forbidden.with_error(libc::EPERM)?,
             controls.with_error(libc::ENOTTY)?,
-            Calls::of(ABSENT).with_error(libc::ENOSYS)?,
+            absent.with_error(libc::ENOSYS)?,
             Calls::of(UNSUPPORTED).with_error(libc::EOPNOTSUPP)?,
             refuse_unknown_calls(),
         ]))
@@ -186,7 +188,9 @@ impl Filters {
             #[cfg(target_arch = "x86_64")]
             truncation.when(libc::SYS_open, [(1, mask.clone(), without_writing as u32)])?;
         }
-        Ok(Self(vec![truncation.with_error(libc::EPERM)?, Calls::of(WITHOUT_EFFECT).with_error(0)?]))
+        let mut without_effect = Calls::of(WITHOUT_EFFECT);
+        WITHOUT_EFFECT_FOR_PROGRAMS.into_iter().try_for_each(|call| without_effect.unless_by_helper(call))?;
+        Ok(Self(vec![truncation.with_error(libc::EPERM)?, without_effect.with_error(0)?]))
     }
 
     /// Where Landlock is too old to keep signals in, a program may signal only its first process and its own group.

@@ -12,7 +12,7 @@ use rustix::process::{Gid, Uid};
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 use walkdir::WalkDir;
 
-use crate::sandbox::folder::remove_contents;
+use crate::sandbox::disk::remove_contents;
 use crate::sandbox::wire::Setup;
 use crate::text::escape::shell_word;
 

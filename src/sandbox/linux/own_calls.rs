@@ -1,0 +1,47 @@
+//! What the helper does for a run that its own seccomp filter would otherwise refuse, or turn into nothing.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::fs::SealFlags;
+
+use super::passkey;
+
+pub fn start_session() -> io::Result<()> {
+    // SAFETY: this call takes no arguments.
+    unsafe { passkey::call(libc::SYS_setsid, [0; 4]) }.map(drop)
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the path ends in NUL and outlives the call.
+    unsafe { passkey::call(libc::SYS_fchmodat, [libc::AT_FDCWD as usize, path.as_ptr() as usize, mode as usize, 0]) }
+        .map(drop)
+}
+
+/// Sets the times of last access and last change to the start of 1970.
+pub fn reset_times(path: &Path) -> io::Result<()> {
+    let (path, times) = (CString::new(path.as_os_str().as_bytes())?, [libc::timespec { tv_sec: 0, tv_nsec: 0 }; 2]);
+    let arguments = [libc::AT_FDCWD as usize, path.as_ptr() as usize, times.as_ptr() as usize, 0];
+    // SAFETY: the path ends in NUL, and it and the two times outlive the call.
+    unsafe { passkey::call(libc::SYS_utimensat, arguments) }.map(drop)
+}
+
+/// A read-only file without a name, whose contents `fill` writes. It is in memory, which is far quicker than a disk.
+pub fn nameless_file(_folder: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {
+    let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
+    // SAFETY: the name ends in NUL, and the descriptor that the call returns is new, so nothing else owns it.
+    let mut file = unsafe {
+        File::from_raw_fd(
+            passkey::call(libc::SYS_memfd_create, [c"input".as_ptr() as usize, flags as usize, 0, 0])? as i32
+        )
+    };
+    fill(&mut file)?;
+    // A program can open it again for writing, and no limit would count what it added.
+    rustix::fs::fcntl_add_seals(&file, SealFlags::GROW)?;
+    File::open(format!("/proc/self/fd/{}", file.as_raw_fd()))
+}
