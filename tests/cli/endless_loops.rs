@@ -35,7 +35,7 @@ fn outcomes(place: &Place, ways: &[&'static str], grade: &mut Command) -> BTreeM
 
 at_every_level!(an_endless_loop_is_ended_long_before_its_limit);
 fn an_endless_loop_is_ended_long_before_its_limit(setting: Setting) {
-    let ways = ["empty", "getchar", "read", "scanf", "toggle"];
+    let ways = ["empty", "getchar", "nested", "read", "scanf", "toggle"];
     let place = spinning(&ways, "5s");
     for (way, (verdict, cpu_ms)) in outcomes(&place, &ways, &mut setting.command(&place, &GRADE)) {
         assert!(verdict == "time_limit" && cpu_ms < 5000, "{way}: {verdict} after {cpu_ms} ms");
@@ -58,6 +58,7 @@ fn a_loop_that_something_can_end_runs_to_its_end() {
         "long-double-sum",
         "memory-counter",
         "long-input",
+        "long-writes",
     ];
     let ways = [&passing[..], &["fatal-timer", "own-cpu-limit"]].concat();
     let place = spinning(&ways, "20s");

@@ -6,6 +6,7 @@
 
 mod instructions;
 mod memory;
+mod recurrence;
 mod stepper;
 
 use std::collections::HashMap;
@@ -23,8 +24,10 @@ use super::procfs;
 use crate::sandbox::sample::LoopSearch;
 
 /// What a search may spend for each millisecond that the program has run, so that a slow program loses little to it.
-const STEPS_PER_MS: u64 = 20;
+const STEPS_PER_MS: u64 = 100;
 const BYTES_PER_MS: u64 = 256 << 10;
+/// More steps than this would take about as long as waiting for a usual limit.
+const MOST_STEPS: u64 = 20_000;
 /// A program that has run for longer gets no more than one that has run this long.
 const LARGEST_BUDGET: Duration = Duration::from_secs(1);
 /// On a busy machine every step may have to wait for a core.
@@ -34,15 +37,18 @@ const CODE_SEGMENT_OF_64_BITS: u64 = 0x33;
 const HARMLESS_HANDLERS: [i32; 7] =
     [libc::SIGINT, libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV, libc::SIGTERM];
 
-/// Searches in `process`, which has had `used` of the `allowed` CPU time. Also returns the CPU time that this cost it.
+/// Searches in `process`, which has had `used` of the `allowed` CPU time. Also returns the CPU time that stepping cost it.
 pub fn search_for_loop(process: Pid, used: Duration, allowed: Duration) -> (LoopSearch, Duration) {
     let Ok(mut stepper) = Stepper::attach(process) else { return (LoopSearch::NotProved, Duration::ZERO) };
-    let stopped_at = stepper.stop();
-    let cpu_before = procfs::exact_cpu(process);
-    let proof = stopped_at.filter(|_| is_left_alone(process, allowed) == Some(true)).and_then(|registers| {
-        let memory = Memory::if_private(process)?;
-        let budget_ms = used.min(LARGEST_BUDGET).as_millis() as u64;
-        let registers = go_round(&mut stepper, &memory, registers, budget_ms)?;
+    let (budget_ms, deadline) = (used.min(LARGEST_BUDGET).as_millis() as u64, Instant::now() + LONGEST_SEARCH);
+    let mut cpu_before_steps = None;
+    let proof = stepper.stop().and_then(|_| {
+        let glances = (budget_ms * STEPS_PER_MS / 2).isqrt() as usize;
+        let registers = recurrence::find(&mut stepper, &Memory::if_private(process)?, glances, deadline)?;
+        // The proof starts here. The process has run since its memory was looked at, so that is done again.
+        cpu_before_steps = procfs::exact_cpu(process);
+        let memory = Memory::if_private(process).filter(|_| is_left_alone(process, allowed) == Some(true))?;
+        let registers = go_round(&mut stepper, &memory, registers, budget_ms, deadline)?;
         has_no_alarm(&mut stepper, &memory, registers)?.then_some(())
     });
     let found = match proof {
@@ -50,7 +56,7 @@ pub fn search_for_loop(process: Pid, used: Duration, allowed: Duration) -> (Loop
         Some(()) => LoopSearch::Proved,
         None => LoopSearch::NotProved,
     };
-    let cost = procfs::exact_cpu(process).zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
+    let cost = procfs::exact_cpu(process).zip(cpu_before_steps).map(|(after, before)| after.saturating_sub(before));
     (found, cost.unwrap_or_default())
 }
 
@@ -81,11 +87,12 @@ fn go_round(
     memory: &Memory,
     start: user_regs_struct,
     budget_ms: u64,
+    deadline: Instant,
 ) -> Option<user_regs_struct> {
-    let (deadline, tracee, mut allowance) = (Instant::now() + LONGEST_SEARCH, stepper.tracee, budget_ms * BYTES_PER_MS);
+    let (tracee, mut allowance) = (stepper.tracee, budget_ms * BYTES_PER_MS);
     let (start_vectors, start_memory) = (tracee.vector_registers().ok()?, memory.digest(&mut allowance)?);
     let (mut registers, mut known) = (start, HashMap::new());
-    for _ in 0..budget_ms * STEPS_PER_MS {
+    for _ in 0..MOST_STEPS.min(budget_ms * STEPS_PER_MS) {
         let reaches_clock = values(&registers).iter().any(|value| memory.is_lent_by_kernel(*value));
         if reaches_clock || registers.cs != CODE_SEGMENT_OF_64_BITS || Instant::now() > deadline {
             return None;
