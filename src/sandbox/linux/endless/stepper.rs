@@ -30,6 +30,9 @@ const TRANSFERS: [i64; 14] = [
     libc::SYS_recvmsg,
 ];
 
+/// A process may never stop, as when its first thread has just ended and left others running.
+const LONGEST_HOLD_SECONDS: libc::time_t = 5;
+
 pub struct Stepper {
     pub tracee: Tracee,
     /// A signal that came for the process, and that it gets when it is let go.
@@ -43,6 +46,7 @@ impl Stepper {
     pub fn attach(process: Pid) -> io::Result<Self> {
         let tracee = Tracee(process);
         tracee.seize()?;
+        set_alarm(LONGEST_HOLD_SECONDS);
         Ok(Self { tracee, withheld_signal: 0, is_spoiled: false })
     }
 
@@ -74,7 +78,8 @@ impl Stepper {
     }
 
     fn wait_for_trap(&mut self, wanted: i32) -> Option<()> {
-        match ptrace::await_event(self.tracee.0).ok()? {
+        // A process that has not stopped cannot be let go.
+        match ptrace::await_event(self.tracee.0).inspect_err(|_| self.is_spoiled = true).ok()? {
             Event::Stopped { signal: libc::SIGTRAP, cause } if cause == wanted => return Some(()),
             Event::Stopped { signal, cause: 0 } => self.withheld_signal = signal,
             // It was paused or continued from outside, and the trap of a step may still be on its way.
@@ -87,8 +92,23 @@ impl Stepper {
 
 impl Drop for Stepper {
     fn drop(&mut self) {
-        // It fails only when the process has been killed.
+        set_alarm(0);
+        // It fails only when the process has been killed, or the run is spoiled.
         let _ = self.tracee.detach(self.withheld_signal);
+    }
+}
+
+/// Makes any wait of the helper's fail after `seconds`, and again as often. With 0 it no longer does.
+fn set_alarm(seconds: libc::time_t) {
+    extern "C" fn interrupt(_signal: i32) {}
+    let period = libc::timeval { tv_sec: seconds, tv_usec: 0 };
+    // SAFETY: a zeroed `sigaction` is valid, the handler does nothing, and the pointers are to live locals or null.
+    unsafe {
+        let action =
+            libc::sigaction { sa_sigaction: interrupt as *const () as libc::sighandler_t, ..std::mem::zeroed() };
+        libc::sigaction(libc::SIGALRM, &action, std::ptr::null_mut());
+        let timer = libc::itimerval { it_interval: period, it_value: period };
+        libc::setitimer(libc::ITIMER_REAL, &timer, std::ptr::null_mut());
     }
 }
 
