@@ -13,7 +13,6 @@ use anyhow::{Context, Result};
 use super::disk::make_way;
 use super::request::{Ending, PROGRAM_FOLDER};
 
-pub const SHELL: &str = "/bin/sh";
 /// The folder of the scripts, inside the program's.
 const SCRIPTS: &str = ".launchers";
 
@@ -54,7 +53,7 @@ fn script(words: &[String], program: &Path, work: &Path) -> Result<String> {
         words.iter().map(|word| word.replace(PROGRAM_FOLDER, &program.to_string_lossy())).collect();
     let quoted = |words: &[String]| shlex::try_join(words.iter().map(String::as_str));
     let (work, relative, absolute) = (quoted(&[work.display().to_string()])?, quoted(words)?, quoted(&absolute)?);
-    Ok(format!("#!{SHELL}\n[ . -ef {work} ] && exec {relative} \"$@\"\nexec {absolute} \"$@\"\n"))
+    Ok(format!("#!/bin/sh\n[ . -ef {work} ] && exec {relative} \"$@\"\nexec {absolute} \"$@\"\n"))
 }
 
 /// Where the line cannot be traced, all that is known is how the shell reports a crash of its last command.

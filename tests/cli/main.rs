@@ -17,6 +17,7 @@ mod kits;
 mod languages;
 #[cfg(target_os = "linux")]
 mod levels;
+mod machine_faults;
 mod manual;
 #[cfg(target_os = "linux")]
 mod our_faults;
@@ -25,6 +26,7 @@ mod released;
 mod reports;
 mod right_programs;
 mod shards;
+mod shell_lines;
 mod similarity;
 #[path = "../slurm/flow.rs"]
 mod slurm;

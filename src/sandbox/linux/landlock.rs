@@ -1,6 +1,6 @@
 //! Landlock: the whole of level 2's file confinement, and a second wall at level 1.
 
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -20,6 +20,8 @@ const SCOPING: ABI = ABI::V6;
 /// Runtimes size themselves by these.
 const MACHINE_FACTS: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
 
+/// The descriptor at which the processes of a shell line hold the ruleset that sets a student's program apart from them.
+pub const SEPARATING_RULESET: i32 = 250;
 const MOST_ADDED_RULES: u32 = 24;
 
 type Rule = (OwnedFd, BitFlags<AccessFs>);
@@ -110,8 +112,19 @@ impl Landlock {
         };
         let status = own_rules.restrict_self().context("Landlock is refused")?;
         ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");
-        Ok(())
+        if job.launchers.is_empty() { Ok(()) } else { leave_separating_ruleset() }
     }
+}
+
+/// The ruleset forbids nothing by itself. Moving files between folders is the one right that every ruleset must grant.
+fn leave_separating_ruleset() -> Result<()> {
+    let right = if kernel_version() >= ABI::V2 as i64 { AccessFs::Refer } else { AccessFs::MakeBlock };
+    let everywhere = rule(Path::new("/"), right.into());
+    let ruleset = add_rules(Ruleset::default().handle_access(right)?.create()?, everywhere.as_slice())?;
+    let ruleset = Option::<OwnedFd>::from(ruleset).context("Landlock is not enforced")?;
+    // SAFETY: the child has its own table of descriptors, and uses none of them again before it executes the shell.
+    unsafe { libc::dup2(ruleset.as_raw_fd(), SEPARATING_RULESET) };
+    Ok(())
 }
 
 fn ruleset(rules: &[Rule], scopes_signals: bool) -> Result<RulesetCreated> {

@@ -1,7 +1,5 @@
 //! Confinement on Linux: what each level does once for a helper, and what it does for every run.
 
-#[cfg(target_arch = "x86_64")]
-mod endless;
 mod landlock;
 mod namespaces;
 pub mod own_calls;
@@ -9,6 +7,8 @@ mod passkey;
 mod procfs;
 mod ptrace;
 mod seccomp;
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_stepping.rs")]
+mod stepping;
 mod tracer;
 mod users;
 
@@ -22,8 +22,6 @@ use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Pid, Resource, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
-#[cfg(target_arch = "x86_64")]
-pub use self::endless::search_for_loop;
 use self::landlock::Landlock;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
@@ -31,6 +29,7 @@ pub use self::procfs::{
     hold_deleted_files, kill_descendants, proportional_memory_kib, runnable_elsewhere, sample_tree,
 };
 use self::seccomp::Filters;
+pub use self::stepping::search_for_loop;
 pub use self::tracer::Tracer;
 use self::users::WorkerUser;
 use super::folder::Folder;
@@ -161,16 +160,7 @@ pub fn be_traced(job: &Job) -> Result<bool> {
     Ok(is_traced)
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-pub fn search_for_loop(
-    _process: Pid,
-    _used: std::time::Duration,
-    _allowed: std::time::Duration,
-) -> (super::sample::LoopSearch, std::time::Duration) {
-    (super::sample::LoopSearch::NotProved, std::time::Duration::ZERO)
-}
-
-/// In bytes.
+/// The size of the machine's memory, in bytes.
 pub fn machine_memory() -> u64 {
     static MEMORY: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
         let machine = rustix::system::sysinfo();

@@ -76,6 +76,19 @@ impl Tracee {
         unsafe { self.request(libc::PTRACE_SETREGS as usize, 0, std::ptr::from_ref(registers) as usize) }
     }
 
+    /// One bit for each signal.
+    pub fn blocked_signals(self) -> io::Result<u64> {
+        let mut mask = 0u64;
+        // SAFETY: the request writes as many bytes as it is told to, which is the size of `mask`.
+        unsafe { self.request(libc::PTRACE_GETSIGMASK as usize, size_of::<u64>(), &raw mut mask as usize) }?;
+        Ok(mask)
+    }
+
+    pub fn block_signals(self, mask: u64) -> io::Result<()> {
+        // SAFETY: the request reads as many bytes as it is told to, which is the size of `mask`.
+        unsafe { self.request(libc::PTRACE_SETSIGMASK as usize, size_of::<u64>(), &raw const mask as usize) }
+    }
+
     /// Every floating-point, vector and mask register.
     pub fn vector_registers(self) -> io::Result<Vec<u8>> {
         const NT_X86_XSTATE: usize = 0x202;

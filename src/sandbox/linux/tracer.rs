@@ -7,11 +7,12 @@
 use std::collections::HashSet;
 use std::io;
 
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
+use super::landlock::SEPARATING_RULESET;
 use super::procfs;
 use super::ptrace::{self, Event, Tracee};
-use crate::sandbox::launchers::SHELL;
+use super::stepping::separate_from_line;
 use crate::sandbox::request::STOPPING_SIGNALS;
 use crate::sandbox::sample::Traced;
 use crate::sandbox::wire::Job;
@@ -25,6 +26,8 @@ pub struct Tracer {
     pub seen: Traced,
     leader: Pid,
     follows_everything: bool,
+    /// The line was given the ruleset that sets a program apart from it.
+    separates: bool,
     /// How a path to each launcher ends, such as `/wgrep`.
     path_endings: Vec<String>,
     /// The processes that have made the stop with which tracing starts.
@@ -39,6 +42,7 @@ impl Tracer {
             seen: Traced::default(),
             leader,
             follows_everything: job.tracing.for_signals,
+            separates: std::fs::read_link(format!("/proc/{leader}/fd/{SEPARATING_RULESET}")).is_ok(),
             path_endings: job.launchers.iter().map(path_ending).collect(),
             started: HashSet::new(),
             launched: HashSet::new(),
@@ -86,7 +90,10 @@ impl Tracer {
             0 => self.seen.got_stopping_signal |= STOPPING_SIGNALS.contains(&signal),
             libc::PTRACE_EVENT_SECCOMP => self.seen.may_have_sent_signal = true,
             libc::PTRACE_EVENT_EXEC if self.runs_a_launcher(process) => {
-                self.launched.insert(process);
+                let is_new = self.launched.insert(process);
+                if is_new && self.separates && separate_from_line(tracee).is_none() {
+                    return Ok(kill_process(process, Signal::KILL)?);
+                }
                 if !self.follows_everything {
                     tracee.set_options(FOR_PROGRAM)?;
                 }
@@ -96,11 +103,16 @@ impl Tracer {
         tracee.resume(if cause == 0 { signal } else { 0 })
     }
 
-    /// The process is stopped before its first instruction, so its command line is still as it was typed.
+    /// The process is stopped before its first instruction, so its name is still that of the path that was executed.
+    /// A tool of the same name is told apart by its command line, where a launcher's path comes first or after an
+    /// interpreter and its option.
     fn runs_a_launcher(&self, process: Pid) -> bool {
-        let line = std::fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
-        let mut words = line.split(|byte| *byte == 0);
-        let typed = words.next().filter(|first| *first != SHELL.as_bytes()).or_else(|| words.next());
-        typed.is_some_and(|path| self.path_endings.iter().any(|ending| path.ends_with(ending.as_bytes())))
+        const LONGEST_NAME: usize = 15;
+        self.path_endings.iter().any(|ending| {
+            let read = |file: &str| std::fs::read(format!("/proc/{process}/{file}")).unwrap_or_default();
+            let name = ending.bytes().skip(1).take(LONGEST_NAME).chain(*b"\n");
+            name.eq(read("comm"))
+                && read("cmdline").split(|byte| *byte == 0).take(3).any(|word| word.ends_with(ending.as_bytes()))
+        })
     }
 }

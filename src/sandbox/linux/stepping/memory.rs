@@ -14,6 +14,8 @@ use crate::sandbox::view::is_system_path;
 pub struct Memory {
     process: Pid,
     pub bytes: File,
+    /// The process shares no memory that something else could write, and cannot rewrite its own code.
+    pub is_private: bool,
     /// The code and data that the kernel lends to every process, so that it can read the clock without a system call.
     kernel_pages: Vec<Range<u64>>,
     kernel_code: Range<u64>,
@@ -40,8 +42,7 @@ fn mappings(process: Pid) -> Option<Vec<Mapping>> {
 }
 
 impl Memory {
-    /// `None` when the process shares memory that something else could write, or can rewrite its own code.
-    pub fn if_private(process: Pid) -> Option<Self> {
+    pub fn of(process: Pid) -> Option<Self> {
         let mappings = mappings(process)?;
         let is_private = |mapping: &Mapping| match mapping.permissions.as_str() {
             "r--s" => is_system_path(Path::new(&mapping.name)),
@@ -50,7 +51,8 @@ impl Memory {
         let named = |start: &'static str| {
             mappings.iter().filter(move |mapping| mapping.name.starts_with(start)).map(|found| found.addresses.clone())
         };
-        mappings.iter().all(is_private).then_some(Self {
+        Some(Self {
+            is_private: mappings.iter().all(is_private),
             process,
             bytes: File::options().read(true).write(true).open(format!("/proc/{process}/mem")).ok()?,
             kernel_pages: named("[v").collect(),

@@ -4,11 +4,6 @@
 //! ever. So the process is stopped and stepped one instruction at a time, and each is checked before it runs. Anything
 //! that is not known to be harmless ends the search, and the program goes on as if nothing had happened.
 
-mod instructions;
-mod memory;
-mod recurrence;
-mod stepper;
-
 use std::collections::HashMap;
 use std::fs;
 use std::os::unix::fs::FileExt;
@@ -17,10 +12,11 @@ use std::time::{Duration, Instant};
 use libc::user_regs_struct;
 use rustix::process::Pid;
 
-use self::instructions::Instruction;
-use self::memory::Memory;
-use self::stepper::{Stepper, values};
-use super::procfs;
+use super::instructions::{self, Instruction};
+use super::memory::Memory;
+use super::recurrence;
+use super::stepper::{Stepper, values};
+use crate::sandbox::linux::procfs;
 use crate::sandbox::sample::LoopSearch;
 
 /// What a search may spend for each millisecond that the program has run, so that a slow program loses little to it.
@@ -44,10 +40,11 @@ pub fn search_for_loop(process: Pid, used: Duration, allowed: Duration) -> (Loop
     let mut cpu_before_steps = None;
     let proof = stepper.stop().and_then(|_| {
         let glances = (budget_ms * STEPS_PER_MS / 2).isqrt() as usize;
-        let registers = recurrence::find(&mut stepper, &Memory::if_private(process)?, glances, deadline)?;
+        let registers = recurrence::find(&mut stepper, &Memory::of(process)?, glances, deadline)?;
         // The proof starts here. The process has run since its memory was looked at, so that is done again.
         cpu_before_steps = procfs::exact_cpu(process);
-        let memory = Memory::if_private(process).filter(|_| is_left_alone(process, allowed) == Some(true))?;
+        let memory =
+            Memory::of(process).filter(|memory| memory.is_private && is_left_alone(process, allowed) == Some(true))?;
         let registers = go_round(&mut stepper, &memory, registers, budget_ms, deadline)?;
         has_no_alarm(&mut stepper, &memory, registers)?.then_some(())
     });
