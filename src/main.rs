@@ -16,6 +16,7 @@ mod results;
 mod run;
 mod sandbox;
 mod score;
+mod session;
 mod similarity;
 mod store;
 mod text;

@@ -7,9 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::course::cases::StoredCase;
+use crate::course::cases::Suite;
 use crate::course::{Assignment, Reference};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
+use crate::model::case::Case;
 use crate::model::points::Points;
 use crate::results::{CoursePrint, Shard, StudentsPrint};
 use crate::score::policy::Policy;
@@ -22,21 +23,24 @@ const TRIAL_SCORE: Points = Points::from_hundredths(1_000_000_000);
 
 pub struct Inputs<'a> {
     pub assignment: &'a Assignment,
-    pub cases: &'a [StoredCase],
+    pub suite: &'a Suite,
     pub policy: &'a Policy,
     pub class: &'a Class,
-    /// Of those on the command line that change results.
+    /// The digest of the options on the command line that change results.
     pub options: Digest,
 }
 
 impl Inputs<'_> {
     pub fn course(&self) -> Result<CoursePrint> {
+        // The defaults are in the configuration's digest, so that a change to them is not blamed on the cases.
         let mut cases = Digester::new();
-        self.cases.iter().for_each(|StoredCase { case, has_answer, verbatim, .. }| {
-            cases.bytes(&*case.name).digest(case.digest()).bytes(case.settings_text()).value(&(has_answer, verbatim));
-        });
+        for stored in &self.suite.cases {
+            let Case { name, description, weight, hidden, time_factor, .. } = &stored.case;
+            cases.digest(stored.digest()).value(&(name, description, weight, hidden, time_factor));
+            cases.value(&(stored.missing.len(), stored.verbatim));
+        }
         let mut configuration = Digester::new();
-        configuration.digest(self.options).value(&portable(self.assignment));
+        configuration.digest(self.options).value(&(portable(self.assignment), &self.suite.defaults));
         let Assignment { reference, checker, generator, validator, reference_rules, tool_rules, .. } = self.assignment;
         if let Some(Reference::Source(source)) = reference {
             configuration.digest(self.program(source, reference_rules)?);

@@ -2,7 +2,9 @@
 
 mod fingerprint;
 mod merge;
+mod share;
 pub mod slurm;
 
 pub use fingerprint::Inputs;
 pub use merge::{Part, merge};
+pub use share::{Role, Share};

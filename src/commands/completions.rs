@@ -1,10 +1,11 @@
 //! `grader completions`
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Cli, Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 
 /// Print a script that completes commands and options in your shell
 #[derive(Args)]
@@ -13,10 +14,10 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Exit> {
+pub fn run(arguments: &Arguments, mut command: Command) -> Result<Exit> {
     // Generating panics on a failed write, so it goes to memory first.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "grader", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "grader", &mut script);
     terminal::emit(|out| Ok(out.write_all(&script)?))?;
     Ok(Exit::Done)
 }

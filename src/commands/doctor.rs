@@ -6,15 +6,18 @@ use anyhow::Result;
 use clap::Args;
 use rayon::prelude::*;
 
-use super::start::{self, Code, Confining};
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::start::{self, Confining};
+use super::terminal;
 use crate::build::Builder;
 use crate::intake::Rules;
 use crate::model::language::Language;
 use crate::report::style::{CAUTION, GOOD, STRONG};
 use crate::sandbox::{Ceiling, Level, Limits, Sandbox};
+use crate::session::{CacheUse, Machine, Session};
 use crate::store::cache::{self, Cache};
 use crate::text::escape::printable;
+use crate::text::phrases::count;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
 #[derive(Args)]
@@ -26,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, None)?;
-    let privacy = start::privacy(&course, &[]);
+    let privacy = Machine::default().privacy(&course);
     terminal::say(&format!("{STRONG}Sandbox{STRONG:#}\n"));
     let mut strongest = None;
     for level in Level::CONFINING {
@@ -37,8 +40,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         terminal::say(&row(&level.to_string(), tried, advice));
     }
     let chosen = arguments.confining.sandbox.or(strongest).filter(|_| !arguments.confining.no_sandbox);
-    let confining = Confining { sandbox: chosen, no_sandbox: chosen.is_none() };
-    let builder = confining.builder(Code::Own, &privacy, Cache::off())?;
+    let machine = Machine { level: chosen.or(Some(Level::Limits)), cache: CacheUse::Off, ..Machine::default() };
+    let builder = machine.builder(&course, terminal::tell)?;
     terminal::say(&match chosen {
         Some(level) => format!("  Programs will run at {level}.\n"),
         None => {
@@ -64,8 +67,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
     terminal::say(&format!("\n{STRONG}Course{STRONG:#}\n"));
     for name in course.assignment_names() {
-        let cases = course.assignment(name).and_then(|assignment| crate::course::cases::read_some(&assignment));
-        terminal::say(&row(name, cases.map(|suite| crate::text::phrases::count(suite.cases.len(), "case")), ""));
+        let session = Session::open(&course, name, None, terminal::tell).and_then(Session::with_cases);
+        terminal::say(&row(name, session.map(|session| count(session.suite.cases.len(), "case")), ""));
     }
     let cache = Cache::open().map(|_| cache::location().unwrap_or_default().display().to_string());
     terminal::say(&row("cache", cache, "Set XDG_CACHE_HOME to a folder of your own."));

@@ -5,16 +5,14 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::start::{self, Code, Running};
-use super::{Exit, terminal};
-use crate::build::Builder;
-use crate::course::Assignment;
-use crate::course::cases;
+use super::exit::{self, Exit};
+use super::start::{self, Running};
+use super::terminal;
+use crate::course::cases::store_answer;
 use crate::model::fault;
-use crate::run::answers::{self, Finding};
-use crate::run::{Oracle, Runner};
-use crate::store::cache::Cache;
-use crate::store::files;
+use crate::run::Oracle;
+use crate::run::answers::{self, Correction};
+use crate::session::{CacheUse, Machine, Session};
 use crate::text::escape::printable;
 use crate::text::phrases::count;
 
@@ -39,37 +37,44 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let names: Vec<&str> =
         arguments.assignment.as_deref().map_or_else(|| course.assignment_names().collect(), |name| vec![name]);
     ensure!(!names.is_empty(), "{} has no assignment; add a table such as [assignments.hw1]", course.title());
-    let assignments = names.iter().map(|name| course.assignment(name)).collect::<Result<Vec<_>>>()?;
-    let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), Cache::off())?;
-    let exits = assignments
-        .iter()
-        .map(|assignment| expect(assignment, &builder, arguments).unwrap_or_else(|error| super::explain(&error)));
-    Ok(exits.max().unwrap_or(Exit::Done))
+    names.iter().try_for_each(|name| course.assignment(name).map(drop))?;
+    let one = |name: &&str| expect(&Session::open(&course, name, None, terminal::tell)?.with_cases()?, arguments);
+    Ok(names.iter().map(|name| one(name).unwrap_or_else(|error| exit::explain(&error))).max().unwrap_or(Exit::Done))
 }
 
-fn expect(assignment: &Assignment, builder: &Builder, arguments: &Arguments) -> Result<Exit> {
-    let suite = cases::read_some(assignment)?;
-    let runner = Runner::new(assignment, builder, start::compare_mode(assignment, None, suite.is_kattis)?)?;
+fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
+    let Session { assignment, suite, .. } = session;
+    let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
     let oracle = Oracle::new(&runner)?;
-    let findings = answers::examine(&oracle, &suite.cases)?;
-    answers::warnings(&oracle, &suite.cases).iter().for_each(|warning| terminal::warn(warning));
+    let examined = answers::examine(&oracle, &suite.cases)?;
+    session.warn_of_cases(&oracle, &suite.cases);
 
     let [mut sound, mut written, mut missing, mut stale, mut refused] = [0; 5];
-    for (stored, finding) in suite.cases.iter().zip(findings) {
-        let path = stored.answer_path.display();
-        let write = |answer: &[u8]| files::write_bytes(&stored.answer_path, answer).map_err(fault::ours);
-        let (tally, line) = match finding {
-            Finding::Sound => (&mut sound, String::new()),
-            Finding::Missing(_) if arguments.check => (&mut missing, format!("missing   {path}\n")),
-            Finding::Missing(answer) => (&mut written, write(&answer).map(|()| format!("wrote     {path}\n"))?),
-            Finding::Stale { answer, .. } if arguments.update => {
-                (&mut written, write(&answer).map(|()| format!("replaced  {path}\n"))?)
-            }
-            Finding::Stale { cause, .. } => (&mut stale, format!("stale     {cause}\n")),
-            Finding::Unusable(cause) => (&mut refused, format!("refused   {cause}\n")),
-        };
-        *tally += 1;
-        terminal::say(&printable(line));
+    for (stored, examined) in suite.cases.iter().zip(examined) {
+        sound += usize::from(examined.as_ref().is_ok_and(Vec::is_empty));
+        let corrections = examined.unwrap_or_else(|cause| {
+            refused += 1;
+            terminal::say(&printable(format!("refused   {cause}\n")));
+            Vec::new()
+        });
+        for Correction { stream, answer, staleness } in corrections {
+            let store = || store_answer(stored, &stream, &answer).map_err(fault::ours);
+            let (tally, line) = match staleness {
+                None if stored.home.path(&stream).is_none() => {
+                    let origin = &stored.origin;
+                    (
+                        &mut refused,
+                        format!("refused   {origin} has no place for an expected {stream}; give the case a folder"),
+                    )
+                }
+                None if arguments.check => (&mut missing, format!("missing   {}", stored.answer_name(&stream))),
+                None => (&mut written, format!("wrote     {}", store()?)),
+                Some(_) if arguments.update => (&mut written, format!("replaced  {}", store()?)),
+                Some(cause) => (&mut stale, format!("stale     {cause}")),
+            };
+            *tally += 1;
+            terminal::say(&printable(line + "\n"));
+        }
     }
 
     let sound_word = if oracle.has_reference() { "up to date" } else { "stored, with no reference to check them by" };

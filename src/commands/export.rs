@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::start::{self, Code, Running};
-use super::{Exit, terminal};
-use crate::course::cases;
+use super::exit::Exit;
+use super::start::{self, Running};
+use super::terminal;
 use crate::export::{Audience, Kit};
-use crate::run::Runner;
+use crate::session::Session;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 
@@ -33,24 +33,21 @@ pub struct Arguments {
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let Arguments { audience, out, .. } = arguments;
     let course = start::course(config, None)?;
-    let assignment = course.assignment(&arguments.assignment)?;
-    let mut suite = cases::read_some(&assignment)?;
-    let mode = start::compare_mode(&assignment, None, suite.is_kattis)?;
-    let total = suite.cases.len();
+    let mut session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
+    let total = session.suite.cases.len();
     match audience {
-        Audience::Students => suite.cases.retain(|stored| !stored.case.hidden),
-        Audience::Gradescope => start::require_weight(&assignment, &suite.cases)?,
+        Audience::Students => session.suite.cases.retain(|stored| !stored.case.hidden),
+        Audience::Gradescope => session.require_all_points()?,
     }
     ensure!(
-        !suite.cases.is_empty(),
+        !session.suite.cases.is_empty(),
         "every case of {} is hidden, so students would have nothing to check. Move some into a group named sample, \
          or write hidden = false in their case.toml",
-        assignment.name
+        arguments.assignment
     );
-    let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), start::cache(true))?;
-    let cases = start::settled_cases(&Runner::new(&assignment, &builder, mode)?, suite.cases)?;
-
-    let kit = Kit::pack(&course, &assignment, mode, &cases, *audience)?;
+    let grader = session.grader(&arguments.running.machine())?;
+    let (cases, assignment) = (&grader.cases, &session.assignment);
+    let kit = Kit::pack(&grader, *audience)?;
     kit.write(out)?;
     kit.warnings.iter().for_each(|warning| terminal::warn(warning));
     let out = one_line(out.as_os_str().as_encoded_bytes());

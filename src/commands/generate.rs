@@ -7,14 +7,15 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::start::{self, Code, Running};
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::start::{self, Running};
+use super::terminal;
 use crate::course::Tree;
-use crate::course::cases::{self, Case};
 use crate::hunt::{Generator, tokens_digest};
-use crate::judge::Compare;
+use crate::model::case::Case;
 use crate::model::fault;
-use crate::run::{Oracle, Runner};
+use crate::run::{Oracle, answers};
+use crate::session::Session;
 use crate::text::escape::printable;
 use crate::text::phrases::count;
 
@@ -38,23 +39,26 @@ pub struct Arguments {
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, None)?;
-    let assignment = course.assignment(&arguments.assignment)?;
+    let session = Session::open(&course, &arguments.assignment, None, terminal::tell)?;
+    let Session { assignment, suite, .. } = &session;
     ensure!(assignment.tree != Tree::BuiltIn, "there is no course folder to add cases to; `grader init` writes one");
-    let existing = cases::read(&assignment)?.cases;
-    let builder = arguments.running.builder(Code::Own, &start::privacy(&course, &[]), start::cache(true))?;
-    let runner = Runner::new(&assignment, &builder, Compare::Exact)?;
+    let runner = session.runner(&arguments.running.machine())?;
     let oracle = Oracle::new(&runner)?;
+    let generator = Generator::new(&oracle, suite)?;
 
     let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 16);
-    let taken = existing.iter().map(|stored| tokens_digest(&stored.case.input)).collect();
-    let made = Generator::new(&oracle)?.distinct_cases(seed, arguments.count.get().into(), taken)?;
-    crate::run::answers::require_steady(&oracle, &made)?;
+    let taken = suite.cases.iter().map(|stored| tokens_digest(&stored.case.input)).collect();
+    let made = generator.distinct_cases(seed, arguments.count.get().into(), taken)?;
+    answers::require_steady(&oracle, &made)?;
 
     let folder = assignment.tree.locate(&assignment.cases);
     // The seed stays out of the name, which students see and could make the input from.
     let free_names = (1..).map(|number| format!("{GROUP}/{number:03}")).filter(|name| !folder.join(name).exists());
     for (case, name) in made.into_iter().zip(free_names) {
-        cases::write(&Case { name: name.as_str().into(), ..case }, &folder.join(&name)).map_err(fault::ours)?;
+        generator
+            .stored(Case { name: name.as_str().into(), ..case })
+            .write(&folder.join(&name))
+            .map_err(fault::ours)?;
     }
     let added = count(arguments.count.get().into(), "hidden case");
     terminal::say(&printable(format!("Added {added} from seed {seed} in {}\n", folder.join(GROUP).display())));

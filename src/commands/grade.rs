@@ -1,32 +1,29 @@
 //! `grader grade`
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::progress::ClassProgress;
-use super::shard::{Role, Share, Spread};
-use super::start::{self, Code, Running};
-use super::{Exit, class_hunt, slurm, terminal};
-use crate::cluster::Inputs;
-use crate::course::cases;
-use crate::hunt::Generator;
+use super::exit::Exit;
+use super::progress::{self, ClassProgress};
+use super::start::{self, Running};
+use super::{publish, terminal};
+use crate::cluster::slurm::{self, SlurmRequest, Task};
+use crate::cluster::{Inputs, Role, Share};
 use crate::hunt::class::ClassHunt;
-use crate::intake;
-use crate::judge::Compare;
+use crate::hunt::{Generator, kept};
+use crate::intake::{self, HandIn};
+use crate::model::comparison::Compare;
 use crate::model::fault;
 use crate::model::points::Points;
-use crate::report::changes::{self, Earlier};
-use crate::report::{self, findings, table};
-use crate::results::{self, Results, Status};
-use crate::run::{Grader, Oracle, Runner};
+use crate::results::{self, Results, Shard};
+use crate::run::Oracle;
 use crate::score::policy::Policy;
-use crate::store::cache::Cache;
-use crate::store::digest::{Digest, Digester};
-use crate::store::files;
+use crate::session::{CacheUse, Machine, Session, select};
+use crate::store::digest::Digester;
 use crate::text::phrases::{count, indented_list, list};
 
 /// Grade a class
@@ -40,6 +37,9 @@ pub struct Arguments {
     /// Where to write the results [default: results/ASSIGNMENT]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Grade only this student, and keep everyone else's results as they are
+    #[arg(long, value_name = "ID", conflicts_with_all = ["shard", "slurm"])]
+    student: Option<String>,
     /// How to compare outputs, in place of the assignment's own mode
     #[arg(long, value_name = "MODE")]
     compare: Option<Compare>,
@@ -55,100 +55,108 @@ pub struct Arguments {
     spread: Spread,
 }
 
-impl Arguments {
-    /// Of the options that change results, on which shards must agree. Every field is named, so none is forgotten.
-    fn digest(&self, mode: Compare) -> Digest {
-        let Self { assignment: _, submissions: _, out: _, compare: _, hunt, no_cache: _, running: _, spread: _ } = self;
-        Digester::new().value(&(mode, hunt)).finish()
+#[derive(Args)]
+#[command(next_help_heading = "Many machines")]
+struct Spread {
+    /// Grade only the Ith of N shards of the class, for `grader merge` to join
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Grade in N shards on a Slurm cluster, and merge them
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    slurm: Option<NonZeroU16>,
+    /// One option for sbatch, such as --sbatch=--partition=short; may be repeated
+    #[arg(long, value_name = "OPTION", requires = "slurm", conflicts_with = "shard", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
+}
+
+impl Spread {
+    fn role(&self) -> Result<Role<'_>> {
+        let Some(shards) = self.slurm else { return Ok(self.shard.map_or(Role::Whole, Role::Shard)) };
+        Ok(Task::from_environment()?
+            .map_or(Role::Submitter(SlurmRequest { shards, options: &self.sbatch }), Role::Task))
     }
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
-    let started = Instant::now();
-    let course = start::course(config, Some(&arguments.submissions))?;
-    let assignment = course.assignment(&arguments.assignment)?;
-    let suite = cases::read_some(&assignment)?;
-    start::require_weight(&assignment, &suite.cases)?;
-    let mode = start::compare_mode(&assignment, arguments.compare, suite.is_kattis)?;
-    let policy = assignment.policy()?;
-    let mut class = intake::read_class(&arguments.submissions)?;
+    let (started, submissions) = (Instant::now(), &arguments.submissions);
+    let course = start::course(config, Some(submissions))?;
+    let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
+    session.require_all_points()?;
+    let (assignment, policy) = (&session.assignment, session.assignment.policy()?);
+    let mut class = intake::read_class(submissions)?;
     ensure!(
         !class.entries.is_empty(),
         "{} holds no submission; give a platform's download, or a folder with one entry for each student",
-        arguments.submissions.display()
+        submissions.display()
     );
-    describe(&class, &policy, assignment.points, &arguments.submissions);
+    describe(&class, &policy, assignment.points, submissions);
     policy.adjustments.add_absent(&mut class.entries);
+    if let Some(id) = &arguments.student {
+        class.entries = vec![select::student(class.entries, id)?];
+    }
 
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
-    prepare_out(&out, &arguments.submissions)?;
-    let options = arguments.digest(mode);
-    let inputs = Inputs { assignment: &assignment, cases: &suite.cases, policy: &policy, class: &class, options };
+    publish::prepare_out(&out, submissions)?;
+    let machine = Machine {
+        runs_strangers_code: true,
+        cache: if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On },
+        secrets: vec![submissions.clone(), out.clone()],
+        ..arguments.running.machine()
+    };
+    let options = Digester::new().value(&arguments.hunt).finish();
+    let inputs = Inputs { assignment, suite: &session.suite, policy: &policy, class: &class, options };
     let role = arguments.spread.role()?;
     if let Role::Submitter(request) = role {
-        return slurm::run(&request, &inputs, &arguments.running, arguments.no_cache, &out);
+        let results = slurm::grade(&request, &inputs, &machine, &out, &progress::slurm_listener())?;
+        let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
+        terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
+        let folders: Vec<PathBuf> = Shard::all(request.shards).map(|shard| shard.folder_in(&out)).collect();
+        return publish::publish_merged(&results, &folders, &out);
     }
     let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
     class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
 
-    let cache = if role.may_use_cache() { start::cache(!arguments.no_cache) } else { Cache::off() };
-    let running = role.running(&arguments.running);
-    let builder = running.builder(Code::Strangers, &start::privacy(&course, &[&arguments.submissions, &out]), cache)?;
-    let runner = Runner::new(&assignment, &builder, mode)?;
-    let cases = start::settled_cases(&runner, suite.cases)?;
-    let oracle = arguments.hunt.map(|_| Oracle::new(&runner)).transpose()?;
-    let generator = oracle.as_ref().map(Generator::new).transpose()?;
-    let hunt = generator
-        .as_ref()
-        .zip(arguments.hunt)
-        .map(|(generator, count)| ClassHunt::new(generator, &cases, count.get()))
-        .transpose()?;
+    let grader = session.grader(&role.fit(machine))?;
+    let oracle = arguments.hunt.map(|_| Oracle::new(&grader.runner)).transpose()?;
+    let generator = oracle.as_ref().map(|oracle| Generator::new(oracle, &session.suite)).transpose()?;
+    let hunt = generator.as_ref().zip(arguments.hunt);
+    let hunt = hunt.map(|(generator, count)| ClassHunt::new(generator, &grader.cases, count.get())).transpose()?;
 
-    let progress = ClassProgress::new(cases.len());
-    let grader = Grader { runner: &runner, cases: &cases, policy: &policy, on_event: &|event| progress.record(&event) };
-    let mut results = grader.grade(&class.entries, class.ignored);
-    let work = progress.finish();
+    let progress = ClassProgress::new(grader.cases.len());
+    let mut results = grader.grade(&class.entries, class.ignored, &policy, &|event| progress.record(&event));
+    let (work, level) = (progress.finish(), results.setup.sandbox);
     if let Some(hunt) = &hunt {
         let folder = share.as_ref().map_or(&out, |share| &share.folder);
-        class_hunt::run(hunt, &mut results, &class.entries, folder).map_err(fault::ours)?;
+        run_hunt(hunt, &mut results, &class.entries, arguments.student.is_none().then_some(folder))?;
     }
-    terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), builder.sandbox.level()));
-    match share {
-        Some(share) => share.write(results, &runner, &policy, &class.entries),
-        None => publish(&results, &out),
+    terminal::note(&format!("Did {work} in {:.1} s, at {level}", started.elapsed().as_secs_f64()));
+    if let Some(share) = share {
+        share.write(&mut results, &grader.runner, &policy, &class.entries)?;
+        let students = count(class.entries.len(), "student");
+        terminal::note(&format!("Wrote shard {}, of {students}, in {}", share.part, share.folder.display()));
+        return Ok(publish::name_the_ungraded(&results));
     }
+    if arguments.student.is_some() && out.join(results::FILE_NAME).exists() {
+        let advice = || format!("cannot add one student to the results in {}", out.display());
+        results = results.with_others_from(Results::read(&out)?).with_context(advice)?;
+    }
+    publish::publish(&results, &out)
 }
 
-/// Prints the class, the findings and what a regrade moved, writes the results folder, and says who is ungraded.
-pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
-    // `merge` comes here without `prepare_out`.
-    protect_newer_results(out)?;
-    let (earlier, findings) = (Earlier::read(out), findings::find(results));
-    terminal::say(&table::class_table(results));
-    terminal::say(&findings::text(results, &findings));
-    terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, results)).unwrap_or_default());
-    report::write_folder(results, &findings, earlier.as_ref(), out).map_err(fault::ours)?;
-    terminal::note(&format!(
-        "Wrote {}, with results.json, grades.csv and feedback/ beside it",
-        out.join(report::PAGE).display()
-    ));
-    Ok(name_the_ungraded(results))
-}
-
-pub fn name_the_ungraded(results: &Results) -> Exit {
-    let ungraded = results.students.iter().filter(|student| student.status == Status::Ungraded);
-    let causes: Vec<String> = ungraded
-        .map(|student| format!("{}: {}", student.id, student.notes.first().map_or("", String::as_str)))
-        .collect();
-    if causes.is_empty() {
-        return Exit::Done;
+/// Hunts for each student. With `folder`, it keeps there the inputs that only the hunt caught a program on.
+fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], folder: Option<&PathBuf>) -> Result<()> {
+    let bar = progress::bar("Hunting", results.students.len() as u64);
+    let report = hunt.run(results, hand_ins, &|students| bar.inc(students as u64));
+    bar.finish_and_clear();
+    if !report.errors.is_empty() {
+        let errors = indented_list(&report.errors);
+        terminal::warn(&format!("these hunts could not be finished, which changes no score:\n{errors}"));
     }
-    terminal::error(&format!(
-        "{} could not be graded:\n{}\nMend the cause and run this again; only what is missing will be done.",
-        count(causes.len(), "student"),
-        indented_list(&causes)
-    ));
-    Exit::Unfinished
+    if let Some(folder) = folder {
+        kept::write(&report.missing_cases, folder).map_err(fault::ours)?;
+        publish::tell_of_kept_cases(report.missing_cases.len(), folder);
+    }
+    Ok(())
 }
 
 fn describe(class: &intake::Class, policy: &Policy, points: Points, path: &Path) {
@@ -173,22 +181,4 @@ fn describe(class: &intake::Class, policy: &Policy, points: Points, path: &Path)
         terminal::warn(&format!("the adjustments file gives more than the full {points} points to {above}"));
     }
     policy.warnings(&class.entries).iter().for_each(|warning| terminal::warn(warning));
-}
-
-/// Made before the long work, so that a folder that cannot be written is known at once.
-pub fn prepare_out(out: &Path, submissions: &Path) -> Result<()> {
-    ensure!(
-        !files::lies_in(out, submissions),
-        "the results folder {} is among the submissions, where it would be taken for a student's work; choose another with --out",
-        out.display()
-    );
-    files::create_private_folder(out)?;
-    let is_writable = rustix::fs::access(out, rustix::fs::Access::WRITE_OK).is_ok();
-    ensure!(is_writable, "cannot write in {}; choose another folder with --out", out.display());
-    protect_newer_results(out)
-}
-
-fn protect_newer_results(out: &Path) -> Result<()> {
-    results::refuse_newer(&out.join(results::FILE_NAME))
-        .context("the results there would be lost; choose another folder with --out")
 }

@@ -7,18 +7,20 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use super::start::{self, Code, Running};
-use super::{Exit, progress, terminal};
+use super::exit::Exit;
+use super::start::{self, Running};
+use super::{progress, terminal};
 use crate::build::Program;
 use crate::course::Tree;
-use crate::course::cases::{self, Case};
-use crate::hunt::{Found, Generator, Search, Shrinker, Stream};
+use crate::hunt::{Found, Generator, Search, Shrinker, Supply};
 use crate::intake::{self, HandIn};
-use crate::judge::Compare;
+use crate::model::case::Case;
+use crate::model::comparison::Compare;
 use crate::model::fault;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
-use crate::run::{Oracle, Runner};
+use crate::run::{Oracle, Runner, answers};
+use crate::session::{Machine, Session};
 use crate::store::files;
 use crate::text::escape::{excerpt, printable};
 use crate::text::phrases::count;
@@ -35,6 +37,9 @@ pub struct Arguments {
     /// A source file, a folder or an archive
     #[arg(default_value = ".")]
     path: PathBuf,
+    /// Take this student out of the class or the download at PATH
+    #[arg(long, value_name = "ID")]
+    student: Option<String>,
     /// How long to look
     #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
     time: Duration,
@@ -52,20 +57,21 @@ pub struct Arguments {
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
-    let course = start::course(config, None)?;
-    let assignment = course.assignment(&arguments.assignment)?;
-    let mode = start::compare_mode(&assignment, arguments.compare, cases::read(&assignment)?.is_kattis)?;
+    let course = start::course(config, arguments.student.as_ref().map(|_| arguments.path.as_path()))?;
+    let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?;
+    let assignment = &session.assignment;
     if let Some(folder) = &arguments.save {
         let is_free = folder.read_dir().map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "{} is in use; give --save a new folder, which becomes the case", folder.display());
     }
-    let hand_in = intake::read_one(&arguments.path)?;
-    let mut privacy = start::privacy(&course, &[]);
-    privacy.surroundings.push(arguments.path.clone());
-    let builder = arguments.running.builder(Code::Strangers, &privacy, start::cache(true))?;
-    let runner = Runner::new(&assignment, &builder, mode)?;
+    let hand_in = match &arguments.student {
+        Some(id) => start::one_hand_in(&arguments.path, Some(id))?,
+        None => intake::read_one(&arguments.path)?,
+    };
+    let machine = arguments.running.machine().for_work_at(&arguments.path, arguments.student.is_some());
+    let runner = session.runner(&Machine { runs_strangers_code: true, ..machine })?;
     let oracle = Oracle::new(&runner)?;
-    let generator = Generator::new(&oracle)?;
+    let generator = Generator::new(&oracle, &session.suite)?;
     let Some(program) = build(&hand_in, &runner)? else { return Ok(Exit::FoundFailure) };
 
     let (search, seed) = (search(&generator, &program, arguments)?, arguments.seed);
@@ -80,20 +86,25 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     terminal::note(&format!("Found a failure after {tried}; shrinking it"));
     let deadline = Instant::now().checked_add(arguments.time.max(LEAST_SHRINKING_TIME));
     let shrinker = Shrinker { generator: &generator, program: &program, seed, forbidden: &HashSet::new(), deadline };
-    let found = shrinker.shrink(first, search.startup_ms)?;
-    crate::run::answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
+    let (found, ran_out_of_time) = shrinker.shrink(first, search.startup_ms)?;
+    answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
     terminal::say(&describe(&found));
     terminal::say(&format!(
         "Found with --seed {seed} after {tried}, and shrunk from {first_size} to {}.\n",
         count(found.case.input.len(), "byte")
     ));
+    if ran_out_of_time {
+        terminal::say(
+            "Time ran out while it was being shrunk, so a smaller input may fail too; a longer --time goes on.\n",
+        );
+    }
     if assignment.builtin().is_none() && assignment.validator.is_none() {
         terminal::note("With a `validator` in grader.toml it could be shrunk by lines and words too");
     }
     if let Some(folder) = &arguments.save {
         let description = format!("Found by a hunt with seed {seed}.");
         // Whether it is hidden follows from where it lies, like any other case.
-        cases::write(&Case { description, hidden: true, ..found.case }, folder).map_err(fault::ours)?;
+        generator.stored(Case { description, ..found.case }).write(folder).map_err(fault::ours)?;
         terminal::say(&printable(format!("Saved it as the case {}\n", folder.display())));
         let cases = assignment.tree.locate(&assignment.cases);
         if assignment.tree != Tree::BuiltIn && !files::lies_in(folder, &cases) {
@@ -122,10 +133,10 @@ fn build(hand_in: &HandIn, runner: &Runner<'_>) -> Result<Option<Program>> {
 
 fn search(generator: &Generator<'_>, program: &Program, arguments: &Arguments) -> Result<Search> {
     let (started, bar) = (Instant::now(), progress::bar("Hunting", arguments.time.as_millis() as u64));
-    let (mut stream, mut search) = (Stream::new(generator, arguments.seed, usize::MAX), Search::default());
+    let (mut supply, mut search) = (Supply::new(generator, arguments.seed, usize::MAX), Search::default());
     while search.found.is_none()
         && started.elapsed() < arguments.time
-        && let Some(batch) = stream.next_batch()?
+        && let Some(batch) = supply.next_batch()?
     {
         search.try_cases(generator.oracle.runner, program, &batch, started.checked_add(arguments.time))?;
         bar.set_position(started.elapsed().as_millis() as u64);

@@ -1,14 +1,13 @@
 //! `grader merge`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::{Exit, class_hunt, grade, terminal};
+use super::exit::Exit;
+use super::{publish, terminal};
 use crate::cluster::{self, Part};
-use crate::model::fault;
-use crate::results::Results;
 use crate::store::files;
 use crate::text::phrases::count;
 
@@ -34,12 +33,5 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Result<Exit> {
     );
     files::create_private_folder(out)?;
     terminal::note(&format!("Merged {}", count(shards.len(), "shard")));
-    publish(&results, shards, out)
-}
-
-pub fn publish(results: &Results, shards: &[PathBuf], out: &Path) -> Result<Exit> {
-    if results.students.iter().any(|student| student.hunt.is_some()) {
-        class_hunt::merge_kept(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
-    }
-    grade::publish(results, out)
+    publish::publish_merged(&results, shards, out)
 }

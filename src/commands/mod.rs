@@ -1,9 +1,9 @@
 //! The command line. Only this layer prints or exits.
 
 mod check;
-mod class_hunt;
 mod completions;
 mod doctor;
+mod exit;
 mod expect;
 mod export;
 mod generate;
@@ -12,20 +12,18 @@ mod hunt;
 mod init;
 mod merge;
 mod progress;
+mod publish;
 mod reference;
 mod report;
-mod shard;
 mod similarity;
-mod slurm;
 mod start;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::fault;
 use crate::sandbox;
 
 /// Builds students' programs, runs them on every case in a sandbox, and reports scores.
@@ -66,14 +64,6 @@ enum Command {
     Merge(merge::Arguments),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Done = 0,
-    FoundFailure = 1,
-    Mistake = 2,
-    Unfinished = 3,
-}
-
 pub fn run() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::HELPER_ARGUMENT) {
         return ExitCode::from(u8::from(sandbox::serve().is_err()));
@@ -89,17 +79,12 @@ pub fn run() -> ExitCode {
         Command::Reference(arguments) => reference::run(config, &arguments),
         Command::Similarity(arguments) => similarity::run(config, &arguments),
         Command::Init(arguments) => init::run(&arguments),
-        Command::Completions(arguments) => completions::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Export(arguments) => export::run(config, &arguments),
         Command::Merge(arguments) => merge::run(&arguments),
     };
     let outcome = outcome.and_then(|exit| terminal::finish().map(|()| exit));
-    ExitCode::from(outcome.unwrap_or_else(|error| explain(&error)) as u8)
-}
-
-fn explain(error: &anyhow::Error) -> Exit {
-    terminal::error(&format!("{error:#}"));
-    if fault::is_ours(error) { Exit::Unfinished } else { Exit::Mistake }
+    ExitCode::from(outcome.unwrap_or_else(|error| exit::explain(&error)) as u8)
 }

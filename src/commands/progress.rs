@@ -1,11 +1,14 @@
 //! A progress bar on standard error, when that is a terminal.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::run::Event;
+use super::terminal;
+use crate::cluster::slurm::Update;
+use crate::run::class::Event;
 use crate::text::phrases::count;
 
 /// A build takes about as long as this many runs, and counting it so keeps the time left honest.
@@ -21,7 +24,24 @@ pub fn bar(message: &'static str, steps: u64) -> ProgressBar {
     bar
 }
 
-/// Follows the grading of a class, and counts the work that was really done.
+/// Shows what Slurm's tasks are doing. Without a terminal it writes a line whenever another has ended.
+pub fn slurm_listener() -> impl Fn(Update) {
+    let (bar, told) = (bar("Shards", 0), Cell::new(None));
+    move |update| match update {
+        Update::Told(notice) => bar.suspend(|| terminal::tell(notice)),
+        Update::Tasks { all, running, waiting } => {
+            let ended = all - running - waiting;
+            bar.set_length(all as u64);
+            bar.set_position(ended as u64);
+            bar.set_message(format!("Shards: {running} running, {waiting} waiting"));
+            if bar.is_hidden() && told.replace(Some((ended, all))) != Some((ended, all)) {
+                terminal::note(&format!("Tasks ended: {ended} of {all}"));
+            }
+        }
+    }
+}
+
+/// Follows the grading of a class, and counts the builds and first runs that were really made.
 pub struct ClassProgress {
     bar: ProgressBar,
     cases: usize,
@@ -41,7 +61,7 @@ impl ClassProgress {
                 self.bar.set_message("Grading");
                 self.bar.reset_eta();
             }
-            Event::Built { was_cached: true } | Event::Rechecking(0) => {}
+            Event::Built { was_cached: true } => {}
             Event::Built { was_cached: false } => {
                 self.builds.fetch_add(1, Ordering::Relaxed);
                 self.bar.inc(BUILD_STEPS);
@@ -51,8 +71,8 @@ impl ClassProgress {
                 self.bar.inc(1);
             }
             Event::Tried { runs_saved } => self.bar.dec_length(runs_saved as u64),
-            Event::Rechecking(programs) => {
-                self.bar.set_message(format!("Running close calls of {} alone", count(programs, "program")))
+            Event::Confirming(programs) => {
+                self.bar.set_message(format!("Confirming the failures of {}", count(programs, "program")))
             }
         }
     }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::start::{self, Code, Confining};
-use super::{Exit, terminal};
-use crate::judge::Compare;
+use super::exit::Exit;
+use super::start::{self, Confining};
+use super::terminal;
+use crate::course::cases::{Answers, Defaults, Extras};
 use crate::reference::Validity;
 use crate::run::{Oracle, Runner};
 
@@ -45,11 +46,15 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         };
         (answer, objection)
     } else {
-        let cache = start::cache(true);
-        let builder = arguments.confining.builder(Code::Own, &start::privacy(&course, &[]), cache)?;
-        let runner = Runner::new(&assignment, &builder, Compare::Exact)?;
+        let builder = arguments.confining.machine().builder(&course, terminal::tell)?;
+        let runner = Runner::new(&assignment, &builder)?;
         let oracle = Oracle::new(&runner)?;
-        (oracle.answer(&input).with_context(|| name.clone())?, oracle.objection(&input)?)
+        let mut defaults = Defaults::new(&assignment, None);
+        // The output is printed even where the cases do not judge it.
+        defaults.keys.compare = None;
+        let case = defaults.case("", input.into(), &Extras::default(), &Answers::default(), 1.0);
+        let case = oracle.answered(case).with_context(|| name.clone())?;
+        (case.expected_output().to_vec(), oracle.objection(&case.input)?)
     };
     if let Some(objection) = objection {
         terminal::warn(&format!("{name} cannot be a scored case, since it is {objection}"));

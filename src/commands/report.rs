@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
-use super::{Exit, terminal};
+use super::exit::Exit;
+use super::terminal;
 use crate::report::gradebook::{self, Grade};
 use crate::report::{csv, findings, gradescope, html, junit, table};
 use crate::results::{Results, Student};

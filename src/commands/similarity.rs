@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use rayon::prelude::*;
 
-use super::grade::prepare_out;
-use super::{Exit, start, terminal};
+use super::exit::Exit;
+use super::publish::{prepare_out, tell_of_copy};
+use super::{start, terminal};
 use crate::intake::{self, HandIn};
 use crate::model::fault;
 use crate::similarity::pages::Pages;
 use crate::similarity::{Screening, read};
-use crate::store::files;
+use crate::store::output_folder::{Backup, OutputFolder};
 use crate::text::phrases::{count, indented_list};
 
 const PAIRS_PRINTED: usize = 10;
@@ -55,7 +56,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
     let (students, unread) = read::students(&class, rules);
     let screening = Screening::new(students, sources, &base, assignment.similarity_threshold);
-    write_folder(&screening, &assignment.name, &out).map_err(fault::ours)?;
+    tell_of_copy(write_folder(&screening, &assignment.name, &out).map_err(fault::ours)?);
     terminal::say(&summary(&screening));
     screening.warnings.iter().for_each(|warning| terminal::warn(warning));
     terminal::note(&format!("Wrote pairs.csv and index.html in {}", out.display()));
@@ -91,22 +92,17 @@ fn out_folder(arguments: &Arguments, assignment: &str) -> Result<PathBuf> {
     Ok(out.clone())
 }
 
-fn write_folder(screening: &Screening, assignment: &str, out: &Path) -> Result<()> {
-    let pages = Pages::new(assignment, screening);
-    let (index, folder) = (out.join("index.html"), out.join("pairs"));
-    let is_page = |path: &PathBuf| {
-        let number = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".html"));
-        number.is_some_and(|number| number.parse::<usize>().is_ok())
-    };
-    let old_pages = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_page);
-    // The old index goes first, so that a kill cannot leave it pointing at other pairs.
-    for page in index.exists().then(|| index.clone()).into_iter().chain(old_pages) {
-        std::fs::remove_file(&page).with_context(|| format!("cannot remove the old page {}", page.display()))?;
-    }
-    files::write_atomically(&out.join("pairs.csv"), |file| Ok(screening.write_csv(file)?))?;
-    let write_page = |page| files::write_bytes(&folder.join(format!("{page}.html")), pages.pair(page)?);
+fn write_folder(screening: &Screening, assignment: &str, out: &Path) -> Result<Option<Backup>> {
+    let (pages, folder) = (Pages::new(assignment, screening), OutputFolder::open(out, "similarity", assignment)?);
+    let is_page = |name: &String| name.strip_suffix(".html").is_some_and(|number| number.parse::<usize>().is_ok());
+    let names =
+        out.join("pairs").read_dir().into_iter().flatten().flatten().flat_map(|entry| entry.file_name().into_string());
+    names.filter(is_page).for_each(|name| folder.retire(format!("pairs/{name}")));
+    folder.write("pairs.csv", |file| Ok(screening.write_csv(file)?))?;
+    let write_page = |page| folder.write_bytes(&format!("pairs/{page}.html"), pages.pair(page)?.as_bytes());
     (1..=pages.pair_count()).into_par_iter().try_for_each(write_page)?;
-    files::write_bytes(&index, pages.index()?)
+    folder.write_bytes("index.html", pages.index()?.as_bytes())?;
+    folder.commit(false)
 }
 
 fn summary(screening: &Screening) -> String {

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use anyhow::{Result, anyhow};
 
 use crate::model::fault;
+use crate::model::notice::Notice;
 use crate::report::style::{BAD, CAUTION};
 use crate::text::escape::printable;
 
@@ -37,18 +38,25 @@ pub fn emit(fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     }
 }
 
-fn tell(label: &str, text: &str) {
+fn write_line(label: &str, text: &str) {
     let _ = anstream::stderr().lock().write_all(format!("{label}{}\n", printable(text)).as_bytes());
 }
 
 pub fn note(text: &str) {
-    tell("", text);
+    write_line("", text);
 }
 
 pub fn warn(text: &str) {
-    tell(&format!("{CAUTION}warning:{CAUTION:#} "), text);
+    write_line(&format!("{CAUTION}warning:{CAUTION:#} "), text);
 }
 
 pub fn error(text: &str) {
-    tell(&format!("{BAD}error:{BAD:#} "), text);
+    write_line(&format!("{BAD}error:{BAD:#} "), text);
+}
+
+pub fn tell(notice: Notice) {
+    match notice {
+        Notice::Note(text) => note(&text),
+        Notice::Warning(text) => warn(&text),
+    }
 }

@@ -1,5 +1,6 @@
 //! One assignment, with every default filled in and every key checked against the others.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,15 +9,22 @@ use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
 
 use super::file::{AssignmentKeys, LimitKeys};
-use super::{Course, CourseProgram, Reference, Tree};
+use super::file::{CourseProgram, Reference};
+use super::kattis::{self, Judging};
+use super::keys::{RunKeys, check_path};
+use super::tree::Tree;
 use crate::intake::{ProvidedFile, Rules};
-use crate::judge::{Compare, ExitRule};
+use crate::model::case::Case;
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
+use crate::model::score_line::GroupRule;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
+use crate::score::Scheme;
 use crate::score::policy::{Adjustments, LatePolicy, Policy};
 
+/// Where a kit keeps the checker.
+pub const KIT_CHECKER: &str = ".grader/checker";
 const SANITIZER_FLAGS: [&str; 3] = ["-g", "-fsanitize=address", "-fno-omit-frame-pointer"];
 const BOMB_MATRIX_HEADER: &str = "provided/bomb-matrix/ArgumentManager.h";
 const DEFAULT_LIMITS: Limits = Limits {
@@ -38,22 +46,29 @@ pub struct Assignment {
     pub tree: Tree,
     #[serde(skip)]
     pub cases: PathBuf,
+    /// What a message calls the file that describes it.
+    #[serde(skip)]
+    pub configuration: String,
     pub points: Points,
+    pub groups: BTreeMap<String, GroupRule>,
     pub reference: Option<Reference>,
     pub checker: Option<CourseProgram>,
     pub generator: Option<CourseProgram>,
     pub validator: Option<CourseProgram>,
+    /// Where the files of `provided` and then those of `enforced` lie.
+    #[serde(skip)]
+    pub provided_paths: Vec<PathBuf>,
     /// For students' work.
     pub rules: Rules,
     /// For the reference: the same flags and files, in any language.
     pub reference_rules: Rules,
     /// For the course's other programs.
     pub tool_rules: Rules,
-    /// `None` leaves it to the layout of the cases.
-    pub compare: Option<Compare>,
-    pub tolerance: Option<f64>,
-    pub exit: ExitRule,
-    pub args: Vec<String>,
+    /// The defaults of its cases.
+    pub run_keys: RunKeys,
+    pub follows_problem_yaml: bool,
+    /// The name under which a case's `command` finds the student's program.
+    pub program: String,
     pub sanitize: bool,
     pub limits: Limits,
     pub build_limits: Limits,
@@ -72,7 +87,13 @@ pub fn cases_folder(name: &str, keys: &AssignmentKeys) -> PathBuf {
 }
 
 impl Assignment {
-    pub(super) fn new(name: &str, keys: &AssignmentKeys, course: &Course) -> Result<Self> {
+    pub(super) fn new(
+        name: &str,
+        keys: &AssignmentKeys,
+        tree: &Tree,
+        known: &[Language],
+        configuration: String,
+    ) -> Result<Self> {
         ensure!(
             !name.is_empty() && !name.starts_with(['.', '-']) && !name.contains('/'),
             "the name is used for folders, so it cannot hold a / or start with . or -"
@@ -83,34 +104,39 @@ impl Assignment {
             keys.hand_in.penalty >= Points::ZERO,
             "`hand_in.penalty` is what a broken rule costs, so it cannot be negative"
         );
+        check_groups(&keys.groups, points)?;
+        let program = keys.program.clone().unwrap_or("program".into());
         ensure!(
-            keys.tolerance.is_none() || keys.compare.is_none_or(|mode| mode == Compare::Tokens),
-            "`tolerance` compares word by word; set compare = \"tokens\", or leave `compare` out"
+            check_path(&program).is_ok() && !program.contains('/'),
+            "`program` must be a plain name, such as \"wgrep\""
         );
-        ensure!(
-            keys.checker.is_none() || (keys.tolerance.is_none() && keys.compare.is_none()),
-            "`checker` decides alone what passes; leave out `compare` and `tolerance`"
-        );
-        for word in keys.args.iter().map(|word| word.replace("{input}", "").replace("{output}", "")) {
-            let name = word.split_once('{').and_then(|(_, rest)| rest.split_once('}')).map(|(name, _)| name);
-            if let Some(name) = name.filter(|name| !name.is_empty() && name.chars().all(char::is_alphabetic)) {
-                bail!("`args` holds {{{name}}}, but only {{input}} and {{output}} are filled in");
-            }
-        }
+        let cases = cases_folder(name, keys);
+        let package = kattis::judging(tree, &cases)?;
+        let follows_problem_yaml = package.is_some();
+        let (run_keys, checker) = judging(keys, package)?;
 
-        let languages = with_flags(keys, course)?;
-        let provided = provided_files(keys, &course.tree)?;
+        let languages = with_flags(keys, known, &program)?;
+        let provided = provided_files(keys, tree)?;
         let is_allowed =
             |language: &&Language| keys.languages.as_ref().is_none_or(|names| names.contains(&language.name));
         Ok(Self {
             name: name.into(),
-            tree: course.tree.clone(),
-            cases: cases_folder(name, keys),
+            tree: tree.clone(),
+            cases,
+            configuration,
             points,
+            groups: keys.groups.clone(),
             reference: keys.reference.clone(),
-            checker: keys.checker.clone(),
+            checker,
             generator: keys.generator.clone(),
             validator: keys.validator.clone(),
+            provided_paths: keys
+                .provided
+                .iter()
+                .flatten()
+                .chain(&keys.enforced)
+                .map(|path| tree.locate(path))
+                .collect(),
             rules: Rules {
                 languages: languages.iter().filter(is_allowed).cloned().collect(),
                 folder: keys.hand_in.folder.clone(),
@@ -118,11 +144,10 @@ impl Assignment {
                 provided: provided.clone(),
             },
             reference_rules: Rules { languages, provided, ..Rules::default() },
-            tool_rules: Rules { languages: course.languages.clone(), ..Rules::default() },
-            compare: keys.compare.or(keys.tolerance.map(|_| Compare::Tokens)),
-            tolerance: keys.tolerance.map(|tolerance| tolerance.0),
-            exit: keys.exit,
-            args: keys.args.clone(),
+            tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
+            run_keys,
+            follows_problem_yaml,
+            program,
             sanitize: keys.sanitize,
             limits: limits(&keys.limits, DEFAULT_LIMITS).context("`limits`")?,
             build_limits: limits(&keys.build_limits, Limits::TOOL).context("`build_limits`")?,
@@ -135,6 +160,11 @@ impl Assignment {
         })
     }
 
+    /// Whether this is a kit's copy of an assignment with a checker, and so may be in a student's hands.
+    pub fn has_kit_checker(&self) -> bool {
+        self.checker.as_ref().is_some_and(|checker| checker.source == Path::new(KIT_CHECKER))
+    }
+
     pub fn builtin(&self) -> Option<Builtin> {
         match self.reference {
             Some(Reference::Builtin(builtin)) => Some(builtin),
@@ -142,23 +172,53 @@ impl Assignment {
         }
     }
 
+    pub fn scheme<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Scheme {
+        Scheme::new(self.points, &self.groups, cases.into_iter().map(|case| (&*case.name, case.weight)))
+    }
+
     /// Reads the adjustments file, which only grading a class needs.
     pub fn policy(&self) -> Result<Policy> {
         let adjustments =
             self.adjustments.as_ref().map(|path| Adjustments::read(&self.tree.locate(path))).transpose()?;
-        Ok(Policy {
-            late: self.late.clone(),
-            rule_penalty: self.rule_penalty,
-            adjustments: adjustments.unwrap_or_default(),
-        })
+        Ok(Policy { late: self.late.clone(), adjustments: adjustments.unwrap_or_default() })
     }
 }
 
+fn check_groups(groups: &BTreeMap<String, GroupRule>, points: Points) -> Result<()> {
+    for (name, rule) in groups {
+        ensure!(rule.points.is_none_or(|own| own >= Points::ZERO), "the points of the group {name} cannot be negative");
+        ensure!(!rule.extra || rule.points.is_some(), "the group {name} is `extra`, so it needs `points` of its own");
+    }
+    let given: Points = groups.values().filter(|rule| !rule.extra).filter_map(|rule| rule.points).sum();
+    ensure!(
+        given <= points,
+        "its groups have {given} points, and the assignment only {points}; raise `points`, or mark a group extra = true"
+    );
+    Ok(())
+}
+
+/// The defaults of the cases, and the checker. A Kattis package supplies what the teacher has not set.
+fn judging(keys: &AssignmentKeys, package: Option<Judging>) -> Result<(RunKeys, Option<CourseProgram>)> {
+    let (mut run_keys, mut checker) = (keys.run_keys_or(&RunKeys::default()), keys.checker.clone());
+    run_keys.check()?;
+    let compares = keys.tolerance.is_some() || keys.compare.is_some() || keys.ignore_case.is_some();
+    ensure!(
+        checker.is_none() || !compares,
+        "`checker` decides alone what passes; leave out `compare`, `tolerance` and `ignore_case`"
+    );
+    match package {
+        Some(Judging::Flags(flags)) if checker.is_none() => _ = run_keys.kattis_flags.get_or_insert(flags),
+        Some(Judging::Validator(validator)) if !compares => _ = checker.get_or_insert(validator),
+        _ => {}
+    }
+    Ok((run_keys, checker))
+}
+
 /// All the course's languages, with this assignment's flags.
-fn with_flags(keys: &AssignmentKeys, course: &Course) -> Result<Vec<Language>> {
-    let mut languages = course.languages.clone();
+fn with_flags(keys: &AssignmentKeys, languages: &[Language], program: &str) -> Result<Vec<Language>> {
+    let mut languages = languages.to_vec();
     if keys.languages.iter().flatten().any(|name| name == MAKE) && languages.iter().all(|own| own.name != MAKE) {
-        languages.push(Language::make("program"));
+        languages.push(Language::make(program));
     }
     let known: Vec<&str> = languages.iter().map(|language| language.name.as_str()).collect();
     let mut named = keys.languages.iter().flatten().chain(keys.flags.keys());

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use super::keys::with_run_keys;
 use super::values::{Size, Time, UpTo};
-use crate::judge::{Compare, ExitRule};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
+use crate::model::score_line::GroupRule;
 use crate::reference::Builtin;
 use crate::score::policy::LatePolicy;
 
@@ -20,32 +21,32 @@ pub struct ConfigFile {
     pub languages: BTreeMap<String, LanguageKeys>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AssignmentKeys {
-    pub reference: Option<Reference>,
-    pub cases: Option<PathBuf>,
-    pub points: Option<Points>,
-    pub languages: Option<Vec<String>>,
-    pub flags: BTreeMap<String, Vec<String>>,
-    pub sanitize: bool,
-    pub compare: Option<Compare>,
-    pub tolerance: Option<UpTo<1>>,
-    pub checker: Option<CourseProgram>,
-    pub exit: ExitRule,
-    pub args: Vec<String>,
-    pub limits: LimitKeys,
-    pub build_limits: LimitKeys,
-    pub stop_after_timeouts: Option<NonZeroUsize>,
-    pub generator: Option<CourseProgram>,
-    pub validator: Option<CourseProgram>,
-    pub hand_in: HandInKeys,
-    pub provided: Option<Vec<PathBuf>>,
-    pub enforced: Vec<PathBuf>,
-    pub late: Option<LatePolicy>,
-    pub adjustments: Option<PathBuf>,
-    pub release_hidden: bool,
-    pub similarity: SimilarityKeys,
+with_run_keys! {
+    #[derive(Debug, Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct AssignmentKeys {
+        pub reference: Option<Reference>,
+        pub cases: Option<PathBuf>,
+        pub points: Option<Points>,
+        pub groups: BTreeMap<String, GroupRule>,
+        pub program: Option<String>,
+        pub languages: Option<Vec<String>>,
+        pub flags: BTreeMap<String, Vec<String>>,
+        pub sanitize: bool,
+        pub checker: Option<CourseProgram>,
+        pub limits: LimitKeys,
+        pub build_limits: LimitKeys,
+        pub stop_after_timeouts: Option<NonZeroUsize>,
+        pub generator: Option<CourseProgram>,
+        pub validator: Option<CourseProgram>,
+        pub hand_in: HandInKeys,
+        pub provided: Option<Vec<PathBuf>>,
+        pub enforced: Vec<PathBuf>,
+        pub late: Option<LatePolicy>,
+        pub adjustments: Option<PathBuf>,
+        pub release_hidden: bool,
+        pub similarity: SimilarityKeys,
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, serde::Serialize)]

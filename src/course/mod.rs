@@ -3,6 +3,9 @@
 mod assignment;
 pub mod cases;
 mod file;
+mod kattis;
+mod kattis_flags;
+mod keys;
 mod tree;
 mod values;
 
@@ -11,11 +14,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use assignment::Assignment;
+pub use assignment::{Assignment, KIT_CHECKER};
 use file::{AssignmentKeys, ConfigFile};
 pub use file::{CourseProgram, Reference};
 pub use tree::{FILE_NAME, Tree, built_in_files};
-pub use values::{UpTo, parse_toml};
+use values::{parse_toml, toml_text};
 
 use crate::model::language::Language;
 
@@ -24,6 +27,9 @@ pub struct Course {
     pub path: Option<PathBuf>,
     pub tree: Tree,
     pub languages: Vec<Language>,
+    pub warnings: Vec<String>,
+    /// The configuration as it is written, which a kit is made from.
+    pub written: toml::Table,
     assignments: BTreeMap<String, AssignmentKeys>,
 }
 
@@ -56,7 +62,9 @@ impl Course {
 
     fn parse(path: Option<&Path>, tree: Tree, bytes: &[u8]) -> Result<Self> {
         let shown = path.unwrap_or(Path::new(FILE_NAME));
-        let file: ConfigFile = parse_toml(bytes, shown)?;
+        let mut warnings = Vec::new();
+        let text = toml_text(bytes, shown, &mut warnings)?;
+        let (file, written): (ConfigFile, _) = (parse_toml(&text, shown)?, parse_toml(&text, shown)?);
         let mut languages = Language::builtin();
         for (name, keys) in file.languages {
             let known = languages.iter().position(|language| language.name == name);
@@ -76,7 +84,7 @@ impl Course {
             }
             languages.insert(known.unwrap_or(languages.len()), language);
         }
-        Ok(Self { path: path.map(Path::to_owned), tree, languages, assignments: file.assignments })
+        Ok(Self { path: path.map(Path::to_owned), tree, languages, warnings, written, assignments: file.assignments })
     }
 
     /// What to call the course in a message.
@@ -101,7 +109,8 @@ impl Course {
             };
             bail!("{} has no assignment named {name:?}. {advice}", self.title());
         };
-        Assignment::new(name, keys, self).with_context(|| format!("{}: [assignments.{name}]", self.title()))
+        Assignment::new(name, keys, &self.tree, &self.languages, self.title())
+            .with_context(|| format!("{}: [assignments.{name}]", self.title()))
     }
 
     /// What students' programs must not read, of every assignment: the answers, the course's programs and the grades.

@@ -63,9 +63,17 @@ impl Tree {
         if !folder.is_dir() {
             return Ok(files);
         }
-        let is_litter = |name: &[u8]| name.starts_with(b".") || name == b"__MACOSX";
+        // A case's own folders may hold hidden files on purpose, though never those that an editor or git leaves.
+        let start = folder.clone();
+        let is_litter = move |path: &Path| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            let mut folders = path.strip_prefix(&start).ok().and_then(Path::parent).into_iter().flatten();
+            let is_data = folders.any(|folder| folder == "files" || folder == "expected-files");
+            [&b"__MACOSX"[..], b".DS_Store", b".git", b".gitkeep"].contains(&name)
+                || name.starts_with(if is_data { b"._" } else { b"." })
+        };
         let walk = WalkDir::new(&folder).min_depth(1).follow_links(true).into_iter();
-        for entry in walk.filter_entry(move |entry| !is_litter(entry.file_name().as_encoded_bytes())) {
+        for entry in walk.filter_entry(move |entry| !is_litter(entry.path())) {
             let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
             if entry.file_type().is_file() {
                 files.push(entry.path().strip_prefix(&folder)?.to_owned());

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,10 +11,24 @@ use serde::de::DeserializeOwned;
 use crate::text::decode::decode;
 use crate::text::escape::printable;
 
-/// Reads TOML however it was saved.
-pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
-    let text = decode(bytes).text.replace("\r\n", "\n").replace('\r', "\n");
-    let text = text.trim_end_matches('\x1a');
+/// The text of a TOML file however it was saved, with a warning when its encoding had to be assumed.
+pub fn toml_text(bytes: &[u8], path: &Path, warnings: &mut Vec<String>) -> Result<String> {
+    let decoded = decode(bytes);
+    let path = path.display();
+    ensure!(
+        !decoded.text.contains('\0'),
+        "{path} is not text, or is UTF-16 without a byte order mark; save it as UTF-8"
+    );
+    if decoded.assumed_windows_1252 {
+        warnings.push(format!(
+            "{path} is not UTF-8, so it was read as Windows-1252. If its letters come out wrong, save it as UTF-8"
+        ));
+    }
+    Ok(decoded.text.replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\x1a').into())
+}
+
+/// An error shows its line, and the likely cause where that is a slip of typing.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or("");
@@ -25,7 +39,7 @@ pub fn parse_toml<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
         } else if error.message().ends_with("expected `builtin` or `source`") {
             "\nWrite it like reference = { source = \"solution.cpp\" } or reference = { builtin = \"gold-miner\" }."
         } else if line.contains('\\') {
-            "\nIn a path, write / in place of \\."
+            "\nIn a path, write / in place of \\. Put a pattern in single quotes, where \\ stands for itself."
         } else {
             ""
         };
@@ -86,7 +100,7 @@ impl TryFrom<Quantity> for Size {
 }
 
 /// A number from 0 to `MOST`.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct UpTo<const MOST: u32>(pub f64);
 

@@ -1,57 +1,36 @@
 //! A kit's `grader.toml`.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use toml::{Table, Value};
 
-use super::{Audience, CHECKER, PROVIDED};
-use crate::course::{self, Assignment, Course, parse_toml};
-use crate::judge::Compare;
+use super::{Audience, PROVIDED};
+use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
+use crate::session::Session;
 
-/// Copied as they are written. A key that is not named here stays in the course, so a new one cannot leak.
-const PUBLIC_KEYS: [&str; 11] = [
-    "points",
-    "languages",
-    "flags",
-    "sanitize",
-    "tolerance",
-    "exit",
-    "args",
-    "limits",
-    "build_limits",
-    "stop_after_timeouts",
-    "hand_in",
-];
+/// These stay in the course. Every other key is copied as it is written, so a new setting reaches kits by itself.
+const STAFF_KEYS: &[&str] =
+    &["reference", "cases", "generator", "validator", "late", "adjustments", "release_hidden", "similarity"];
 
-pub fn text(
-    course: &Course,
-    assignment: &Assignment,
-    languages: &[&Language],
-    mode: Compare,
-    audience: Audience,
-) -> Result<String> {
-    let name = course.path.as_deref().and_then(Path::file_name).map_or(Path::new(course::FILE_NAME), Path::new);
-    let written: Table = parse_toml(&course.tree.read(name)?, name)?;
-    let table_of = |section: &str, name: &str| written.get(section)?.get(name)?.as_table().cloned();
+pub fn text(session: &Session<'_>, languages: &[&Language], audience: Audience) -> Result<String> {
+    let Session { course, assignment, suite, .. } = session;
+    let table_of = |section: &str, name: &str| course.written.get(section)?.get(name)?.as_table().cloned();
 
-    let mut keys = table_of("assignments", &assignment.name)
-        .with_context(|| format!("{} has changed; run this again", course.title()))?;
+    let mut keys = table_of("assignments", &assignment.name).unwrap_or_default();
     keys.retain(|key, _| {
-        PUBLIC_KEYS.contains(&key) || (key == "reference" && can_hunt(assignment) && audience == Audience::Students)
+        !STAFF_KEYS.contains(&key) || (key == "reference" && can_hunt(assignment) && audience == Audience::Students)
     });
+    // Some defaults come from the layout of the cases, which the kit does not keep.
+    keys.extend(Table::try_from(&suite.defaults.keys)?);
     if let Some(flags) = keys.get_mut("flags").and_then(Value::as_table_mut) {
         flags.retain(|name, _| languages.iter().any(|language| language.name == name));
     }
-    match &assignment.checker {
-        Some(checker) => keys.insert(
+    if let Some(checker) = &assignment.checker {
+        keys.insert(
             "checker".into(),
-            table([("source", CHECKER.into()), ("args", checker.args.clone().into())]).into(),
-        ),
-        // Always stated, since the default depends on a layout of cases that the kit does not keep.
-        None => keys.insert("compare".into(), mode.to_string().into()),
-    };
+            table([("source", KIT_CHECKER.into()), ("args", checker.args.clone().into())]).into(),
+        );
+    }
     for (key, replace) in [("provided", false), ("enforced", true)] {
         let files = assignment.rules.provided.iter().filter(|file| file.replace == replace);
         let paths: Vec<String> = files.map(|file| format!("{PROVIDED}/{}", file.name)).collect();

@@ -3,23 +3,23 @@
 mod configuration;
 mod destination;
 mod gradescope;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use askama::Template;
 
-use crate::course::cases::{self, Case};
-use crate::course::{self, Assignment, Course, Tree};
+use crate::course::cases::StoredCase;
+use crate::course::{self, Assignment, Course, KIT_CHECKER, Tree};
 use crate::intake;
-use crate::judge::Compare;
 use crate::model::language::Language;
-use crate::store::files::{self, Files};
+use crate::session::{Grader, Session};
+use crate::store::files::Files;
 use crate::text::escape::shell_word;
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
 const PROVIDED: &str = ".grader/provided";
-const CHECKER: &str = ".grader/checker";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Audience {
@@ -51,18 +51,16 @@ struct Instructions<'a> {
 }
 
 impl Kit {
-    /// `cases` are those that the audience may have.
-    pub fn pack(
-        course: &Course,
-        assignment: &Assignment,
-        mode: Compare,
-        cases: &[Case],
-        audience: Audience,
-    ) -> Result<Self> {
+    /// The grader's cases are those that the audience may have.
+    pub fn pack(grader: &Grader<'_>, audience: Audience) -> Result<Self> {
+        let (Session { course, assignment, .. }, cases) = (grader.session, &grader.cases);
         let is_on_disk = assignment.tree != Tree::BuiltIn;
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
         let mut kit = Self { audience, files: Files::new(), cases_folder, warnings: Vec::new() };
-        cases.iter().for_each(|case| kit.add_case(&assignment.name, case));
+        cases.iter().try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
+        if audience == Audience::Students {
+            secrets::refuse_among_provided(grader)?;
+        }
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
         }
@@ -76,7 +74,7 @@ impl Kit {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
         }
-        kit.add(course::FILE_NAME, configuration::text(course, assignment, &languages, mode, audience)?);
+        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, audience)?);
         match audience {
             Audience::Students => kit.add_for_students(assignment, cases)?,
             Audience::Gradescope => kit.files.extend(gradescope::files(&assignment.name, &languages)?),
@@ -88,17 +86,12 @@ impl Kit {
         self.files.insert(path.into(), bytes.into());
     }
 
-    fn add_case(&mut self, assignment: &str, case: &Case) {
+    fn add_case(&mut self, assignment: &str, stored: &StoredCase) -> Result<()> {
         // The course has vouched for these bytes, and a kit has no reference to do so again.
-        let settings = case.settings_text() + "verbatim = true\n";
-        let files = [
-            (cases::INPUT, &case.input[..]),
-            (cases::EXPECTED, &case.expected),
-            (cases::SETTINGS, settings.as_bytes()),
-        ];
-        for (name, bytes) in files {
-            self.add(format!("cases/{assignment}/{}/{name}", case.name), bytes);
+        for (path, data) in (StoredCase { verbatim: true, ..stored.clone() }).as_files()? {
+            self.add(format!("cases/{assignment}/{}/{path}", stored.case.name), &*data);
         }
+        Ok(())
     }
 
     /// Takes only the files that its build reads, and returns its language.
@@ -106,17 +99,17 @@ impl Kit {
         let Some(checker) = &assignment.checker else { return Ok(None) };
         let path = assignment.tree.locate(&checker.source);
         if self.audience == Audience::Students {
-            refuse_secrets_in(&path, course)?;
+            secrets::refuse_in_checker(&path, course)?;
             self.warnings.push(format!("students can read the source of the checker {} in the kit", path.display()));
         }
         let opened = intake::read_one(&path)?.open(&assignment.tool_rules)?;
-        opened.files.into_iter().for_each(|(name, bytes)| self.add(format!("{CHECKER}/{name}"), bytes));
+        opened.files.into_iter().for_each(|(name, bytes)| self.add(format!("{KIT_CHECKER}/{name}"), bytes));
         let sources =
             opened.program.ok().with_context(|| format!("the checker {} holds no program", path.display()))?;
         Ok(Some(sources.language))
     }
 
-    fn add_for_students(&mut self, assignment: &Assignment, cases: &[Case]) -> Result<()> {
+    fn add_for_students(&mut self, assignment: &Assignment, cases: &[StoredCase]) -> Result<()> {
         let rules = &assignment.rules;
         let folder = rules.folder.as_deref();
         let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|own| own == *name);
@@ -125,7 +118,7 @@ impl Kit {
         let instructions = Instructions {
             name: &assignment.name,
             assignment: &shell_word(&assignment.name),
-            case: &shell_word(cases.first().map_or("", |case| &case.name)),
+            case: &shell_word(cases.first().map_or("", |stored| &stored.case.name)),
             folder,
             required: rules.required.join(", "),
             enforced: enforced.join(", "),
@@ -137,16 +130,4 @@ impl Kit {
         }
         Ok(())
     }
-}
-
-fn refuse_secrets_in(checker: &Path, course: &Course) -> Result<()> {
-    for secret in course.kept_from_students() {
-        ensure!(
-            !secret.exists() || !files::lies_in(&secret, checker),
-            "students would get {} with the checker {}; give the checker a file or folder of its own",
-            secret.display(),
-            checker.display()
-        );
-    }
-    Ok(())
 }

@@ -7,9 +7,12 @@ use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Found, Generator, Search, Shrinker, Stream, tokens_digest};
-use crate::course::cases::Case;
+use super::generator::{Generator, tokens_digest};
+use super::search::{Found, Search, Supply};
+use super::shrink::Shrinker;
+use crate::course::cases::StoredCase;
 use crate::intake::HandIn;
+use crate::model::case::Case;
 use crate::results::{Counterexample, HuntResult, Results, Status};
 use crate::store::cache;
 use crate::store::digest::Digest;
@@ -26,11 +29,11 @@ pub struct ClassHunt<'a> {
 }
 
 #[derive(Default)]
-pub struct Catch {
+pub struct HuntReport {
     /// Inputs that a program with full marks gets wrong: the cases that the assignment lacks.
-    pub missing_cases: Vec<Case>,
+    pub missing_cases: Vec<StoredCase>,
     /// Students whose hunt could not be finished, each with the cause.
-    pub troubles: Vec<String>,
+    pub errors: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,13 +44,13 @@ struct Hunted {
 }
 
 impl<'a> ClassHunt<'a> {
-    pub fn new(generator: &'a Generator<'a>, cases: &[Case], count: usize) -> Result<Self> {
+    pub fn new(generator: &'a Generator<'a>, cases: &[StoredCase], count: usize) -> Result<Self> {
+        let hidden_cases = || cases.iter().map(|stored| &stored.case).filter(|case| case.hidden);
         // A small input can equal a hidden case by chance, and would then give it away.
-        let hidden: HashSet<Digest> =
-            cases.iter().filter(|case| case.hidden).map(|case| tokens_digest(&case.input)).collect();
-        let (mut stream, mut inputs) = (Stream::new(generator, SEED, count), Vec::new());
+        let hidden: HashSet<Digest> = hidden_cases().map(|case| tokens_digest(&case.input)).collect();
+        let (mut supply, mut inputs) = (Supply::new(generator, SEED, count), Vec::new());
         while inputs.len() < count
-            && let Some(batch) = stream.next_batch()?
+            && let Some(batch) = supply.next_batch()?
         {
             inputs.extend(batch.into_iter().filter(|case| !hidden.contains(&tokens_digest(&case.input))));
         }
@@ -56,7 +59,7 @@ impl<'a> ClassHunt<'a> {
         }
         inputs.truncate(count);
         let mut key = cache::key_for("hunt");
-        for case in inputs.iter().chain(cases.iter().filter(|case| case.hidden)) {
+        for case in inputs.iter().chain(hidden_cases()) {
             key.digest(generator.oracle.runner.case_key(case));
         }
         let key = key.digest(generator.oracle.key()).finish();
@@ -64,7 +67,7 @@ impl<'a> ClassHunt<'a> {
     }
 
     /// Fills in each graded student's `hunt`. `hand_ins` are in the order of the students.
-    pub fn run(&self, results: &mut Results, hand_ins: &[HandIn], on_done: &(dyn Fn(usize) + Sync)) -> Catch {
+    pub fn run(&self, results: &mut Results, hand_ins: &[HandIn], on_done: &(dyn Fn(usize) + Sync)) -> HuntReport {
         let mut alike: BTreeMap<Option<Digest>, Vec<usize>> = BTreeMap::new();
         for (index, student) in
             results.students.iter().enumerate().filter(|(_, student)| student.status == Status::Graded)
@@ -79,19 +82,21 @@ impl<'a> ClassHunt<'a> {
         let hunts: Vec<_> =
             alike.into_values().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(hunt_one).collect();
 
-        let (mut catch, mut kept) = (Catch::default(), HashSet::new());
+        let (mut report, mut kept) = (HuntReport::default(), HashSet::new());
         for (group, hunted) in hunts {
             let first = &results.students[group[0]];
-            let Ok(hunted) = hunted.inspect_err(|error| catch.troubles.push(format!("{}: {error:#}", first.id))) else {
+            let Ok(hunted) = hunted.inspect_err(|error| report.errors.push(format!("{}: {error:#}", first.id))) else {
                 continue;
             };
-            let is_news = |input: &Vec<u8>| first.raw_score == Some(first.max_score) && kept.insert(Digest::of(input));
+            let is_news = |input: &Vec<u8>| first.has_full_marks() && kept.insert(Digest::of(input));
             let case = hunted.input.filter(is_news).and_then(|input| self.generator.case_of(input).ok()?.ok());
             let description = "A program that passed every other case fails on this input.";
-            catch.missing_cases.extend(case.map(|case| Case { description: description.into(), hidden: true, ..case }));
+            report
+                .missing_cases
+                .extend(case.map(|case| self.generator.stored(Case { description: description.into(), ..case })));
             group.into_iter().for_each(|index| results.students[index].hunt = Some(hunted.result.clone()));
         }
-        catch
+        report
     }
 
     fn hunt(&self, hand_in: &HandIn) -> Result<Hunted> {
@@ -114,18 +119,16 @@ impl<'a> ClassHunt<'a> {
             deadline: None,
         };
         let found = search.found.map(|found| shrinker.shrink(found, search.startup_ms)).transpose()?;
+        let found = found.map(|(found, _)| found);
         let result =
             HuntResult { seed: SEED, inputs_tried: search.tried, counterexample: found.as_ref().map(counterexample) };
-        let is_lasting = found.as_ref().is_none_or(|found| !found.is_untrustworthy);
-        let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.case.input) };
-        if is_lasting {
-            builder.cache.put(key, &serde_json::to_vec(&hunted)?);
-        }
+        let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.case.input.to_vec()) };
+        builder.cache.put(key, &serde_json::to_vec(&hunted)?);
         Ok(hunted)
     }
 }
 
 fn counterexample(found: &Found) -> Counterexample {
-    let [input, expected] = [&found.case.input, &found.case.expected].map(|bytes| excerpt(bytes, TEXT_KEPT));
+    let [input, expected] = [&found.case.input, found.case.expected_output()].map(|bytes| excerpt(bytes, TEXT_KEPT));
     Counterexample { input, expected, verdict: found.verdict, failure: found.failure.clone() }
 }

@@ -54,8 +54,9 @@ impl Edit {
             Self::DropLines(span) => (span.start, cut.drain(span).len()),
             Self::DropWords(line, span) => (line, cut[line].drain(span).len()),
             Self::Lower(line, word) => {
-                let lower =
-                    number(&lines[line][word]).into_iter().flat_map(|value| [0, 1, value / 2, value - value.signum()]);
+                let lower = number(&lines[line][word])
+                    .into_iter()
+                    .flat_map(|value| [0, 1, value.signum(), value / 2, value - value.signum()]);
                 return lower.map(|value| with_number(&cut, line, word, value)).collect();
             }
         };
@@ -90,7 +91,7 @@ mod tests {
             |input: &str, wanted: &str| simpler(input.as_bytes()).any(|candidate| candidate == wanted.as_bytes());
         assert!(offered("3\n7 8 9\n", "2\n7 9\n"));
         assert!(offered("5 2\npush 1\npop\n", "5 1\npop\n"));
-        assert!(offered("1\n-40\n", "1\n-20\n"));
+        assert!(offered("1\n-40\n", "1\n-20\n") && offered("1\n-40\n", "1\n-1\n"));
     }
 
     #[test]

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use crate::course::cases::Case;
+use crate::course::cases::{Answers, Defaults, Extras, StoredCase, Suite};
+use crate::model::case::Case;
 use crate::model::fault;
 use crate::reference::Builtin;
 use crate::run::{Oracle, Tool};
@@ -26,13 +27,17 @@ enum Source {
 pub struct Generator<'a> {
     pub oracle: &'a Oracle<'a>,
     source: Source,
+    defaults: &'a Defaults,
+    /// What the stored cases have beside their inputs, and so what a new one is given too.
+    extras: Extras,
+    answers: Answers,
 }
 
 /// A case, or why its input cannot be one.
 pub type Made = Result<Case, String>;
 
 impl<'a> Generator<'a> {
-    pub fn new(oracle: &'a Oracle<'a>) -> Result<Self> {
+    pub fn new(oracle: &'a Oracle<'a>, suite: &'a Suite) -> Result<Self> {
         let assignment = oracle.runner.assignment;
         ensure!(
             oracle.has_reference(),
@@ -48,7 +53,8 @@ impl<'a> Generator<'a> {
                 assignment.name
             )
         };
-        let generator = Self { oracle, source: source.with_context(advice)? };
+        let (source, (extras, answers)) = (source.with_context(advice)?, suite.template(assignment)?);
+        let generator = Self { oracle, source, defaults: &suite.defaults, extras, answers };
         if let Source::Program(tool) = &generator.source {
             let repeats = generator.input(1, LARGEST / 2)? == generator.input(1, LARGEST / 2)?;
             ensure!(
@@ -58,6 +64,16 @@ impl<'a> Generator<'a> {
             );
         }
         Ok(generator)
+    }
+
+    /// The case in the form in which it can be written.
+    pub fn stored(&self, case: Case) -> StoredCase {
+        StoredCase::made(case, self.extras.clone())
+    }
+
+    /// The input number `index` of `seed`, which may be invalid.
+    pub fn nth_input(&self, seed: u64, index: usize, size: u32) -> Result<Vec<u8>> {
+        self.input(own_seed(seed, index), size)
     }
 
     fn input(&self, seed: u32, size: u32) -> Result<Vec<u8>> {
@@ -73,12 +89,8 @@ impl<'a> Generator<'a> {
         Ok(run.stdout)
     }
 
-    /// The input number `index` of `seed`.
     pub fn make(&self, seed: u64, index: usize, size: u32) -> Result<Made> {
-        // 31 bits fit the `int` that a generator is likely to read its seed into.
-        let own_seed =
-            Digester::new().bytes(seed.to_le_bytes()).bytes((index as u64).to_le_bytes()).finish().number() as u32 >> 1;
-        let made = self.case_of(self.input(own_seed, size)?)?;
+        let (made, own_seed) = (self.case_of(self.nth_input(seed, index, size)?)?, own_seed(seed, index));
         Ok(made.map_err(|cause| format!("the input of seed {own_seed} and size {size} is {cause}")))
     }
 
@@ -88,11 +100,14 @@ impl<'a> Generator<'a> {
         }
         let assignment = self.oracle.runner.assignment;
         let time_factor = assignment.builtin().map_or(1, |builtin| builtin.time_factor(&input));
-        match self.oracle.answer(&input) {
-            Ok(answer) if answer.len() as u64 > assignment.limits.output.as_u64() => {
+        let case = self.defaults.case("", input.into(), &self.extras, &self.answers, time_factor.into());
+        match self.oracle.answered(case) {
+            Ok(case)
+                if case.contents().any(|(_, answer, _)| answer.len() as u64 > assignment.limits.output.as_u64()) =>
+            {
                 Ok(Err("one whose expected output is over the output limit".into()))
             }
-            Ok(answer) => Ok(Ok(Case::unnamed(input, answer, time_factor.into()))),
+            Ok(case) => Ok(Ok(case)),
             Err(error) if fault::is_ours(&error) => Err(error),
             Err(error) => Ok(Err(format!("one that the reference fails on: {error:#}"))),
         }
@@ -122,7 +137,7 @@ impl<'a> Generator<'a> {
                 match made {
                     Ok(case) if taken.insert(tokens_digest(&case.input)) => {
                         let description = format!("Generated from seed {seed}, at size {} of {LARGEST}.", size(slot));
-                        (slots[slot], barren_rounds) = (Some(Case { description, hidden: true, ..case }), 0);
+                        (slots[slot], barren_rounds) = (Some(Case { description, ..case }), 0);
                     }
                     Ok(_) => last_cause = "it repeated an input".into(),
                     Err(cause) => last_cause = cause,
@@ -140,7 +155,12 @@ impl<'a> Generator<'a> {
     }
 }
 
-/// The same for inputs that differ only in white space.
+/// 31 bits fit the `int` that a generator is likely to read its seed into.
+fn own_seed(seed: u64, index: usize) -> u32 {
+    Digester::new().bytes(seed.to_le_bytes()).bytes((index as u64).to_le_bytes()).finish().number() as u32 >> 1
+}
+
+/// Inputs that differ only in white space get the same digest.
 pub fn tokens_digest(input: &[u8]) -> Digest {
     words::split(input).fold(&mut Digester::new(), |digester, word| digester.bytes(word)).finish()
 }

@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Found, Generator, cuts, tokens_digest};
+use super::cuts;
+use super::generator::{Generator, tokens_digest};
+use super::search::Found;
 use crate::build::Program;
-use crate::course::cases::Case;
-use crate::judge::Verdict;
+use crate::model::case::Case;
+use crate::model::judgement::Verdict;
+use crate::run::Margin;
 use crate::sandbox::Limits;
 use crate::store::digest::Digest;
 
@@ -36,21 +39,28 @@ struct Progress {
     steps: Vec<Found>,
     tried: HashSet<Digest>,
     spent: usize,
+    ran_out_of_time: bool,
     /// Far below the real limit, so that a program that loops costs little on each candidate.
     quick_cpu: Duration,
 }
 
 impl Shrinker<'_> {
-    pub fn shrink(&self, found: Found, startup_ms: Option<u32>) -> Result<Found> {
+    /// Gives the smallest failure that it reached, and whether the deadline stopped it there.
+    pub fn shrink(&self, found: Found, startup_ms: Option<u32>) -> Result<(Found, bool)> {
         let usual_ms = if found.verdict == Verdict::TimeLimit { startup_ms.unwrap_or(40) } else { found.cpu_ms };
         let quick_cpu = SHORTEST_LIMIT.max(Duration::from_millis(u64::from(usual_ms) * 4));
-        let mut progress = Progress { steps: Vec::new(), tried: HashSet::new(), spent: 0, quick_cpu };
+        let mut progress =
+            Progress { steps: Vec::new(), tried: HashSet::new(), spent: 0, ran_out_of_time: false, quick_cpu };
         let assignment = self.generator.oracle.runner.assignment;
         if assignment.generator.is_some() {
-            let sizes = SIZES.into_iter().flat_map(|size| [size; TRIES_A_SIZE]).enumerate();
-            let made = sizes.filter_map(|(index, size)| self.generator.make(!self.seed, index, size).ok()?.ok());
-            let shorter = made.map(|case| case.input).filter(|input| input.len() < found.case.input.len());
-            self.step(shorter, &found, &mut progress)?;
+            let shorter = |(turn, size): (usize, u32)| -> Vec<Vec<u8>> {
+                let make = |index| self.generator.nth_input(!self.seed, turn * TRIES_A_SIZE + index, size).ok();
+                let inputs = (0..TRIES_A_SIZE).into_par_iter().filter_map(make);
+                inputs.filter(|input| input.len() < found.case.input.len()).collect()
+            };
+            // Once a size gives nothing shorter, the larger ones will not either.
+            let sizes = SIZES.into_iter().enumerate().map(shorter).take_while(|inputs| !inputs.is_empty());
+            self.step(sizes.flatten(), &found, &mut progress)?;
         }
         loop {
             let input = progress.steps.last().unwrap_or(&found).case.input.clone();
@@ -60,7 +70,7 @@ impl Shrinker<'_> {
                 None => assignment.validator.is_some() && self.step(cuts::simpler(&input), &found, &mut progress)?,
             };
             if !has_shrunk {
-                return self.confirm(found, progress.steps);
+                return Ok((self.confirm(found, progress.steps)?, progress.ran_out_of_time));
             }
         }
     }
@@ -72,12 +82,14 @@ impl Shrinker<'_> {
         original: &Found,
         progress: &mut Progress,
     ) -> Result<bool> {
-        while progress.spent < BUDGET && self.deadline.is_none_or(|deadline| Instant::now() < deadline) {
+        while progress.spent < BUDGET {
             let is_new = |input: &Vec<u8>| {
                 !progress.tried.contains(&Digest::of(input)) && !self.forbidden.contains(&tokens_digest(input))
             };
             let round: Vec<Vec<u8>> = candidates.by_ref().filter(is_new).take(rayon::current_num_threads()).collect();
-            if round.is_empty() {
+            progress.ran_out_of_time =
+                !round.is_empty() && self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            if round.is_empty() || progress.ran_out_of_time {
                 break;
             }
             let failures: Vec<_> =
@@ -102,13 +114,14 @@ impl Shrinker<'_> {
 
     fn try_quickly(&self, input: &[u8], quick_cpu: Duration) -> Result<Option<Found>> {
         let Ok(case) = self.generator.case_of(input.to_vec())? else { return Ok(None) };
-        let full = self.generator.oracle.runner.limits(&case);
+        let full = case.run.limits;
         self.failure_on(case, Limits { cpu: full.cpu.min(quick_cpu), wall: full.wall.min(quick_cpu * 3), ..full })
     }
 
     fn failure_on(&self, case: Case, limits: Limits) -> Result<Option<Found>> {
-        let outcome = self.generator.oracle.runner.run_within(self.program, &case, limits)?;
-        Ok(Found::unless_passed(case, outcome))
+        let mut limited = case.clone();
+        limited.run.limits = limits;
+        Ok(Found::unless_passed(case, self.generator.oracle.runner.run(self.program, &limited, Margin::None)?))
     }
 
     /// The smallest step that fails under the real limits too: a program that is only slow passes the later ones.
@@ -117,7 +130,7 @@ impl Shrinker<'_> {
         let mut index = steps.len().saturating_sub(1);
         while !unknown.is_empty() {
             let case = steps[index].case.clone();
-            let limits = self.generator.oracle.runner.limits(&case);
+            let limits = case.run.limits;
             match self.failure_on(case, limits)?.filter(|found| fails_alike(found, &best)) {
                 Some(found) => (best, unknown.start) = (found, index + 1),
                 None => unknown.end = index,

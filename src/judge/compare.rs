@@ -1,36 +1,10 @@
 //! Decides whether an output is the expected one, and where it first is not.
 
-use std::fmt;
+use bstr::ByteSlice;
+use regex::bytes::{Regex, RegexBuilder};
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Compare {
-    /// Byte for byte
-    Exact,
-    /// Forgives CRLF, spaces at line ends and blank lines at the end
-    Trim,
-    /// Forgives all white space between words
-    Tokens,
-}
-
-impl fmt::Display for Compare {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Exact => "exact",
-            Self::Trim => "trim",
-            Self::Tokens => "tokens",
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub struct Comparison {
-    pub mode: Compare,
-    /// Under `tokens`, how far a number may be off, absolutely or relative to the expected one.
-    pub tolerance: Option<f64>,
-}
+use super::numbers::are_close;
+use crate::model::comparison::{Compare, Comparison};
 
 /// The offsets in both outputs of the first difference that counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,48 +16,90 @@ pub struct Mismatch {
 type Piece<'a> = (usize, &'a [u8]);
 
 impl Comparison {
-    pub const fn plain(mode: Compare) -> Self {
-        Self { mode, tolerance: None }
-    }
-
     pub fn accepts(self, expected: &[u8], actual: &[u8]) -> bool {
-        self.mismatch(expected, actual).is_none()
+        match self.mode {
+            Compare::Contains if self.ignore_case => lower_case(actual).contains_str(lower_case(expected)),
+            Compare::Contains => actual.contains_str(expected),
+            Compare::Regex => self.pattern(expected).is_ok_and(|pattern| pattern.is_match(actual)),
+            _ => self.mismatch(expected, actual).is_none(),
+        }
     }
 
+    /// The error says what is wrong with the pattern.
+    pub fn pattern(self, text: &[u8]) -> Result<Regex, String> {
+        let text = text.to_str().map_err(|_| "it is not UTF-8")?;
+        let pattern = RegexBuilder::new(text).multi_line(true).crlf(true).case_insensitive(self.ignore_case).build();
+        pattern.map_err(|error| error.to_string())
+    }
+
+    /// Compares two whole outputs. A mode that does not do so is taken for `exact`.
     pub fn mismatch(self, expected: &[u8], actual: &[u8]) -> Option<Mismatch> {
         if expected == actual {
             return None;
         }
         let ends = (expected.len(), actual.len());
         match self.mode {
-            Compare::Exact => {
-                first_difference([(0, expected)].into_iter(), [(0, actual)].into_iter(), ends, <[u8]>::eq)
-            }
-            Compare::Trim => first_difference(trimmed_lines(expected), trimmed_lines(actual), ends, <[u8]>::eq),
-            Compare::Tokens => first_difference(words(expected), words(actual), ends, |expected, actual| {
-                expected == actual || self.tolerance.is_some_and(|tolerance| is_close(expected, actual, tolerance))
-            }),
+            Compare::Trim => self.first_difference(trimmed_lines(expected), trimmed_lines(actual), ends),
+            Compare::Tokens if self.keep_spaces => self.first_difference(runs(expected), runs(actual), ends),
+            Compare::Tokens => self.first_difference(words(expected), words(actual), ends),
+            _ => self.first_difference([(0, expected)].into_iter(), [(0, actual)].into_iter(), ends),
         }
+    }
+
+    fn first_difference<'a>(
+        self,
+        mut expected: impl Iterator<Item = Piece<'a>>,
+        mut actual: impl Iterator<Item = Piece<'a>>,
+        ends: (usize, usize),
+    ) -> Option<Mismatch> {
+        loop {
+            match (expected.next(), actual.next()) {
+                (None, None) => return None,
+                (Some((_, one)), Some((_, other))) if self.are_alike(one, other) => {}
+                (one, other) => {
+                    let (one, other) = (one.unwrap_or((ends.0, &[])), other.unwrap_or((ends.1, &[])));
+                    let shared = self.shared_start(one.1, other.1);
+                    return Some(Mismatch { expected: one.0 + shared.0, actual: other.0 + shared.1 });
+                }
+            }
+        }
+    }
+
+    fn are_alike(self, expected: &[u8], actual: &[u8]) -> bool {
+        let same = |one: &[u8], other: &[u8]| {
+            one == other || (self.ignore_case && self.shared_start(one, other) == (one.len(), other.len()))
+        };
+        let tolerance = self.tolerance.filter(|_| self.mode == Compare::Tokens);
+        same(expected, actual) || tolerance.is_some_and(|tolerance| are_close(expected, actual, tolerance, same))
+    }
+
+    /// How many bytes at the start of each are alike. A letter's two cases can differ in length.
+    fn shared_start(self, one: &[u8], other: &[u8]) -> (usize, usize) {
+        if !self.ignore_case {
+            let shared = common_prefix(one, other);
+            return (shared, shared);
+        }
+        let mut shared = (0, 0);
+        for ((from, to, letter), (other_from, other_to, other_letter)) in one.char_indices().zip(other.char_indices()) {
+            // Bytes that are not UTF-8 all decode to one character, so only their bytes can make them alike.
+            let is_other_case = letter != other_letter && letter.to_lowercase().eq(other_letter.to_lowercase());
+            if one[from..to] != other[other_from..other_to] && !is_other_case {
+                break;
+            }
+            shared = (to, other_to);
+        }
+        shared
     }
 }
 
-fn first_difference<'a>(
-    mut expected: impl Iterator<Item = Piece<'a>>,
-    mut actual: impl Iterator<Item = Piece<'a>>,
-    ends: (usize, usize),
-    same: impl Fn(&[u8], &[u8]) -> bool,
-) -> Option<Mismatch> {
-    loop {
-        match (expected.next(), actual.next()) {
-            (None, None) => return None,
-            (Some((_, one)), Some((_, other))) if same(one, other) => {}
-            (one, other) => {
-                let (one, other) = (one.unwrap_or((ends.0, &[])), other.unwrap_or((ends.1, &[])));
-                let shared = common_prefix(one.1, other.1);
-                return Some(Mismatch { expected: one.0 + shared, actual: other.0 + shared });
-            }
-        }
-    }
+pub fn lower_case(text: &[u8]) -> Vec<u8> {
+    let lower = |chunk: std::str::Utf8Chunk<'_>| [chunk.valid().to_lowercase().as_bytes(), chunk.invalid()].concat();
+    <[u8]>::utf8_chunks(text).flat_map(lower).collect()
+}
+
+/// Whether showing `bytes` as lines of text would be no help.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.contains(&0) || (!bytes.is_utf8() && bytes.iter().any(|byte| *byte < b'\t'))
 }
 
 pub fn common_prefix(one: &[u8], other: &[u8]) -> usize {
@@ -112,12 +128,8 @@ fn words(text: &[u8]) -> impl Iterator<Item = Piece<'_>> {
     pieces(text, is_space).filter(|(_, word)| !word.is_empty())
 }
 
-/// Two whole numbers must be equal to the last digit, since a count that is nearly right is wrong.
-fn is_close(expected: &[u8], actual: &[u8], tolerance: f64) -> bool {
-    let number = |word: &[u8]| std::str::from_utf8(word).ok()?.parse::<f64>().ok().filter(|number| number.is_finite());
-    let (Some(wanted), Some(got)) = (number(expected), number(actual)) else { return false };
-    let looks_whole = |word: &[u8]| !word.iter().any(|byte| b".eE".contains(byte));
-    let is_float = !looks_whole(expected) || (!looks_whole(actual) && (got.fract() != 0.0 || got == wanted));
-    // The slack lets a difference of exactly the tolerance pass, which binary fractions would put either side.
-    is_float && (wanted - got).abs() <= tolerance * wanted.abs().max(1.0) * (1.0 + 1e-9)
+/// The words of `text` and the stretches of white space between them.
+fn runs(text: &[u8]) -> impl Iterator<Item = Piece<'_>> {
+    let runs = text.chunk_by(|one, other| is_space(one) == is_space(other));
+    runs.scan(0, |offset, run| Some((std::mem::replace(offset, *offset + run.len()), run)))
 }

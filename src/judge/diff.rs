@@ -1,9 +1,10 @@
 //! A short, bounded excerpt round the first difference, with every byte visible. It explains, and never decides.
 
-use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::compare::{Compare, Comparison, Mismatch, common_prefix, is_space};
+use super::compare::{Mismatch, common_prefix, is_space, lower_case};
+use crate::model::comparison::{Compare, Comparison};
+use crate::model::judgement::{Diff, Line, Row};
 use crate::text::escape::{is_invisible, push_spelled};
 
 /// Lines of each output that are compared. It bounds the time, whatever the size of the outputs.
@@ -12,31 +13,6 @@ const MOST_ROWS: usize = 5;
 /// Bytes shown of a line, and how many of them come before the difference.
 const WIDTH: usize = 64;
 const LEAD: usize = 40;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Diff {
-    /// Of the first difference, in the program's output, from 1.
-    pub line: usize,
-    pub column: usize,
-    pub rows: Vec<Row>,
-    /// Whether either output goes on after the last row.
-    pub more: bool,
-}
-
-/// One row of a side-by-side view. A side is missing where only the other has a line.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    pub same: bool,
-    pub expected: Option<Line>,
-    pub got: Option<Line>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Line {
-    pub number: usize,
-    /// What comes before the difference, the difference, and what comes after: printable, with white space marked.
-    pub parts: [String; 3],
-}
 
 /// The lines of one output from that of the difference on, and the line before them.
 struct Window<'a> {
@@ -59,13 +35,15 @@ impl<'a> Window<'a> {
     }
 
     /// Each line as the comparison sees it, so that what it forgives is not shown as a difference.
-    fn keys(&self, mode: Compare) -> Vec<Vec<u8>> {
-        let key = |line: &&[u8]| match mode {
-            Compare::Exact => line.to_vec(),
+    fn keys(&self, comparison: Comparison) -> Vec<Vec<u8>> {
+        let key = |line: &&[u8]| match comparison.mode {
             Compare::Trim => line.trim_ascii_end().to_vec(),
-            Compare::Tokens => line.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(&b' '),
+            Compare::Tokens if !comparison.keep_spaces => {
+                line.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(&b' ')
+            }
+            _ => line.to_vec(),
         };
-        self.lines.iter().map(key).collect()
+        self.lines.iter().map(key).map(|key| if comparison.ignore_case { lower_case(&key) } else { key }).collect()
     }
 }
 
@@ -83,7 +61,7 @@ impl Diff {
         }
 
         let mut pairs = Vec::new();
-        for change in capture_diff_slices(Algorithm::Myers, &old.keys(comparison.mode), &new.keys(comparison.mode)) {
+        for change in capture_diff_slices(Algorithm::Myers, &old.keys(comparison), &new.keys(comparison)) {
             let (tag, mut ones, mut others) = change.as_tag_tuple();
             let length = ones.len().max(others.len());
             pairs.extend((0..length).map(|_| (tag == DiffTag::Equal, ones.next(), others.next())));

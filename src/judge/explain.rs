@@ -2,12 +2,29 @@
 
 use bstr::ByteSlice;
 
-use super::compare::{Compare, Comparison};
+use crate::model::comparison::{Compare, Comparison};
+use crate::model::judgement::Verdict;
 use crate::sandbox::{Ending, Limit, Limits};
 use crate::text::escape::is_invisible;
 
-/// Names the one small thing that keeps `actual` from being `expected`, if that is all.
+/// Says how an output that is close to the expected one falls short.
 pub fn near_miss(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
+    if actual.is_empty() {
+        return Some("The output is empty.");
+    }
+    let is_cut = expected.starts_with(actual) && actual.ends_with(b"\n");
+    let goes_on = actual.starts_with(expected) && (expected.ends_with(b"\n") || is_far_longer(actual, expected));
+    slip(expected, actual)
+        .or(is_cut.then_some("The output is right as far as it goes, but stops early."))
+        .or(goes_on.then_some("The expected output is there, but more follows it."))
+}
+
+fn is_far_longer(actual: &[u8], expected: &[u8]) -> bool {
+    actual.len() > expected.len() * 4 + 1024
+}
+
+/// Names the one small thing that keeps `actual` from being `expected`, if that is all.
+pub fn slip(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
     let is_other_plus_newline = |longer: &[u8], other: &[u8]| longer.strip_suffix(b"\n") == Some(other);
     let same_after = |change: &dyn Fn(&[u8]) -> Vec<u8>| change(expected) == change(actual);
     let without_line_end_spaces = |text: &[u8]| {
@@ -19,15 +36,13 @@ pub fn near_miss(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
         seen.collect::<String>().into_bytes()
     };
     let [trim, tokens] = [Compare::Trim, Compare::Tokens].map(Comparison::plain);
-    Some(if actual.is_empty() {
-        "The output is empty."
+    // No slip makes an output far longer, and the tests below would copy all of it.
+    Some(if actual.is_empty() || is_far_longer(actual, expected) {
+        return None;
     } else if is_other_plus_newline(actual, expected) {
         "Only a final newline differs: the output must not end with it."
     } else if is_other_plus_newline(expected, actual) {
         "Only a final newline differs: the output lacks it."
-    } else if actual.len() > expected.len() * 4 + 1024 {
-        // No slip makes an output this much longer, and the tests below would copy all of it.
-        return actual.starts_with(expected).then_some("The expected output is there, but more follows it.");
     } else if same_after(&|text| text.replace("\r\n", "\n")) {
         "Only line ends differ: Windows line ends (CRLF) against LF."
     } else if same_after(&without_line_end_spaces) {
@@ -40,10 +55,6 @@ pub fn near_miss(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
         "Only letter case differs."
     } else if actual.is_utf8() && same_after(&without_invisible) {
         "Only invisible characters differ."
-    } else if expected.starts_with(actual) && actual.ends_with(b"\n") {
-        "The output is right as far as it goes, but stops early."
-    } else if actual.starts_with(expected) && expected.ends_with(b"\n") {
-        "The expected output is there, but more follows it."
     } else {
         return None;
     })
@@ -64,6 +75,16 @@ pub fn ending(ending: Ending, limits: &Limits) -> String {
         Ending::OverLimit(Limit::Output) => format!("wrote more than {} of output", limits.output),
         Ending::OverLimit(Limit::Disk) => format!("wrote more than {} of files, or too many of them", limits.disk),
         Ending::OverLimit(Limit::Processes) => format!("started more than {} processes or threads", limits.processes),
+    }
+}
+
+/// A summary such as `time limit: used more than 1s of CPU time`. A crash's own words already name the verdict.
+pub fn summary(verdict: Verdict, ended: Ending, limits: &Limits) -> String {
+    match ended {
+        Ending::Signalled(libc::SIGSEGV | libc::SIGBUS | libc::SIGFPE | libc::SIGILL | libc::SIGTRAP) => {
+            ending(ended, limits)
+        }
+        _ => format!("{verdict}: {}", ending(ended, limits)),
     }
 }
 

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::explain::{memory_error, near_miss};
-use super::*;
+use crate::model::comparison::{Compare, Comparison, Tolerance};
+use crate::model::judgement::Diff;
 
 fn accepts(mode: Compare, expected: &str, actual: &str) -> bool {
     Comparison::plain(mode).accepts(expected.as_bytes(), actual.as_bytes())
@@ -34,7 +35,7 @@ fn each_mode_forgives_what_it_says_and_no_more() {
 
 #[test]
 fn a_tolerance_applies_to_finite_floats_only() {
-    let comparison = Comparison { mode: Compare::Tokens, tolerance: Some(1e-3) };
+    let comparison = Comparison { tolerance: Some(Tolerance::of(1e-3)), ..Comparison::plain(Compare::Tokens) };
     for (expected, actual, passes) in [
         ("0.5", "0.501", true),
         ("0.5", "0.5011", false),
@@ -49,9 +50,48 @@ fn a_tolerance_applies_to_finite_floats_only() {
         ("1e308", "inf", false),
         ("x 0.5", "y 0.5", false),
         ("0.5", "0.5 0.5", false),
+        ("1.25,", "1.2501,", true),
+        ("1.25,", "1.2501;", false),
+        ("1.25,", "1.2501", false),
+        ("$9.99", "$9.991", true),
+        ("$9.99", "€9.99", false),
+        ("(1.5,-2.5e-1).", "(1.5001,-0.25).", true),
+        ("x=-0.0001", "x=0.0", true),
+        ("x=-1.5", "x=1.5", false),
+        ("1.5-2.5", "1.5001-2.5", true),
+        ("(100000)", "(100001)", false),
+        ("v1.2", "v1.2001", false),
+        ("10.1.2", "10.1001.2", false),
     ] {
         assert_eq!(comparison.accepts(expected.as_bytes(), actual.as_bytes()), passes, "{expected} {actual}");
     }
+}
+
+#[test]
+fn a_kattis_tolerance_covers_whole_numbers_and_may_be_absolute_alone() {
+    let tolerance = Some(Tolerance { absolute: 2.0, relative: 0.0, is_kattis: true });
+    let comparison = Comparison { tolerance, ..Comparison::plain(Compare::Tokens) };
+    assert!(comparison.accepts(b"1000 5", b"1002\n5"));
+    assert!(!comparison.accepts(b"1000", b"1003") && !comparison.accepts(b"1.0,", b"1.1,"));
+    let spaced = Comparison { keep_spaces: true, ..comparison };
+    assert!(spaced.accepts(b"1000 5\n", b"1002 5\n") && !spaced.accepts(b"1000 5\n", b"1000  5\n"));
+}
+
+#[test]
+fn letter_case_can_be_ignored_under_every_mode() {
+    for mode in [Compare::Exact, Compare::Trim, Compare::Tokens, Compare::Contains, Compare::Regex] {
+        let (strict, lenient) = (Comparison::plain(mode), Comparison { ignore_case: true, ..Comparison::plain(mode) });
+        let passes = |comparison: Comparison, actual: &str| comparison.accepts("Été ok".as_bytes(), actual.as_bytes());
+        assert!(passes(lenient, "éTÉ OK") && !passes(strict, "éTÉ OK") && !passes(lenient, "ete ok"), "{mode}");
+    }
+    assert!(!Comparison { ignore_case: true, ..Comparison::default() }.accepts(b"\xff", b"\xfe"));
+}
+
+#[test]
+fn a_search_looks_anywhere_and_anchors_hold_at_each_line() {
+    assert!(accepts(Compare::Contains, "a.c", "x a.c y") && !accepts(Compare::Contains, "a.c", "abc"));
+    assert!(accepts(Compare::Regex, r"^sum: \d+$", "go\r\nsum: 12\r\nbye"));
+    assert!(!accepts(Compare::Regex, r"^sum: \d+$", "the sum: 12"));
 }
 
 #[test]

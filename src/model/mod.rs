@@ -1,7 +1,12 @@
 //! The plain data that the stages hand to each other. This module imports none of the stages.
 
+pub mod case;
+pub mod comparison;
 pub mod fault;
+pub mod judgement;
 pub mod language;
 pub mod limits;
+pub mod notice;
 pub mod points;
+pub mod score_line;
 pub mod units;

@@ -1,6 +1,7 @@
 //! What work is worth, in whole hundredths, so that sums are exact.
 
 use std::fmt;
+use std::iter::Sum;
 use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -25,11 +26,10 @@ impl Points {
     }
 
     /// `part / whole` of these points, rounded half up. Nothing of nothing is zero.
-    pub fn share(self, part: u64, whole: u64) -> Self {
+    pub fn share(self, part: i128, whole: i128) -> Self {
         if whole == 0 {
             return Self::ZERO;
         }
-        let (part, whole) = (i128::from(part), i128::from(whole));
         Self(((i128::from(self.0) * part * 2 + whole).div_euclid(whole * 2)) as i64)
     }
 }
@@ -65,6 +65,12 @@ impl Add for Points {
 
     fn add(self, other: Self) -> Self {
         Self(self.0 + other.0)
+    }
+}
+
+impl Sum for Points {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::ZERO, Add::add)
     }
 }
 

@@ -1,19 +1,25 @@
 //! One case, or one failed build, as text.
 
 use super::style::{BAD, CAUTION, FAINT, GOOD, MARKED};
-use crate::judge::{Diff, Failure, Line, Verdict};
+use crate::model::judgement::{Diff, Failure, Line, Verdict};
+use crate::results::CaseInfo;
 use crate::text::escape::{one_line, printable, shell_word};
+use crate::text::phrases::count;
 
 const INDENT: &str = "      ";
 /// An input with more is not short enough to print.
 const MOST_INPUT_LINES: usize = 24;
 const MOST_INPUT_BYTES: usize = 600;
+const MOST_FILES: usize = 4;
 const MOST_LOG_LINES: usize = 20;
 
 /// `width` is that of the longest name, so that the lines make a column.
 pub fn headline(name: &str, width: usize, verdict: Verdict, failure: Option<&Failure>, cpu_ms: u32) -> String {
     let name = one_line(name);
     match verdict {
+        Verdict::Passed if let Some(failure) = failure => {
+            format!("{CAUTION}PART{CAUTION:#}  {name:width$}  {}", one_line(&failure.summary))
+        }
         Verdict::Passed => format!("{GOOD}PASS{GOOD:#}  {name:width$}  {FAINT}{cpu_ms} ms{FAINT:#}"),
         Verdict::Skipped => format!("{CAUTION}SKIP{CAUTION:#}  {name:width$}  skipped after too many timeouts"),
         _ => format!(
@@ -31,10 +37,24 @@ pub fn labelled(label: &str, text: &str) -> String {
 }
 
 /// The input, if it is short enough to help.
-pub fn short_input(input: &[u8]) -> String {
-    let text = String::from_utf8_lossy(input).replace("\r\n", "\n");
-    let is_short = input.len() <= MOST_INPUT_BYTES && text.trim_end().lines().count() <= MOST_INPUT_LINES;
-    if is_short { labelled("input", text.trim_end()) } else { String::new() }
+pub fn short_input(case: &CaseInfo) -> String {
+    let is_short = case.input.len() <= MOST_INPUT_BYTES && case.input.lines().count() <= MOST_INPUT_LINES;
+    if is_short && case.input_is_whole { labelled("input", &case.input) } else { String::new() }
+}
+
+/// The command line and the files of a case that has its own.
+pub fn how_it_is_run(case: &CaseInfo) -> String {
+    let mut text = labelled("command", case.command.as_deref().unwrap_or_default());
+    for file in case.files.iter().take(MOST_FILES) {
+        let content =
+            file.text.iter().filter(|text| text.lines().count() <= MOST_INPUT_LINES).flat_map(|text| text.lines());
+        let heading = format!("{} ({})", file.name, count(file.bytes, "byte"));
+        text += &labelled("file", &content.fold(heading, |all, line| format!("{all}\n  {line}")));
+    }
+    if case.files.len() > MOST_FILES {
+        text += &labelled("", &format!("and {}", count(case.files.len() - MOST_FILES, "more file")));
+    }
+    text
 }
 
 /// What goes under the headline and the input.

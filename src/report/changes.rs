@@ -1,6 +1,6 @@
 //! Whose score moved since the last grading, and why.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
@@ -8,10 +8,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::style::STRONG;
-use crate::judge::Verdict;
+use crate::model::judgement::Verdict;
 use crate::model::points::Points;
+use crate::model::score_line::{Adjustment, GroupRule};
 use crate::results::{self, CaseInfo, Results, Setup, Status, Student};
-use crate::score::policy::Adjustment;
 use crate::store::digest::Digest;
 use crate::text::escape::one_line;
 use crate::text::phrases::{count, list};
@@ -23,6 +23,8 @@ pub struct Earlier {
     grader_version: String,
     max_score: Points,
     setup: Setup,
+    #[serde(default)]
+    groups: BTreeMap<String, GroupRule>,
     cases: Vec<CaseInfo>,
     students: Vec<EarlierStudent>,
 }
@@ -40,6 +42,7 @@ struct EarlierStudent {
 #[derive(Deserialize)]
 struct EarlierRun {
     verdict: Verdict,
+    credit: Option<f64>,
 }
 
 impl Earlier {
@@ -116,6 +119,7 @@ impl<'a> Regrade<'a> {
             naming("new case", &added),
             naming("removed case", &removed),
             naming("changed weight of", &reweighed),
+            (earlier.groups != now.groups).then(|| "changed groups".into()),
             (earlier.max_score != now.max_score)
                 .then(|| format!("points changed from {} to {}", earlier.max_score, now.max_score)),
         ];
@@ -123,7 +127,7 @@ impl<'a> Regrade<'a> {
     }
 
     fn reasons(&self, old: &EarlierStudent, new: &Student) -> Vec<String> {
-        let has_new_files = self.earlier.setup.provided != self.now.setup.provided;
+        let has_new_files = self.now.setup.differences(&self.earlier.setup, "").iter().any(|name| name == "provided");
         let mut reasons = match (old.status, new.status) {
             (Status::Ungraded, now) if now != Status::Ungraded => vec!["was ungraded".into()],
             (was, Status::Ungraded) if was != Status::Ungraded => vec!["could not be graded this time".into()],
@@ -158,43 +162,45 @@ impl<'a> Regrade<'a> {
 
     /// Why the same program now passes what it failed, or fails what it passed.
     fn changed_verdicts(&self, old: &EarlierStudent, new: &Student) -> Vec<String> {
-        let (mut changed, mut flipped) = (Vec::new(), Vec::new());
+        let (mut changed, mut completed, mut flipped) = (Vec::new(), Vec::new(), Vec::new());
+        let is_upgrade = self.earlier.setup.settings.is_empty();
         for ((case, result), twin) in self.now.cases_of(new).zip(&self.twins) {
-            let Some((was, twin)) = twin.and_then(|(at, twin)| Some((old.cases.get(at)?.verdict, twin))) else {
-                continue;
-            };
-            if (was == Verdict::Passed) == (result.verdict == Verdict::Passed) {
+            let Some((was, twin)) = twin.and_then(|(at, twin)| Some((old.cases.get(at)?, twin))) else { continue };
+            let has_more = case.command.is_some() || !case.files.is_empty() || !case.also_judged.is_empty();
+            if was.credit.unwrap_or(f64::from(was.verdict == Verdict::Passed)) == result.credit() {
                 continue;
             } else if (twin.digest, twin.time_factor) == (case.digest, case.time_factor) {
-                flipped.push(format!("{} ({was} → {})", case.name, result.verdict));
+                flipped.push(format!("{} ({} → {})", case.name, was.verdict, result.verdict_text()));
+            } else if is_upgrade && has_more {
+                completed.push(&*case.name);
             } else {
                 changed.push(&*case.name);
             }
         }
         let flips = (!flipped.is_empty()).then(|| {
-            self.setup_change(new).unwrap_or_else(|| format!("verdict changed by itself on {}", list(&flipped)))
+            let cause = if new.unstable {
+                "the program is unstable, and its verdict changed"
+            } else {
+                "verdict changed by itself"
+            };
+            self.setup_change(new).unwrap_or_else(|| format!("{cause} on {}", list(&flipped)))
         });
-        naming("changed case", &changed).into_iter().chain(flips).collect()
+        let completed = naming("files that release 0.1 passed over now count in", &completed);
+        naming("changed case", &changed).into_iter().chain(completed).chain(flips).collect()
     }
 
     fn setup_change(&self, student: &Student) -> Option<String> {
         let (old, new) = (&self.earlier.setup, &self.now.setup);
-        let language = student.language.as_deref().unwrap_or_default();
-        let parts = [
-            ("compare", old.compare != new.compare),
-            ("tolerance", old.tolerance != new.tolerance),
-            ("checker", old.checker != new.checker),
-            ("exit", old.exit != new.exit),
-            ("args", old.args != new.args),
-            ("limits", old.limits != new.limits),
-            ("build_limits", old.build_limits != new.build_limits),
-            ("stop_after_timeouts", old.stop_after_timeouts != new.stop_after_timeouts),
-            ("compiler or flags", old.toolchains.get(language) != new.toolchains.get(language)),
-            ("sandbox", old.sandbox != new.sandbox),
-            ("grader's version", self.earlier.grader_version != self.now.grader_version),
-        ];
-        let changed: Vec<&str> =
-            parts.into_iter().filter_map(|(name, has_changed)| has_changed.then_some(name)).collect();
-        naming("changed setup:", &changed)
+        let mut changed = new.differences(old, student.language.as_deref().unwrap_or_default());
+        if old.settings.is_empty() {
+            let corrections = [
+                (old.tolerance.is_some(), "the tolerance now covers numbers that touch punctuation"),
+                (student.cases.iter().any(|run| run.credit.is_some()), "the checker's partial credit now counts"),
+                (new.follows_problem_yaml, "problem.yaml is now followed"),
+            ];
+            changed.extend(corrections.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()));
+        }
+        changed.extend((self.earlier.grader_version != self.now.grader_version).then(|| "grader's version".into()));
+        (!changed.is_empty()).then(|| format!("changed setup: {}", list(changed)))
     }
 }

@@ -7,11 +7,9 @@ use serde::Serializer;
 use serde_json::{Value, json};
 
 use super::feedback;
-use crate::judge::Verdict;
 use crate::model::fault;
-use crate::model::points::Points;
 use crate::results::{Results, Status, Student};
-use crate::score;
+use crate::score::Scheme;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 
@@ -19,8 +17,7 @@ use crate::text::phrases::count;
 pub fn require_score(results: &Results) -> Result<()> {
     match &results.students[..] {
         [student] if student.status == Status::Ungraded && student.score.is_none() => {
-            let cause = student.notes.first().map_or("", String::as_str);
-            Err(fault::ours(anyhow!("there is no score to give to Gradescope. {cause}")))
+            Err(fault::ours(anyhow!("there is no score to give to Gradescope. {}", student.excuse())))
         }
         _ => Ok(()),
     }
@@ -28,28 +25,25 @@ pub fn require_score(results: &Results) -> Result<()> {
 
 /// One student's document, or for a class an object of them by id, with `null` where there is no score.
 pub fn write(results: &Results, to: &mut dyn Write) -> Result<()> {
-    let share = |index| {
-        score::worth(results.max_score, results.cases.iter().enumerate().map(|(at, case)| (case.weight, at == index)))
-    };
-    let shares: Vec<Points> = (0..results.cases.len()).map(share).collect();
+    let scheme = results.scheme();
     match &results.students[..] {
-        [student] => serde_json::to_writer(&mut *to, &document(results, &shares, student))?,
+        [student] => serde_json::to_writer(&mut *to, &document(results, &scheme, student))?,
         class => serde_json::Serializer::new(&mut *to).collect_map(
-            class.iter().map(|student| (&student.id, student.score.map(|_| document(results, &shares, student)))),
+            class.iter().map(|student| (&student.id, student.score.map(|_| document(results, &scheme, student)))),
         )?,
     }
     Ok(writeln!(to)?)
 }
 
-fn document(results: &Results, shares: &[Points], student: &Student) -> Value {
+fn document(results: &Results, scheme: &Scheme, student: &Student) -> Value {
+    let shares = scheme.shares(&student.credits().unwrap_or_default());
     let tests = results.cases_of(student).zip(shares).map(|((case, result), share)| {
-        let has_passed = result.verdict == Verdict::Passed;
         json!({
             "name": one_line(&*case.name),
             "name_format": "text",
-            "score": if has_passed { *share } else { Points::ZERO },
-            "max_score": share,
-            "status": if has_passed { "passed" } else { "failed" },
+            "score": share.earned,
+            "max_score": share.possible,
+            "status": if result.has_full_credit() { "passed" } else { "failed" },
             "output": feedback::account(results, case, result),
             "output_format": "text",
             // A student may hand in again and again, and so could spell out a hidden input in verdicts.
@@ -73,6 +67,10 @@ fn overview(results: &Results, student: &Student) -> String {
             "The score also counts {}, to be listed when grades are published.\n",
             count(withheld, "hidden case")
         );
+    }
+    // The groups' lines would give away how hidden cases went before the grades are published.
+    if !results.groups.is_empty() && withheld == 0 {
+        text += &feedback::groups(student);
     }
     if !student.adjustments.is_empty() {
         text += &format!("Changes to the score from the cases:\n{}", feedback::adjustments(student));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::feedback;
 use super::findings::Finding;
-use crate::judge::Failure;
+use crate::model::judgement::Failure;
 use crate::results::{Results, Student};
 use crate::store::digest::Digest;
 use crate::text::escape::{one_line, printable};

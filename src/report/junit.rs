@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, Te
 
 use super::case;
 use super::style::plain;
-use crate::judge::Verdict;
+use crate::model::judgement::Verdict;
 use crate::results::{Results, Status, Student};
 use crate::text::escape::{one_line, printable};
 

@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod changes;
+pub mod check;
 pub mod csv;
 mod feedback;
 pub mod findings;
@@ -12,6 +13,7 @@ pub mod junit;
 pub mod style;
 pub mod table;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -19,17 +21,22 @@ use anyhow::Result;
 use self::changes::Earlier;
 use self::findings::Finding;
 use crate::results::{self, Results};
-use crate::store::files::write_atomically;
+use crate::store::output_folder::{Backup, OutputFolder};
 
 pub const PAGE: &str = "index.html";
 
-/// Writes the results folder, over what `earlier` left there. Each file is whole or as it was before.
-pub fn write_folder(results: &Results, findings: &[Finding], earlier: Option<&Earlier>, folder: &Path) -> Result<()> {
-    // First, since the old results.json is the only record of which feedback files are ours.
-    let (feedback_folder, earlier_ids) = (folder.join("feedback"), earlier.map(Earlier::ids).unwrap_or_default());
-    feedback::remove_stale(results, &earlier_ids, &feedback_folder)?;
-    write_atomically(&folder.join(results::FILE_NAME), |file| results.write_json(file))?;
-    write_atomically(&folder.join("grades.csv"), |file| csv::write(results, file))?;
-    write_atomically(&folder.join(PAGE), |file| html::write(results, findings, file))?;
-    feedback::write_all(results, &feedback_folder)
+/// Writes the results folder, over what `earlier` left there. Results that would be lost are copied first.
+pub fn write_folder(
+    results: &Results,
+    findings: &[Finding],
+    earlier: Option<&Earlier>,
+    path: &Path,
+) -> Result<Option<Backup>> {
+    let folder = OutputFolder::open(path, "results", &results.assignment)?;
+    folder.write(results::FILE_NAME, |file| results.write_json(file))?;
+    folder.write("grades.csv", |file| csv::write(results, file))?;
+    folder.write(PAGE, |file| html::write(results, findings, file))?;
+    let (ids, earlier_ids) = (HashSet::<&str>::from_iter(results.ids()), earlier.map(Earlier::ids).unwrap_or_default());
+    feedback::write_all(results, &earlier_ids, &folder)?;
+    folder.commit(earlier_ids.iter().any(|id| !ids.contains(id)))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use comfy_table::{CellAlignment, Table, presets};
 
-use crate::judge::Verdict;
+use crate::model::judgement::Verdict;
 use crate::results::{Results, Status, Student};
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
@@ -40,17 +40,18 @@ pub fn class_table(results: &Results) -> String {
 
 fn remarks(student: &Student) -> String {
     let mut failures: BTreeMap<Verdict, usize> = BTreeMap::new();
-    for case in student.cases.iter().filter(|case| case.verdict != Verdict::Passed) {
+    for case in student.cases.iter().filter(|case| !case.has_full_credit()) {
         *failures.entry(case.verdict).or_default() += 1;
     }
-    let mut remarks: Vec<String> = failures.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    let tally = |(verdict, count): (&Verdict, &usize)| match verdict {
+        Verdict::Passed => format!("{count} partial credit"),
+        _ => format!("{count} {verdict}"),
+    };
+    let mut remarks: Vec<String> = failures.iter().map(tally).collect();
+    remarks.extend(student.unstable.then(|| "unstable".into()));
     if student.status != Status::Graded {
         let first_error = student.build_log.lines().find(|line| super::case::is_error(line));
-        let cause = first_error
-            .or(student.build_log.lines().last())
-            .or(student.notes.first().map(String::as_str))
-            .unwrap_or_default();
-        let cause = cause.rsplit_once("no fault of the student: ").map_or(cause, |(_, cause)| cause);
+        let cause = first_error.or(student.build_log.lines().last()).or(student.cause.as_deref()).unwrap_or_default();
         remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default().trim_end_matches('.')));
     }
     remarks.extend(student.adjustments.iter().map(|step| format!("{:+} {}", step.points, step.reason)));

@@ -1,25 +1,26 @@
-//! Grades a class. Identical submissions are built and run once, and what the cache knows is not done again.
+//! Builds and runs a class. Identical submissions are done once, and what the cache knows is not done again.
+//!
+//! Every program is first built and run in parallel. Only then is anything that failed tried again, in further rounds,
+//! so that a passing trouble of the machine is over by then. Timeouts are run again last, alone.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use super::attempt::{Attempt, Exam};
-use super::{Outcome, Runner};
-use crate::build::{BuildReport, Program, Recipe, SharedStart};
-use crate::course::cases::Case;
+use super::outcome::Outcome;
+use super::runner::Runner;
+use super::second_runs::Step;
+use crate::build::{BuildReport, Program, Recipe, SharedStart, Try};
 use crate::intake::{BrokenRule, HandIn, Refusal};
-use crate::judge::Verdict;
-use crate::results::{self, CaseInfo, CaseResult, Results, Setup, Status, Student, ToolchainInfo};
-use crate::score;
-use crate::score::policy::Policy;
-use crate::store::digest::{Digest, Digester};
-use crate::text::escape::excerpt;
+use crate::model::case::Case;
+use crate::store::digest::Digest;
 
-const INPUT_KEPT: usize = 1500;
+const CHANGED: &str = "the submission changed while it was being graded; run this again";
 
 pub enum Event<'a> {
     /// The work ahead, once the submissions are read.
@@ -30,232 +31,205 @@ pub enum Event<'a> {
     Built {
         was_cached: bool,
     },
-    /// A run has ended. A close call is not yet final.
+    /// A case's first run has ended. A failure is not yet final.
     Ran(&'a Case, &'a Outcome),
-    /// A program has had its parallel runs, of which this many were not needed.
+    /// A program has had its first runs, of which this many were not needed.
     Tried {
         runs_saved: usize,
     },
-    /// Close calls of this many programs are about to be run again alone.
-    Rechecking(usize),
+    /// What this many programs failed is about to be tried again.
+    Confirming(usize),
 }
 
-pub struct Grader<'a> {
-    pub runner: &'a Runner<'a>,
-    pub cases: &'a [Case],
-    pub policy: &'a Policy,
-    pub on_event: &'a (dyn Fn(Event<'_>) + Sync),
+/// What became of one hand-in. Its files are not kept, so that a large class fits in memory.
+pub struct Work {
+    pub notes: Vec<String>,
+    pub broken_rules: Vec<BrokenRule>,
+    pub source: Option<Source>,
+    pub fate: Arc<Fate>,
 }
 
-/// What is kept of a submission between reading and building it. Its files are not, so that a large class fits.
-#[derive(Default)]
-struct Received {
-    notes: Vec<String>,
-    broken_rules: Vec<BrokenRule>,
-    source: Option<Source>,
-    status: Option<Status>,
-}
-
-struct Source {
+pub struct Source {
+    pub digest: Digest,
+    pub language: String,
+    /// The key of its recipe.
     key: Digest,
-    digest: Digest,
-    language: String,
     shared_starts: Vec<SharedStart>,
 }
 
-/// A program after its parallel runs. It is held only while some outcome is in doubt.
-struct Tried<'a> {
-    report: BuildReport,
-    attempt: Option<Attempt<'a>>,
-    program: Option<Program>,
+pub enum Fate {
+    /// `outcomes` has the run that counts for each case.
+    Ran {
+        log: String,
+        outcomes: Vec<Outcome>,
+        is_unstable: bool,
+    },
+    BuildFailed {
+        log: String,
+    },
+    Refused(Refusal),
+    /// The fault is ours or the course's, and this is its cause.
+    Ungraded(String),
 }
 
-type Finished = Result<(BuildReport, Vec<Outcome>)>;
+/// One distinct program on its way through the rounds.
+struct Job<'a> {
+    hand_in: &'a HandIn,
+    key: Digest,
+    attempt: Attempt<'a>,
+    /// It is `None` until a build has succeeded, or has failed for the second time.
+    report: Option<BuildReport>,
+    /// It is held between rounds only where the cache cannot give it back.
+    program: Option<Program>,
+    errors: Vec<anyhow::Error>,
+}
 
-impl Grader<'_> {
-    /// Our failure with one student makes that student ungraded, and never stops the others.
-    pub fn grade(&self, hand_ins: &[HandIn], ignored: Vec<String>) -> Results {
-        let builder = self.runner.builder;
-        let received: Vec<Received> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in)).collect();
-        let mut distinct: BTreeMap<Digest, (usize, &Source)> = BTreeMap::new();
-        for (index, source) in
-            received.iter().enumerate().filter_map(|(index, one)| Some((index, one.source.as_ref()?)))
-        {
-            distinct.entry(source.key).or_insert((index, source));
-        }
-        let mut distinct: Vec<(usize, &Source)> = distinct.into_values().collect();
-        distinct.sort_by_key(|(index, _)| *index);
+pub struct ClassRun<'a> {
+    pub runner: &'a Runner<'a>,
+    pub cases: &'a [Case],
+    pub on_event: &'a (dyn Fn(Event<'_>) + Sync),
+}
+
+impl Job<'_> {
+    /// An error of ours may pass too, so the first one does not end the job.
+    fn is_over(&self) -> bool {
+        self.errors.len() > 1 || self.report.as_ref().is_some_and(|report| !report.succeeded)
+    }
+
+    fn needs(&self, step: &Step) -> bool {
+        !self.is_over() && if self.report.is_some() { self.attempt.needs(step) } else { *step == Step::Run }
+    }
+
+    fn is_open(&self) -> bool {
+        self.needs(&Step::Run) || self.needs(&Step::RunAlone)
+    }
+
+    fn fate(mut self) -> Fate {
+        let is_over = self.is_over();
+        let fate = match self.report {
+            Some(BuildReport { succeeded: false, log }) => Ok(Fate::BuildFailed { log }),
+            Some(BuildReport { log, .. }) if !is_over => {
+                self.attempt.finish().map(|(outcomes, is_unstable)| Fate::Ran { log, outcomes, is_unstable })
+            }
+            _ => Err(self.errors.pop().unwrap_or_else(|| anyhow!("it was left without a build"))),
+        };
+        fate.unwrap_or_else(|error| Fate::Ungraded(format!("{error:#}")))
+    }
+}
+
+impl ClassRun<'_> {
+    /// One for each hand-in. Our failure with one student never stops the others.
+    pub fn run(&self, hand_ins: &[HandIn]) -> Vec<Work> {
+        let (builder, exam) = (self.runner.builder, Exam::new(self.runner, self.cases));
+        let mut works: Vec<Work> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in)).collect();
+        let mut seen = HashSet::new();
+        let sources = hand_ins.iter().zip(&works).filter_map(|(hand_in, work)| Some((hand_in, work.source.as_ref()?)));
+        let distinct: Vec<(&HandIn, &Source)> = sources.filter(|(_, source)| seen.insert(source.key)).collect();
         let unbuilt: Vec<&Source> =
             distinct.iter().map(|(_, source)| *source).filter(|source| !builder.cache.contains(source.key)).collect();
         builder.expect_builds(&unbuilt.iter().flat_map(|source| source.shared_starts.clone()).collect::<Vec<_>>());
         (self.on_event)(Event::Planned { builds: unbuilt.len(), programs: distinct.len() });
 
-        let exam = Exam::new(self.runner, self.cases);
-        let try_one =
-            |(index, source): &(usize, &Source)| (source.key, self.try_program(&exam, &hand_ins[*index], source.key));
-        let tried: Vec<(Digest, Result<Tried<'_>>)> = distinct.par_iter().with_max_len(1).map(try_one).collect();
-        (self.on_event)(Event::Rechecking(
-            tried.iter().filter(|(_, tried)| tried.as_ref().is_ok_and(|tried| tried.program.is_some())).count(),
-        ));
-        let finish = |tried: Tried<'_>| {
-            let outcomes = tried.attempt.map(|attempt| attempt.finish(tried.program.as_ref())).transpose()?;
-            Ok((tried.report, outcomes.unwrap_or_default()))
-        };
-        let finished: HashMap<Digest, Finished> =
-            tried.into_iter().map(|(key, tried)| (key, tried.and_then(finish))).collect();
-
-        let students =
-            hand_ins.iter().zip(received).map(|(hand_in, received)| self.student(hand_in, received, &finished));
-        self.results(students.collect(), ignored)
+        let mut jobs: Vec<Job<'_>> = distinct
+            .par_iter()
+            .with_max_len(1)
+            .map(|(hand_in, source)| self.first_round(&exam, hand_in, source.key))
+            .collect();
+        self.confirm(&mut jobs);
+        let fates: HashMap<Digest, Arc<Fate>> = jobs.into_iter().map(|job| (job.key, Arc::new(job.fate()))).collect();
+        for work in &mut works {
+            if let Some(fate) = work.source.as_ref().and_then(|source| fates.get(&source.key)) {
+                work.fate = Arc::clone(fate);
+            }
+        }
+        works
     }
 
-    fn receive(&self, hand_in: &HandIn) -> Received {
-        let mut received = Received::default();
-        let refused = match self.open(hand_in, &mut received) {
+    /// The fate of a hand-in that holds a program is filled in later.
+    fn receive(&self, hand_in: &HandIn) -> Work {
+        let (mut notes, mut broken_rules) = (Vec::new(), Vec::new());
+        let (source, fate) = match self.open(hand_in, &mut notes, &mut broken_rules) {
             Ok(Ok(recipe)) => {
                 let (key, digest, shared_starts) = (recipe.key, recipe.source_digest, SharedStart::of(&recipe));
-                return Received {
-                    source: Some(Source { key, digest, language: recipe.language.name, shared_starts }),
-                    ..received
-                };
+                (
+                    Some(Source { key, digest, language: recipe.language.name, shared_starts }),
+                    Fate::Ungraded(String::new()),
+                )
             }
-            Ok(Err(Refusal::Empty(cause))) => (Status::NoSubmission, cause),
-            Ok(Err(Refusal::Unusable(cause))) => (Status::BuildFailed, cause),
-            Err(error) => (Status::Ungraded, not_graded(&error)),
+            Ok(Err(refusal)) => (None, Fate::Refused(refusal)),
+            Err(error) => (None, Fate::Ungraded(format!("{error:#}"))),
         };
-        received.status = Some(refused.0);
-        received.notes.insert(0, refused.1);
-        received
+        Work { notes, broken_rules, source, fate: Arc::new(fate) }
     }
 
-    fn open(&self, hand_in: &HandIn, received: &mut Received) -> Result<Result<Recipe, Refusal>> {
+    fn open(
+        &self,
+        hand_in: &HandIn,
+        notes: &mut Vec<String>,
+        broken: &mut Vec<BrokenRule>,
+    ) -> Result<Result<Recipe, Refusal>> {
         let assignment = self.runner.assignment;
         let mut opened = hand_in.open(&assignment.rules)?;
-        (received.notes, received.broken_rules) = (take(&mut opened.notes), take(&mut opened.broken_rules));
+        (*notes, *broken) = (take(&mut opened.notes), take(&mut opened.broken_rules));
         self.runner.builder.recipe(opened, &assignment.rules, assignment.build_limits)
     }
 
-    fn try_program<'a>(&self, exam: &'a Exam<'a>, hand_in: &HandIn, key: Digest) -> Result<Tried<'a>> {
-        let runs = std::sync::atomic::AtomicUsize::new(0);
-        let on_run = |index: usize, outcome: &Outcome| {
-            runs.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-            (self.on_event)(Event::Ran(&self.cases[index], outcome));
+    fn first_round<'a>(&self, exam: &'a Exam<'a>, hand_in: &'a HandIn, key: Digest) -> Job<'a> {
+        let report = self.runner.builder.cached_report(key);
+        let was_cached = report.is_some();
+        let mut job = Job { hand_in, key, attempt: exam.attempt(key), report, program: None, errors: Vec::new() };
+        let runs = AtomicUsize::new(0);
+        let on_first_run = |case: &Case, outcome: &Outcome| {
+            runs.fetch_add(1, Ordering::Relaxed);
+            (self.on_event)(Event::Ran(case, outcome));
         };
-        let try_it = || {
-            let (builder, mut attempt) = (self.runner.builder, exam.attempt(key));
-            let cached = builder.cached_report(key);
-            let was_cached = cached.is_some();
-            let (report, program) = match cached.filter(|report| !report.succeeded || attempt.is_settled()) {
-                Some(report) => (report, None),
-                None => {
-                    let Ok(recipe) = self.open(hand_in, &mut Received::default())? else { bail!(CHANGED) };
-                    ensure!(recipe.key == key, CHANGED);
-                    builder.build(&recipe, &self.runner.assignment.rules)?
-                }
-            };
-            (self.on_event)(Event::Built { was_cached });
-            if let Some(program) = &program {
-                attempt.run_all(program, &on_run)?;
-            }
-            let program = program.filter(|_| !attempt.is_settled());
-            Ok(Tried { attempt: report.succeeded.then_some(attempt), report, program })
-        };
-        let tried = try_it();
+        if job.needs(&Step::Run) {
+            self.with_program(&mut job, Try::First, |attempt, program| attempt.run_together(program, &on_first_run));
+        }
+        (self.on_event)(Event::Built { was_cached });
         (self.on_event)(Event::Tried { runs_saved: self.cases.len() - runs.into_inner() });
-        tried
+        job
     }
 
-    fn student(&self, hand_in: &HandIn, received: Received, finished: &HashMap<Digest, Finished>) -> Student {
-        let Received { mut notes, broken_rules, source, status } = received;
-        let (mut status, mut build_log, mut cases) = (status.unwrap_or(Status::Ungraded), String::new(), Vec::new());
-        match source.as_ref().and_then(|source| finished.get(&source.key)) {
-            Some(Ok((report, outcomes))) => {
-                status = if report.succeeded { Status::Graded } else { Status::BuildFailed };
-                build_log.clone_from(&report.log);
-                cases = self.cases.iter().zip(outcomes).map(|(case, outcome)| case_result(case, outcome)).collect();
+    fn confirm(&self, jobs: &mut [Job<'_>]) {
+        let mut open: Vec<&mut Job<'_>> = jobs.iter_mut().filter(|job| job.is_open()).collect();
+        while !open.is_empty() {
+            (self.on_event)(Event::Confirming(open.len()));
+            if open.iter().any(|job| job.needs(&Step::Run)) {
+                open.par_iter_mut().with_max_len(1).filter(|job| job.needs(&Step::Run)).for_each(|job| {
+                    self.with_program(job, Try::Second, |attempt, program| attempt.run_together(program, &|_, _| {}));
+                });
+            } else {
+                open.iter_mut().for_each(|job| self.with_program(job, Try::Second, Attempt::run_alone));
             }
-            Some(Err(error)) => notes.insert(0, not_graded(error)),
-            None => {}
-        }
-        let max_score = self.runner.assignment.points;
-        let passes =
-            self.cases.iter().zip(&cases).map(|(case, result)| (case.weight, result.verdict == Verdict::Passed));
-        let raw_score = matches!(status, Status::Graded | Status::BuildFailed).then(|| score::worth(max_score, passes));
-        let (score, adjustments) = self.policy.apply(hand_in, &broken_rules, raw_score);
-        Student {
-            id: hand_in.id.clone(),
-            name: hand_in.name.clone(),
-            aliases: hand_in.aliases.clone(),
-            status,
-            score,
-            raw_score,
-            max_score,
-            adjustments,
-            notes,
-            digest: source.as_ref().map(|source| source.digest),
-            language: source.map(|source| source.language),
-            build_log,
-            cases,
-            hunt: None,
+            open.retain(|job| job.is_open());
         }
     }
 
-    fn results(&self, students: Vec<Student>, ignored: Vec<String>) -> Results {
-        let Runner { assignment, builder, comparison, .. } = self.runner;
-        let is_used = |name: &String| students.iter().any(|student| student.language.as_ref() == Some(name));
-        let toolchains =
-            assignment.rules.languages.iter().filter(|language| is_used(&language.name)).filter_map(|language| {
-                let version = builder.toolchain(language).ok()?.version.clone();
-                Some((language.name.clone(), ToolchainInfo { version, flags: language.flags.clone() }))
-            });
-        let provided = &assignment.rules.provided;
-        Results {
-            schema: results::SCHEMA,
-            assignment: assignment.name.clone(),
-            grader_version: env!("CARGO_PKG_VERSION").into(),
-            max_score: assignment.points,
-            release_hidden: assignment.release_hidden,
-            setup: Setup {
-                sandbox: builder.sandbox.level(),
-                compare: comparison.mode,
-                tolerance: comparison.tolerance,
-                checker: self.runner.checker_digest(),
-                provided: (!provided.is_empty()).then(|| Digester::new().value(provided).finish()),
-                exit: assignment.exit,
-                args: assignment.args.clone(),
-                limits: assignment.limits,
-                build_limits: assignment.build_limits,
-                stop_after_timeouts: assignment.stop_after_timeouts,
-                toolchains: toolchains.collect(),
-            },
-            cases: self.cases.iter().map(case_info).collect(),
-            ignored,
-            students,
-            shard: None,
+    /// Builds the job's program, or takes it from the cache, and runs it if there is one.
+    fn with_program<'a>(
+        &self,
+        job: &mut Job<'a>,
+        turn: Try,
+        run: impl FnOnce(&mut Attempt<'a>, &Program) -> Result<()>,
+    ) {
+        let (builder, rules) = (self.runner.builder, &self.runner.assignment.rules);
+        let work = || {
+            if job.program.is_none() {
+                let Ok(recipe) = self.open(job.hand_in, &mut Vec::new(), &mut Vec::new())? else { bail!(CHANGED) };
+                ensure!(recipe.key == job.key, CHANGED);
+                // A program that was built before must build again, so a failure now is not its own.
+                let was_built = job.report.is_some();
+                let (report, program) = builder.try_build(&recipe, rules, if was_built { Try::First } else { turn })?;
+                ensure!(report.succeeded || !was_built, "it was built once, and then not again:\n{}", report.log);
+                (job.report, job.program) = ((report.succeeded || turn == Try::Second).then_some(report), program);
+            }
+            job.program.as_ref().map_or(Ok(()), |program| run(&mut job.attempt, program))
+        };
+        let error = work().err();
+        job.errors.extend(error);
+        if builder.cache.contains(job.key) || !job.is_open() {
+            job.program = None;
         }
-    }
-}
-
-const CHANGED: &str = "the submission changed while it was being graded; run this again";
-
-fn not_graded(error: &anyhow::Error) -> String {
-    format!("Not graded, through no fault of the student: {error:#}")
-}
-
-fn case_result(case: &Case, outcome: &Outcome) -> CaseResult {
-    let Outcome { verdict, cpu_ms, memory_kib, .. } = *outcome;
-    CaseResult { name: Arc::clone(&case.name), verdict, cpu_ms, memory_kib, failure: outcome.failure.clone() }
-}
-
-fn case_info(case: &Case) -> CaseInfo {
-    CaseInfo {
-        name: case.name.clone(),
-        description: case.description.clone(),
-        weight: case.weight,
-        hidden: case.hidden,
-        time_factor: case.time_factor,
-        digest: case.digest(),
-        input: excerpt(&bstr::ByteSlice::replace(case.input.as_slice(), "\r\n", "\n"), INPUT_KEPT),
-        input_is_whole: case.input.len() <= INPUT_KEPT,
     }
 }

@@ -1,13 +1,16 @@
-//! Joins the steps: answers for the cases, a program for each submission, a verdict for each pair, a score for each student.
+//! Runs programs on cases: the course's own, to know the answers, and then the students'.
 
 pub mod answers;
 mod attempt;
-mod class;
+pub mod case_warnings;
+pub mod class;
 mod oracle;
+mod outcome;
 mod runner;
+mod second_runs;
 mod tool;
 
-pub use class::{Event, Grader};
 pub use oracle::Oracle;
-pub use runner::{Outcome, Runner};
+pub use outcome::{End, Outcome};
+pub use runner::{Margin, Runner};
 pub use tool::Tool;

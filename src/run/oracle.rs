@@ -1,16 +1,22 @@
 //! The course's knowledge of an assignment: which inputs are valid, and what their answers are.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::Runner;
+use super::runner::{Margin, Runner};
 use super::tool::Tool;
 use crate::course::Reference;
-use crate::judge::ExitRule;
+use crate::judge::{ending_of, written};
+use crate::model::case::{Case, Data, ExitRule, RunSpec, Stream};
 use crate::reference::{Builtin, Validity};
 use crate::sandbox::{Ending, Limits, Request};
 use crate::store::cache;
 use crate::store::digest::Digest;
 use crate::text::escape::excerpt;
+
+/// What the reference wrote to each judged stream.
+pub type Written = BTreeMap<Stream, Vec<u8>>;
 
 enum Solver {
     Builtin(Builtin),
@@ -50,15 +56,18 @@ impl<'a> Oracle<'a> {
         matches!(self.solver, Some(Solver::Program(_)))
     }
 
-    pub fn answer(&self, input: &[u8]) -> Result<Vec<u8>> {
-        let assignment = self.runner.assignment;
-        let advice = || format!("{} has no `reference`; name one in grader.toml", assignment.name);
+    /// A built-in reference knows only the output for an input, so it leaves out the streams that it cannot know.
+    pub fn answers(&self, case: &Case) -> Result<Written> {
+        let advice = || format!("{} has no `reference`; name one in grader.toml", self.runner.assignment.name);
         let reference = match self.solver.as_ref().with_context(advice)? {
-            Solver::Builtin(builtin) => return Ok(builtin.solve(input)?),
+            Solver::Builtin(builtin) => {
+                let known = case.run.collect.iter().filter(|stream| stream.is_output() && case.run.command.is_none());
+                return known.map(|stream| Ok((stream.clone(), builtin.solve(&case.input)?))).collect();
+            }
             Solver::Program(reference) => reference,
         };
         // A reference may be written for clarity, in a slower language than the students'.
-        let (own, tool) = (assignment.limits, Limits::TOOL);
+        let (own, tool) = (case.run.limits, Limits::TOOL);
         let limits = Limits {
             cpu: tool.cpu.max(own.cpu * 10),
             wall: tool.wall.max(own.wall * 10),
@@ -67,15 +76,31 @@ impl<'a> Oracle<'a> {
             disk: tool.disk.max(own.disk),
             processes: tool.processes.max(own.processes),
         };
-        let (mut run, names) = self.runner.execute(&reference.program, "", input, limits)?;
-        let output = names.output.map_or(Some(std::mem::take(&mut run.stdout)), |name| run.collected.remove(&name));
+        let run = self.runner.execute(&reference.program, &RunSpec { limits, ..case.run.clone() }, Margin::None)?;
         // A careless exit code is forgiven as the students' is, but not one that comes with the signs of a failure.
-        let looks_whole = run.stderr.is_empty() && output.as_ref().is_some_and(|output| !output.is_empty());
-        match run.ending {
-            Ending::Exited(code) if code == 0 || (assignment.exit == ExitRule::Ignore && looks_whole) => {}
+        let has_written = |stream: &Stream| written(&run, stream).is_some_and(|bytes| !bytes.is_empty());
+        let looks_whole = (run.stderr.is_empty() || case.run.collect.contains(&Stream::Stderr))
+            && case.run.collect.iter().any(has_written);
+        match (ending_of(&run), case.exit_rule()) {
+            (Ending::Exited(code), ExitRule::Ignore) if code == 0 || looks_whole => {}
+            (Ending::Exited(code), rule) if rule != ExitRule::Ignore && rule.accepts(code) => {}
+            (Ending::Exited(_), ExitRule::NonZero | ExitRule::Code(_)) => {
+                bail!(reference.failed(&run, &limits).context("the case's `exit` wants another code"))
+            }
             _ => bail!(reference.failed(&run, &limits)),
         }
-        output.ok_or_else(|| anyhow!("{} did not write the file named in `args`", reference.title))
+        let answer = |stream: &Stream| match (written(&run, stream), stream) {
+            (Some(bytes), _) => Ok((stream.clone(), bytes.to_vec())),
+            (None, Stream::OutputFile(_)) => Err(anyhow!("{} did not write the file named in `args`", reference.title)),
+            (None, _) => Err(anyhow!("{} did not write the {stream}", reference.title)),
+        };
+        case.run.collect.iter().map(answer).collect()
+    }
+
+    /// The case, expecting what the reference gives.
+    pub fn answered(&self, mut case: Case) -> Result<Case> {
+        self.answers(&case)?.into_iter().for_each(|(stream, answer)| case.set_expected(&stream, Data::from(answer)));
+        Ok(case)
     }
 
     /// All that its answers and objections depend on.
@@ -89,17 +114,9 @@ impl<'a> Oracle<'a> {
     }
 
     /// Where an answer of this reference is remembered. A built-in one is quicker than the cache.
-    pub fn answer_key(&self, input: &[u8]) -> Option<Digest> {
+    pub fn answer_key(&self, case: &Case) -> Option<Digest> {
         let Some(Solver::Program(reference)) = &self.solver else { return None };
-        let assignment = self.runner.assignment;
-        Some(
-            cache::key_for("answer")
-                .digest(reference.key())
-                .value(&assignment.args)
-                .value(&assignment.exit)
-                .bytes(input)
-                .finish(),
-        )
+        Some(cache::key_for("answer").digest(reference.key()).value(&(&case.run, case.exit_rule())).finish())
     }
 
     /// Why `input` may not be a scored case, if it may not.

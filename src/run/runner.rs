@@ -1,74 +1,36 @@
-//! Runs one program on one case, and judges the run.
-
-use std::sync::Arc;
+//! Runs one program on one case, and has the run judged.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
+use super::outcome::Outcome;
 use super::tool::Tool;
 use crate::build::{self, Builder, Program};
 use crate::course::Assignment;
-use crate::course::cases::Case;
-use crate::judge::{Compare, Comparison, Evidence, Failure, Verdict, Verdicts};
+use crate::judge::Evidence;
+use crate::judge::checker::{FEEDBACK_FOLDER, Ruling, STAFF_MESSAGE};
+use crate::model::case::{Case, RunSpec, Stream};
 use crate::model::fault;
 use crate::model::language::Syntax;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
-use crate::text::escape::excerpt;
-
-/// The exit codes of a Kattis checker. Any other, 0 too, is its own failure.
-const ACCEPTED: i32 = 42;
-const REJECTED: i32 = 43;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    pub verdict: Verdict,
-    pub cpu_ms: u32,
-    pub memory_kib: u32,
-    pub failure: Option<Arc<Failure>>,
-    /// Whether it should be run again alone before it counts.
-    pub is_close_call: bool,
-    /// Whether it was, and failed again.
-    pub is_confirmed: bool,
-    #[serde(skip)]
-    pub is_untrustworthy: bool,
-}
-
-/// The files that a run's arguments name.
-pub struct FileNames {
-    pub input: Option<String>,
-    pub output: Option<String>,
-}
 
 pub struct Runner<'a> {
     pub assignment: &'a Assignment,
     pub builder: &'a Builder,
-    pub comparison: Comparison,
     checker: Option<Tool>,
 }
 
-impl Outcome {
-    pub fn skipped() -> Self {
-        Self {
-            verdict: Verdict::Skipped,
-            cpu_ms: 0,
-            memory_kib: 0,
-            failure: None,
-            is_close_call: false,
-            is_confirmed: false,
-            is_untrustworthy: false,
-        }
-    }
+/// Whether a run may go on past its CPU limit, so that a close call can be told from a hopeless run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Margin {
+    Given,
+    None,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(assignment: &'a Assignment, builder: &'a Builder, mode: Compare) -> Result<Self> {
+    pub fn new(assignment: &'a Assignment, builder: &'a Builder) -> Result<Self> {
         let checker = Tool::build_if_named("checker", assignment.checker.as_ref(), assignment, builder)?;
-        Ok(Self { assignment, builder, comparison: Comparison { mode, tolerance: assignment.tolerance }, checker })
-    }
-
-    pub fn minds_every_byte(&self) -> bool {
-        self.comparison.mode == Compare::Exact && self.checker.is_none()
+        Ok(Self { assignment, builder, checker })
     }
 
     pub fn checker_digest(&self) -> Option<Digest> {
@@ -77,128 +39,61 @@ impl<'a> Runner<'a> {
 
     /// All that an outcome depends on, apart from the program.
     pub fn case_key(&self, case: &Case) -> Digest {
-        let assignment = self.assignment;
-        let mut key = Digester::new();
-        key.bytes(&*case.name)
-            .digest(case.digest())
-            .value(&self.limits(case))
-            .value(&Ceiling::under(&self.limits(case)))
-            .value(&assignment.args)
-            .value(&assignment.exit);
-        key.value(&assignment.sanitize).value(&self.comparison).value(&self.checker.as_ref().map(Tool::key)).finish()
+        let machine = (Ceiling::under(&case.run.limits), self.checker.as_ref().map(Tool::key));
+        Digester::new().value(&(&case.name, &case.input, &case.run, &case.expect, machine)).finish()
     }
 
-    pub fn limits(&self, case: &Case) -> Limits {
-        self.assignment.limits.with_time_factor(case.time_factor)
-    }
-
-    /// Gives `program` the input in the assignment's way: on standard input, or in a file that its arguments name.
-    pub fn execute(
-        &self,
-        program: &Program,
-        case_name: &str,
-        input: &[u8],
-        limits: Limits,
-    ) -> Result<(Execution, FileNames)> {
-        // Of one length, so that a program's memory is laid out alike in every case.
-        let tag = Digester::new().bytes(case_name).bytes(input).finish().number() as u32;
-        let [input_name, output_name] = ["in", "out"].map(|kind| format!("{kind}-{tag:08x}.txt"));
-        let args = &self.assignment.args;
-        let if_named =
-            |placeholder: &str, name: &String| args.iter().any(|word| word.contains(placeholder)).then(|| name.clone());
-        let names = FileNames { input: if_named("{input}", &input_name), output: if_named("{output}", &output_name) };
-        let arguments = args.iter().map(|word| word.replace("{input}", &input_name).replace("{output}", &output_name));
-        let request = Request {
-            files: names.input.iter().map(|name| (name.as_str(), input)).collect(),
-            stdin: if names.input.is_some() { &[] } else { input },
-            collect: Collect::Named(names.output.iter().cloned().collect()),
-            judges_stdout: names.output.is_none(),
-            ..program.request(arguments, limits)
+    pub fn execute(&self, program: &Program, spec: &RunSpec, margin: Margin) -> Result<Execution> {
+        let mut request = Request {
+            files: spec.files.iter().map(|(name, data)| (name.as_str(), &**data)).collect(),
+            stdin: &spec.stdin,
+            collect: Collect::Named(spec.collect.iter().filter_map(Stream::file_name).map(String::from).collect()),
+            judges_stdout: spec.collect.contains(&Stream::Stdout),
+            judges_stderr: spec.collect.contains(&Stream::Stderr),
+            is_sanitized: is_sanitized(program, spec),
+            has_margin: margin == Margin::Given,
+            ..program.request(spec.args.clone(), spec.limits)
         };
-        Ok((build::start(&request, &self.builder.sandbox)?, names))
+        request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
+        if let Some(line) = &spec.command {
+            let start = std::mem::replace(&mut request.command, ["/bin/sh", "-c", line].map(String::from).into());
+            request.launchers.push((spec.program.clone(), start));
+        }
+        build::start(&request, &self.builder.sandbox)
     }
 
-    pub fn run(&self, program: &Program, case: &Case) -> Result<Outcome> {
-        self.run_within(program, case, self.limits(case))
-    }
-
-    pub fn run_within(&self, program: &Program, case: &Case, limits: Limits) -> Result<Outcome> {
-        let (run, names) = self.execute(program, &case.name, &case.input, limits)?;
+    pub fn run(&self, program: &Program, case: &Case, margin: Margin) -> Result<Outcome> {
+        let run = self.execute(program, &case.run, margin)?;
         let evidence = Evidence {
+            case,
             run: &run,
-            expected: &case.expected,
-            output_file: names.output.as_deref(),
-            input_file: names.input.as_deref(),
-            limits: &limits,
-            exit: self.assignment.exit,
-            sanitized: self.assignment.sanitize && program.language.entry == Syntax::C,
-            comparison: self.comparison,
+            ruling: None,
+            sanitized: is_sanitized(program, &case.run),
             program: program.bundle.files(),
             named_files: &program.named_files,
         };
-        let (verdict, failure) = match (&self.checker, evidence.output()) {
-            (Some(checker), Ok(actual)) => match self.ask(checker, &case.input, &case.expected, actual)? {
-                None => (Verdict::Passed, None),
-                Some(objection) => (Verdict::WrongOutput, Some(rejection(evidence.failure(), objection))),
-            },
-            _ => {
-                let verdict = evidence.verdict(self.comparison);
-                (verdict, (verdict != Verdict::Passed).then(|| evidence.failure()))
-            }
-        };
-        if failure.is_some() && run.ending != Ending::Exited(0) {
-            self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, limits)?;
+        let ruling = evidence.output_to_check().map(|actual| self.ask_checker(case, actual)).transpose()?.flatten();
+        let judgement = Evidence { ruling: ruling.as_ref(), ..evidence }.judge();
+        if !judgement.has_full_credit() && run.ending != Ending::Exited(0) {
+            self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, case.run.limits)?;
         }
-        Ok(Outcome {
-            verdict,
-            cpu_ms: u32::try_from(run.cpu.as_millis()).unwrap_or(u32::MAX),
-            memory_kib: u32::try_from(run.memory_kib).unwrap_or(u32::MAX),
-            is_close_call: failure.is_some() && run.is_close_call(&limits),
-            is_confirmed: false,
-            is_untrustworthy: run.is_untrustworthy(),
-            failure: failure.map(Arc::new),
-        })
+        Ok(Outcome::new(judgement, case, &run, margin == Margin::Given))
     }
 
-    /// Whether `actual` would pass a case that expects `expected`.
-    pub fn accepts(&self, input: &[u8], expected: &[u8], actual: &[u8]) -> Result<bool> {
-        match &self.checker {
-            Some(checker) => Ok(self.ask(checker, input, expected, actual)?.is_none()),
-            None => Ok(self.comparison.accepts(expected, actual)),
-        }
-    }
-
-    /// What the checker has against an output, if anything. Its own failure is never a pass, nor the student's.
-    fn ask(&self, checker: &Tool, input: &[u8], expected: &[u8], actual: &[u8]) -> Result<Option<String>> {
+    /// It is `None` when the assignment has no checker. The checker's own failure is an error.
+    pub fn ask_checker(&self, case: &Case, actual: &[u8]) -> Result<Option<Ruling>> {
+        let Some(checker) = &self.checker else { return Ok(None) };
         let request = Request {
-            files: vec![("input", input), ("answer", expected), ("feedback/judgemessage.txt", &[])],
+            files: vec![("input", &case.input), ("answer", case.expected_output()), (STAFF_MESSAGE, &[])],
             stdin: actual,
             collect: Collect::Everything,
-            ..checker.request(["input", "answer", "feedback/"].map(String::from))
+            ..checker.request(["input", "answer", FEEDBACK_FOLDER].map(String::from))
         };
         let run = self.builder.sandbox.run(&request)?;
-        let messages = ["feedback/teammessage.txt", "feedback/judgemessage.txt"].map(|name| run.collected.get(name));
-        match run.ending {
-            Ending::Exited(ACCEPTED) => Ok(None),
-            Ending::Exited(REJECTED) => {
-                let said = messages.into_iter().flatten().chain([&run.stderr]).find(|message| !message.is_empty());
-                Ok(Some(said.map_or_else(String::new, |message| excerpt(message, 400))))
-            }
-            _ => {
-                let rule = format!("a checker must exit with {ACCEPTED} to accept and {REJECTED} to reject");
-                Err(fault::ours(checker.failed(&run, &request.limits).context(rule)))
-            }
-        }
+        Ruling::read(&run).map(Some).map_err(|rule| fault::ours(checker.failed(&run, &request.limits).context(rule)))
     }
 }
 
-/// A checker decides alone, so no compare mode would forgive the output, and a near miss would mislead.
-fn rejection(failure: Failure, objection: String) -> Failure {
-    let wrong = Verdict::WrongOutput;
-    Failure {
-        summary: "wrong output: the checker rejected it".into(),
-        hints: Some(objection).into_iter().filter(|said| !said.is_empty()).collect(),
-        verdicts: Verdicts { exact: wrong, trim: wrong, tokens: wrong },
-        ..failure
-    }
+fn is_sanitized(program: &Program, spec: &RunSpec) -> bool {
+    spec.sanitize && program.language.entry == Syntax::C
 }

@@ -7,14 +7,14 @@ use anyhow::{Context, Result, anyhow};
 use crate::build::{Builder, Program};
 use crate::course::{Assignment, CourseProgram};
 use crate::intake::{self, Rules};
-use crate::judge::explain;
+use crate::judge::{ending_of, explain};
 use crate::sandbox::{Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
 pub struct Tool {
     pub program: Program,
-    /// The same on every machine.
+    /// It is the same on every machine, where the key of the program is not.
     pub source_digest: Digest,
     args: Vec<String>,
     /// Such as "the checker check.py".
@@ -61,7 +61,7 @@ impl Tool {
         anyhow!(
             "{} {}{}{said}",
             self.title,
-            explain::ending(run.ending, limits),
+            explain::ending(ending_of(run), limits),
             if said.is_empty() { "" } else { ":\n" }
         )
     }

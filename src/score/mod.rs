@@ -1,33 +1,37 @@
-//! From verdicts to points. Pure.
+//! From judgements and policy to the lines of a score. Nothing here runs a program, so scoring again is quick.
 
 pub mod policy;
-
-use crate::model::points::Points;
-
-/// Weights are summed as whole numbers of millionths, so that their order cannot change a score.
-fn units(weight: f64) -> u64 {
-    (weight * 1e6).round() as u64
-}
-
-/// What the cases that `count` are worth, given every case's weight. Rounded once, on the total.
-pub fn worth(points: Points, cases: impl IntoIterator<Item = (f64, bool)>) -> Points {
-    let (mut part, mut whole) = (0, 0);
-    for (weight, counts) in cases {
-        whole += units(weight);
-        part += if counts { units(weight) } else { 0 };
-    }
-    points.share(part, whole)
-}
-
+mod scheme;
 #[cfg(test)]
-mod tests {
-    use super::*;
+mod tests;
 
-    #[test]
-    fn weights_are_scaled_to_the_points_and_rounded_once() {
-        let hundred = Points::from_hundredths(10_000);
-        assert_eq!(worth(hundred, [(1.0, true); 3]), hundred);
-        assert_eq!(worth(hundred, [(1.0, true), (1.0, true), (1.0, false)]).to_string(), "66.67");
-        assert_eq!(worth(hundred, [(0.1, true), (0.2, true), (0.0, false), (0.5, false)]).to_string(), "37.5");
-    }
+use policy::Policy;
+pub use scheme::Scheme;
+
+use crate::intake::HandIn;
+use crate::model::points::Points;
+use crate::model::score_line::{Adjustment, Deduction, ScoreLine};
+
+pub struct Score {
+    /// What the cases alone gave.
+    pub raw: Option<Points>,
+    pub total: Option<Points>,
+    /// They add up to `total`: first the groups, then one for each of `adjustments`.
+    pub lines: Vec<ScoreLine>,
+    pub adjustments: Vec<Adjustment>,
+}
+
+/// `credits` has the credit for each case, and is `None` for a student whose work could not be judged.
+pub fn score(
+    scheme: &Scheme,
+    credits: Option<&[f64]>,
+    deductions: &[Deduction],
+    who: &HandIn,
+    policy: &Policy,
+) -> Score {
+    let mut lines = credits.map(|credits| scheme.lines(credits)).unwrap_or_default();
+    let raw = credits.map(|_| lines.iter().map(|line| line.earned).sum());
+    let (total, adjustments) = policy.apply(who, deductions, raw);
+    lines.extend(adjustments.iter().map(Adjustment::line));
+    Score { raw, total, lines, adjustments }
 }

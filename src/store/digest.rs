@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +17,10 @@ pub struct Digest([u8; 16]);
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self::from_hash(blake3::hash(bytes))
+    }
+
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        Ok(Self::from_hash(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize()))
     }
 
     fn from_hash(hash: blake3::Hash) -> Self {

@@ -3,3 +3,5 @@
 pub mod cache;
 pub mod digest;
 pub mod files;
+pub mod fingerprint;
+pub mod output_folder;

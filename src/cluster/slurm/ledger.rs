@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Task;
-use crate::cluster::{Inputs, Part, merge};
+use super::script::Task;
+use crate::cluster::fingerprint::Inputs;
+use crate::cluster::merge::{Part, merge};
 use crate::results::{self, CoursePrint, Results, Shard, StudentsPrint};
 use crate::sandbox::Level;
 use crate::store::digest::{Digest, Digester};

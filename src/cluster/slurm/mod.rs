@@ -3,12 +3,12 @@
 mod client;
 mod ledger;
 mod script;
+mod submit;
 
 use std::num::NonZeroU16;
 
-pub use client::{Client, Listed, TaskId, check_options};
-pub use ledger::Ledger;
-pub use script::{LOG, Task, script};
+pub use script::Task;
+pub use submit::{SlurmRequest, Update, grade};
 
 /// The cores that Slurm gave the job that this process runs in, if it runs in one.
 pub fn allotted_cores() -> Option<NonZeroU16> {

@@ -1,16 +1,14 @@
 //! `feedback/`: one file for each student.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{OPENING, text};
+use super::letter::text;
 use crate::results::Results;
 use crate::store::digest::Digest;
-use crate::store::files;
+use crate::store::output_folder::OutputFolder;
 
 /// In characters, of up to four bytes each.
 const LONGEST_STEM: usize = 56;
@@ -40,24 +38,12 @@ pub fn file_names(ids: &[&str]) -> Vec<String> {
     ids.iter().map(name).collect()
 }
 
-/// Removes what was written for `earlier_ids` and will not be written again. Other files stay.
-pub fn remove_stale(results: &Results, earlier_ids: &[&str], folder: &Path) -> Result<()> {
-    let current: HashSet<String> = file_names(&results.ids()).into_iter().collect();
-    for name in file_names(earlier_ids).into_iter().filter(|name| !current.contains(name)) {
-        let path = folder.join(name);
-        if fs::read(&path).is_ok_and(|bytes| bytes.starts_with(OPENING.as_bytes())) {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-        }
-    }
-    Ok(())
-}
-
-/// A file that would not change is left alone, so its date says when the student last had news.
-pub fn write_all(results: &Results, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    results.students.par_iter().zip(file_names(&results.ids())).try_for_each(|(student, name)| {
-        let (path, text) = (folder.join(name), text(results, student));
-        if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) { Ok(()) } else { files::write_bytes(&path, text) }
+/// The files of those among `earlier_ids` who are no longer in the class go.
+pub fn write_all(results: &Results, earlier_ids: &[&str], folder: &OutputFolder) -> Result<()> {
+    file_names(earlier_ids).into_iter().for_each(|name| folder.retire(format!("feedback/{name}")));
+    let students = results.students.par_iter().zip(file_names(&results.ids()));
+    students.try_for_each(|(student, name)| {
+        folder.write_bytes(&format!("feedback/{name}"), text(results, student).as_bytes())
     })
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Finding, Kind};
-use crate::judge::Verdict;
+use crate::model::judgement::Verdict;
 use crate::results::{CaseResult, Results, Status, Student};
 use crate::store::digest::{Digest, Digester};
 use crate::text::phrases::count;

@@ -5,10 +5,11 @@ mod agreement;
 use serde::Serialize;
 
 use super::style::{CAUTION, STRONG};
-use crate::judge::{Compare, Verdict};
+use crate::model::comparison::Compare;
+use crate::model::judgement::Verdict;
 use crate::model::points::Points;
 use crate::results::{CaseResult, Results, Status, Student};
-use crate::score;
+use crate::score::Scheme;
 use crate::text::escape::{one_line, shell_word};
 use crate::text::phrases::{count, list};
 
@@ -20,6 +21,7 @@ const MOST_PRINTED: usize = 3;
 pub enum Kind {
     SuspectCase,
     MissedFault,
+    Unstable,
     SameMistake,
     Strictness,
     NotRun,
@@ -49,6 +51,7 @@ pub fn find(results: &Results) -> Vec<Finding> {
     let mut findings = Vec::from_iter(nobody_passes(results));
     findings.extend(agreement::suspect_cases(results));
     findings.extend(missed_faults(results));
+    findings.extend(unstable(results));
     findings.extend(agreement::same_mistakes(results));
     findings.extend(strictness(results));
     findings.extend(not_run(results));
@@ -69,8 +72,7 @@ fn nobody_passes(results: &Results) -> Option<Finding> {
 }
 
 fn missed_faults(results: &Results) -> Option<Finding> {
-    let is_missed =
-        |student: &Student| student.raw_score == Some(student.max_score) && student.counterexample().is_some();
+    let is_missed = |student: &Student| student.has_full_marks() && student.counterexample().is_some();
     let students = students_who(results, is_missed)?;
     let title = format!("{} with full marks failed on a generated input", count(students.len(), "submission"));
     let detail = format!(
@@ -84,11 +86,12 @@ fn strictness(results: &Results) -> Vec<Finding> {
     let looser: &[Compare] = match results.setup.compare {
         Compare::Exact => &[Compare::Trim, Compare::Tokens],
         Compare::Trim => &[Compare::Tokens],
-        Compare::Tokens => &[],
+        _ => &[],
     };
+    let scheme = results.scheme();
     let mut by_gains: Vec<(String, Vec<(usize, Points)>)> = Vec::new();
     for &mode in looser {
-        let gain = |(index, student)| Some((index, gain_under(mode, results, student)?));
+        let gain = |(index, student)| Some((index, gain_under(mode, &scheme, student)?));
         let mut gains: Vec<(usize, Points)> = results.students.iter().enumerate().filter_map(gain).collect();
         gains.sort_by_key(|(_, gain)| std::cmp::Reverse(*gain));
         match by_gains.last_mut() {
@@ -106,14 +109,25 @@ fn strictness(results: &Results) -> Vec<Finding> {
     by_gains.into_iter().filter_map(finding).collect()
 }
 
-fn gain_under(mode: Compare, results: &Results, student: &Student) -> Option<Points> {
-    let would_pass = |result: &CaseResult| {
-        let verdicts = result.failure.as_ref().map(|failure| failure.verdicts);
+/// A score that staff have set would not move.
+fn gain_under(mode: Compare, scheme: &Scheme, student: &Student) -> Option<Points> {
+    let credit = |result: &CaseResult| {
+        let verdicts =
+            result.failure.as_ref().filter(|_| result.verdict != Verdict::Passed).map(|failure| failure.verdicts);
         let loosened = verdicts.map(|under| if mode == Compare::Trim { under.trim } else { under.tokens });
-        loosened.unwrap_or(result.verdict) == Verdict::Passed
+        if loosened == Some(Verdict::Passed) { 1.0 } else { result.credit() }
     };
-    let passes = results.cases_of(student).map(|(case, result)| (case.weight, would_pass(result)));
-    Some(score::worth(student.max_score, passes) - student.raw_score?).filter(|gain| *gain > Points::ZERO)
+    let credits: Vec<f64> = student.cases.iter().map(credit).collect();
+    let raw: Points = scheme.shares(&credits).iter().map(|share| share.earned).sum();
+    Some(raw - student.raw_score?).filter(|gain| *gain > Points::ZERO && !student.is_overridden())
+}
+
+fn unstable(results: &Results) -> Option<Finding> {
+    let students = students_who(results, |student| student.unstable)?;
+    let title = format!("{} gave different results on two runs of one case", count(students.len(), "program"));
+    let detail =
+        "A third run decided. Their scores stay until they, a case or the setup change, or --no-cache is given.";
+    Some(Finding::new(Kind::Unstable, title, detail.into(), students))
 }
 
 fn not_run(results: &Results) -> impl Iterator<Item = Finding> {
@@ -136,7 +150,7 @@ pub fn text(results: &Results, findings: &[Finding]) -> String {
     let mut text = format!("\n{STRONG}Findings{STRONG:#}\n");
     for alike in findings.chunk_by(|one, other| one.kind == other.kind) {
         for finding in alike.iter().take(MOST_PRINTED) {
-            let is_doubt = matches!(finding.kind, Kind::SuspectCase | Kind::MissedFault);
+            let is_doubt = matches!(finding.kind, Kind::SuspectCase | Kind::MissedFault | Kind::Unstable);
             let style = if is_doubt { CAUTION } else { anstyle::Style::new() };
             let name = |(place, index): (usize, &usize)| {
                 let gain = finding.gains.get(place).map(|gain| format!(" (+{gain})")).unwrap_or_default();

@@ -11,57 +11,27 @@ use std::collections::BTreeMap;
 pub use adjustments::Adjustments;
 pub use late::LatePolicy;
 use late::Lateness;
-use serde::{Deserialize, Serialize};
 
-use crate::intake::{Arrival, BrokenRule, HandIn};
+use crate::intake::{Arrival, HandIn};
 use crate::model::points::Points;
+use crate::model::score_line::{Adjustment, Deduction, Source};
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub late: Option<LatePolicy>,
-    /// For each broken hand-in rule.
-    pub rule_penalty: Points,
     pub adjustments: Adjustments,
 }
 
-#[derive(Serialize, Deserialize, Clone, Debug, PartialEq)]
-pub struct Adjustment {
-    pub kind: AdjustmentKind,
-    /// The signed change.
-    pub points: Points,
-    pub reason: String,
-}
-
-#[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
-#[serde(rename_all = "snake_case")]
-pub enum AdjustmentKind {
-    HandIn,
-    Late,
-    Extension,
-    Override,
-}
-
-impl Adjustment {
-    /// The reason, after the kind of change where staff wrote it and it need not say so.
-    pub fn label(&self) -> String {
-        match self.kind {
-            AdjustmentKind::HandIn | AdjustmentKind::Late => self.reason.clone(),
-            AdjustmentKind::Extension => format!("extension: {}", self.reason),
-            AdjustmentKind::Override => format!("score set by staff: {}", self.reason),
-        }
-    }
-}
-
 /// A score and the steps to it, which therefore always add up.
-struct Ledger {
+struct Tally {
     score: Points,
     steps: Vec<Adjustment>,
 }
 
-impl Ledger {
-    fn set(&mut self, kind: AdjustmentKind, score: Points, reason: String) {
+impl Tally {
+    fn set(&mut self, kind: Source, score: Points, reason: String) {
         let score = score.max(Points::ZERO);
         self.steps.push(Adjustment { kind, points: score - self.score, reason });
         self.score = score;
@@ -69,30 +39,31 @@ impl Ledger {
 }
 
 impl Policy {
-    /// The final score, never below 0, and the changes that lead to it. Only an override makes a score of none.
-    pub fn apply(&self, who: &HandIn, broken: &[BrokenRule], raw: Option<Points>) -> (Option<Points>, Vec<Adjustment>) {
-        let mut ledger = Ledger { score: raw.unwrap_or_default(), steps: Vec::new() };
+    /// The final score, never below 0, and the changes that lead to it. A student with no score gets one only
+    /// through an override.
+    pub fn apply(&self, who: &HandIn, broken: &[Deduction], raw: Option<Points>) -> (Option<Points>, Vec<Adjustment>) {
+        let mut tally = Tally { score: raw.unwrap_or_default(), steps: Vec::new() };
         if raw.is_some() {
-            for rule in broken.iter().filter(|_| self.rule_penalty > Points::ZERO) {
-                ledger.set(AdjustmentKind::HandIn, ledger.score - self.rule_penalty, rule.to_string());
+            for rule in broken.iter().filter(|rule| rule.penalty > Points::ZERO) {
+                tally.set(rule.kind, tally.score - rule.penalty, rule.reason.clone());
             }
-            self.charge_lateness(who, &mut ledger);
+            self.charge_lateness(who, &mut tally);
         }
         let overridden = self.adjustments.score(who);
         if let Some(score) = overridden {
-            ledger.set(AdjustmentKind::Override, score.value, score.reason.clone());
+            tally.set(Source::Override, score.value, score.reason.clone());
         }
-        ((raw.is_some() || overridden.is_some()).then_some(ledger.score), ledger.steps)
+        ((raw.is_some() || overridden.is_some()).then_some(tally.score), tally.steps)
     }
 
     /// The whole penalty comes first, so that a report shows what an extension gave back.
-    fn charge_lateness(&self, who: &HandIn, ledger: &mut Ledger) {
+    fn charge_lateness(&self, who: &HandIn, tally: &mut Tally) {
         let judge = |extension| self.late.as_ref().map_or(Lateness::OnTime, |late| late.judge(who.arrival, extension));
-        let (before, extension) = (ledger.score, self.adjustments.extension(who));
+        let (before, extension) = (tally.score, self.adjustments.extension(who));
         match judge(None) {
-            Lateness::Costs(cost, reason) => ledger.set(AdjustmentKind::Late, before - cost, reason),
+            Lateness::Costs(cost, reason) => tally.set(Source::Late, before - cost, reason),
             Lateness::Undecided(why) if who.arrival != Arrival::Unknown && extension.is_none() => {
-                ledger.set(AdjustmentKind::Late, before, format!("no penalty could be set: {why}"));
+                tally.set(Source::Late, before, format!("no penalty could be set: {why}"));
             }
             _ => {}
         }
@@ -102,7 +73,7 @@ impl Policy {
             _ if who.arrival == Arrival::Late => (Points::ZERO, " (the platform gives no time to check it by)".into()),
             _ => (Points::ZERO, String::new()),
         };
-        ledger.set(AdjustmentKind::Extension, before - cost, format!("{}{detail}", extension.reason));
+        tally.set(Source::Extension, before - cost, format!("{}{detail}", extension.reason));
     }
 
     /// For staff: whose lateness the policy cannot judge, and why.

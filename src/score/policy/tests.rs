@@ -10,7 +10,11 @@ fn points(whole: i64) -> Points {
 
 fn policy(late: &str, rows: &str) -> Policy {
     let adjustments = Adjustments::parse(format!("student,extension,score,reason\n{rows}").as_bytes()).unwrap();
-    Policy { late: Some(toml::from_str(late).unwrap()), rule_penalty: points(5), adjustments }
+    Policy { late: Some(toml::from_str(late).unwrap()), adjustments }
+}
+
+fn broken_rule() -> Deduction {
+    Deduction { kind: Source::HandIn, penalty: points(5), reason: "no folder".into() }
 }
 
 fn at(moment: &str) -> Arrival {
@@ -59,7 +63,7 @@ fn an_extension_gives_back_what_it_covers() {
 fn only_an_override_scores_a_student_without_a_score() {
     let policy = policy(LATE, "A@Example.edu,,\"77,5\",oral exam\nnobody,1,,ill");
     let mut who = HandIn::without_files("s01", Arrival::Late);
-    assert_eq!(policy.apply(&who, &[BrokenRule::Folder], None), (None, vec![]));
+    assert_eq!(policy.apply(&who, &[broken_rule()], None), (None, vec![]));
     who.aliases.push("a@example.edu".into());
     assert_eq!(policy.apply(&who, &[], None).0, Some(Points::from_hundredths(7750)));
     assert_eq!(policy.adjustments.unknown_students(&[who]), ["nobody"]);
@@ -107,7 +111,7 @@ proptest! {
     ) {
         let moment = "2026-11-01T00:00Z".parse::<jiff::Timestamp>().unwrap() + jiff::SignedDuration::from_hours(hours);
         let (who, raw) = (HandIn::without_files("s01", Arrival::At(moment)), Points::from_hundredths(raw));
-        let (score, steps) = policy(LATE, &row).apply(&who, &vec![BrokenRule::Folder; broken], Some(raw));
+        let (score, steps) = policy(LATE, &row).apply(&who, &vec![broken_rule(); broken], Some(raw));
         prop_assert_eq!(score, Some(steps.iter().fold(raw, |sum, step| sum + step.points)));
         prop_assert!(score >= Some(Points::ZERO));
         prop_assert!(row.contains(",x") || score <= Some(raw));

@@ -1,43 +1,20 @@
-//! `grader grade --shard`, which is also what each of Slurm's tasks does.
+//! One process's part in grading a class: all of it, one shard, or handing the shards to Slurm.
 
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use clap::Args;
 
-use super::start::Running;
-use super::{Exit, grade, terminal};
-use crate::cluster::Inputs;
-use crate::cluster::slurm::{self, Task};
+use super::fingerprint::Inputs;
+use super::slurm::{self, SlurmRequest, Task};
 use crate::intake::HandIn;
 use crate::model::fault;
 use crate::results::{self, CoursePrint, Results, Shard, Stamp, StudentsPrint};
 use crate::run::Runner;
 use crate::score::policy::Policy;
+use crate::session::{CacheUse, Machine};
 use crate::store::files;
-use crate::text::phrases::count;
 
-#[derive(Args)]
-#[command(next_help_heading = "Many machines")]
-pub struct Spread {
-    /// Grade only the Ith of N shards of the class, for `grader merge` to join
-    #[arg(long, value_name = "I/N")]
-    shard: Option<Shard>,
-    /// Grade in N shards on a Slurm cluster, and merge them
-    #[arg(long, value_name = "N", conflicts_with = "shard")]
-    slurm: Option<NonZeroU16>,
-    /// One option for sbatch, such as --sbatch=--partition=short; may be repeated
-    #[arg(long, value_name = "OPTION", requires = "slurm", conflicts_with = "shard", allow_hyphen_values = true)]
-    sbatch: Vec<String>,
-}
-
-pub struct SlurmRequest<'a> {
-    pub shards: NonZeroU16,
-    pub options: &'a [String],
-}
-
-/// This process's part in grading the class.
 pub enum Role<'a> {
     Whole,
     Shard(Shard),
@@ -45,37 +22,25 @@ pub enum Role<'a> {
     Task(Task),
 }
 
-impl Spread {
-    pub fn role(&self) -> Result<Role<'_>> {
-        let Some(shards) = self.slurm else { return Ok(self.shard.map_or(Role::Whole, Role::Shard)) };
-        Ok(Task::from_environment()?
-            .map_or(Role::Submitter(SlurmRequest { shards, options: &self.sbatch }), Role::Task))
-    }
-}
-
 impl Role<'_> {
-    /// On a cluster the cache lies in a shared home, which hundreds of tasks would all write to and trim.
-    pub fn may_use_cache(&self) -> bool {
-        !matches!(self, Self::Task(_))
-    }
-
     /// Keeps within a Slurm allocation, which the node itself may not enforce.
-    pub fn running(&self, asked: &Running) -> Running {
+    pub fn fit(&self, mut machine: Machine) -> Machine {
         let cores = std::thread::available_parallelism().ok().and_then(|cores| NonZeroU16::try_from(cores).ok());
         let allotted = slurm::allotted_cores();
-        let mut running = asked.clone();
-        running.jobs = asked.jobs.or(allotted.map(|allotted| allotted.min(cores.unwrap_or(allotted))));
+        machine.jobs = machine.jobs.or(allotted.map(|allotted| allotted.min(cores.unwrap_or(allotted))));
         if let Self::Task(task) = self {
-            running.jobs = running.jobs.map(|jobs| jobs.min(allotted.unwrap_or(jobs)));
-            running.confining.sandbox = asked.confining.sandbox.or(task.level);
+            machine.jobs = machine.jobs.map(|jobs| jobs.min(allotted.unwrap_or(jobs)));
+            machine.level = machine.level.or(task.level);
+            // On a cluster the cache lies in a shared home, which hundreds of tasks would all write to and trim.
+            machine.cache = CacheUse::Off;
         }
-        running
+        machine
     }
 }
 
 /// A shard that is being graded.
 pub struct Share {
-    part: Shard,
+    pub part: Shard,
     pub folder: PathBuf,
     course: CoursePrint,
     class: StudentsPrint,
@@ -138,29 +103,23 @@ impl Share {
     }
 
     pub fn write(
-        self,
-        mut results: Results,
+        &self,
+        results: &mut Results,
         runner: &Runner<'_>,
         policy: &Policy,
         students: &[HandIn],
-    ) -> Result<Exit> {
+    ) -> Result<()> {
         let (rules, builder) = (&runner.assignment.rules, runner.builder);
         self.require_unchanged(StudentsPrint::of(students, rules, policy)?)?;
         let compilers = rules
             .languages
             .iter()
             .filter_map(|language| Some((language.name.clone(), builder.toolchain(language).ok()?.version.clone())));
-        let Self { part, folder, course, class, own, class_size } = self;
+        let Self { part, course, class, own, class_size, .. } = *self;
         let machine = slurm::machine_name();
         results.shard =
             Some(Stamp { part, machine, course, class, share: own, class_size, compilers: compilers.collect() });
-        files::write_atomically(&folder.join(results::FILE_NAME), |file| results.write_json(file))
-            .map_err(fault::ours)?;
-        terminal::note(&format!(
-            "Wrote shard {part}, of {}, in {}",
-            count(students.len(), "student"),
-            folder.display()
-        ));
-        Ok(grade::name_the_ungraded(&results))
+        files::write_atomically(&self.folder.join(results::FILE_NAME), |file| results.write_json(file))
+            .map_err(fault::ours)
     }
 }

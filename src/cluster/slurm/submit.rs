@@ -1,8 +1,9 @@
-//! `grader grade --slurm`: submits the shards that are not done, waits, submits again those that failed, and merges.
+//! Submits the shards that are not done, waits, submits again those that failed, and merges.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
 use std::io::Read;
+use std::num::NonZeroU16;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::Arc;
@@ -12,14 +13,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::shard::SlurmRequest;
-use super::start::Running;
-use super::{Exit, merge, progress, terminal};
-use crate::cluster::Inputs;
-use crate::cluster::slurm::{self, Client, Ledger, Listed, TaskId};
+use super::client::{Client, Listed, TaskId, check_options};
+use super::ledger::Ledger;
+use super::script::{LOG, script};
+use crate::cluster::fingerprint::Inputs;
 use crate::model::fault;
-use crate::results::Shard;
-use crate::sandbox::Level;
+use crate::model::notice::Notice;
+use crate::results::{Results, Shard};
+use crate::session::{CacheUse, Machine};
 use crate::store::digest::Digest;
 use crate::store::files;
 use crate::text::phrases::{count, indented_list};
@@ -30,7 +31,26 @@ const FILE_PATIENCE: Duration = Duration::from_secs(90);
 const QUEUE_PATIENCE: Duration = Duration::from_secs(600);
 const RESUME: &str = "Run the same command again to go on from the shards that are done";
 
+/// The exit code of a grader that could not finish.
+const UNFINISHED: i32 = 3;
+
+pub struct SlurmRequest<'a> {
+    pub shards: NonZeroU16,
+    pub options: &'a [String],
+}
+
+pub enum Update {
+    Told(Notice),
+    /// How far the tasks in the queue have come.
+    Tasks {
+        all: usize,
+        running: usize,
+        waiting: usize,
+    },
+}
+
 struct Submitter<'a> {
+    on_update: &'a dyn Fn(Update),
     client: Client<'a>,
     ledger: Ledger,
     out: &'a Path,
@@ -39,39 +59,38 @@ struct Submitter<'a> {
     last_seen: BTreeMap<Shard, Listed>,
 }
 
-pub fn run(
+pub fn grade(
     request: &SlurmRequest<'_>,
     inputs: &Inputs<'_>,
-    running: &Running,
-    is_afresh: bool,
+    machine: &Machine,
     out: &Path,
-) -> Result<Exit> {
-    slurm::check_options(request.options)?;
-    let started = Instant::now();
+    on_update: &dyn Fn(Update),
+) -> Result<Results> {
+    let is_afresh = matches!(machine.cache, CacheUse::Afresh);
+    check_options(request.options)?;
     let job_name = format!("grader-{}", Digest::of(out.canonicalize()?.as_os_str().as_encoded_bytes()));
-    let client = Client { job_name, options: request.options, cores: running.jobs };
+    let client = Client { job_name, options: request.options, cores: machine.jobs };
     let mut lock = lock(out)?;
-    let level = if running.confining.no_sandbox { Some(Level::Limits) } else { running.confining.sandbox };
-    let ledger = Ledger::new(inputs, request.shards, level, out)?;
+    let ledger = Ledger::new(inputs, request.shards, machine.level, out)?;
     let earlier = client.queue()?;
 
     let is_stopped = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
         // A second signal ends us at once, in case Slurm does not answer.
-        signal_hook::flag::register_conditional_shutdown(signal, Exit::Unfinished as i32, Arc::clone(&is_stopped))?;
+        signal_hook::flag::register_conditional_shutdown(signal, UNFINISHED, Arc::clone(&is_stopped))?;
         signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
     }
-    let mut submitter = Submitter { client, ledger, out, is_stopped, last_seen: BTreeMap::new() };
+    let mut submitter = Submitter { on_update, client, ledger, out, is_stopped, last_seen: BTreeMap::new() };
 
     // The lock's file says what the jobs that are out were made from.
     let (plan, mut earlier_plan) = (submitter.ledger.digest().to_string(), String::new());
     lock.read_to_string(&mut earlier_plan).unwrap_or_default();
     if earlier.values().any(|task| !task.has_ended()) {
         if is_afresh || earlier_plan != plan {
-            terminal::note("Cancelling the jobs of an earlier run, which are out of date");
+            submitter.note("Cancelling the jobs of an earlier run, which are out of date".into());
             submitter.client.cancel()?;
         } else {
-            terminal::note("Waiting for the jobs of an earlier run");
+            submitter.note("Waiting for the jobs of an earlier run".into());
         }
         submitter.watch(&BTreeMap::new())?;
     }
@@ -88,12 +107,7 @@ pub fn run(
 
     let advice =
         "keep to nodes of one kind, as with --sbatch=--constraint=FEATURE, and pass --no-cache to start afresh";
-    let results =
-        submitter.ledger.merge().map_err(|error| fault::ours(anyhow!("{error:#}\nWith --slurm, {advice}")))?;
-    let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
-    terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
-    let folders: Vec<_> = Shard::all(request.shards).map(|shard| shard.folder_in(out)).collect();
-    merge::publish(&results, &folders, out)
+    submitter.ledger.merge().map_err(|error| fault::ours(anyhow!("{error:#}\nWith --slurm, {advice}")))
 }
 
 fn lock(out: &Path) -> Result<File> {
@@ -108,11 +122,19 @@ fn lock(out: &Path) -> Result<File> {
 }
 
 impl Submitter<'_> {
+    fn note(&self, text: String) {
+        (self.on_update)(Update::Told(Notice::Note(text)));
+    }
+
+    fn warn(&self, text: String) {
+        (self.on_update)(Update::Told(Notice::Warning(text)));
+    }
+
     fn grade(&mut self) -> Result<()> {
         let all = self.ledger.shards().len();
         let mut wanted: Vec<Shard> = self.ledger.undone().into_keys().collect();
         if wanted.len() < all {
-            terminal::note(&format!("Already done: {} of {}", all - wanted.len(), count(all, "shard")));
+            self.note(format!("Already done: {} of {}", all - wanted.len(), count(all, "shard")));
         }
         let (mut tries, mut avoid) = (BTreeMap::<Shard, usize>::new(), BTreeSet::new());
         while !wanted.is_empty() {
@@ -126,7 +148,7 @@ impl Submitter<'_> {
             for (shard, lack) in tasks.values().filter_map(|shard| undone.get_key_value(shard)) {
                 let seen = self.last_seen.get(shard).filter(|seen| seen.has_ended());
                 let fate = seen.map_or("Slurm has forgotten its task".into(), Listed::to_string);
-                terminal::warn(&format!("shard {shard} {lack} ({fate})"));
+                self.warn(format!("shard {shard} {lack} ({fate})"));
                 // A broken node is the one that is always free, so it would be given every retry.
                 let node = seen.filter(|seen| !seen.was_cut_short()).map(|seen| seen.node.clone());
                 avoid.extend(node.or(self.ledger.part(*shard).map(|part| part.stamp.machine.clone())));
@@ -149,10 +171,10 @@ impl Submitter<'_> {
         let mut tasks = BTreeMap::new();
         for array in shards.chunks(self.client.array_limit()?) {
             self.pause(Duration::ZERO)?;
-            let script = slurm::script(&self.ledger.tasks(array), self.out)?;
+            let script = script(&self.ledger.tasks(array), self.out)?;
             match self.client.submit(&script, array.len(), avoid) {
                 Ok(job) => {
-                    terminal::note(&format!("Submitted {} as job {job}", count(array.len(), "shard")));
+                    self.note(format!("Submitted {} as job {job}", count(array.len(), "shard")));
                     tasks.extend(array.iter().enumerate().map(|(index, shard)| ((job, Some(index)), *shard)));
                     self.last_seen.retain(|shard, _| !array.contains(shard));
                 }
@@ -162,7 +184,7 @@ impl Submitter<'_> {
                     )
                 }
                 Err(error) => {
-                    terminal::warn(&format!("the other shards must wait for these, since {error:#}"));
+                    self.warn(format!("the other shards must wait for these, since {error:#}"));
                     break;
                 }
             }
@@ -172,11 +194,11 @@ impl Submitter<'_> {
 
     /// Returns when no job of ours is left in the queue.
     fn watch(&mut self, tasks: &BTreeMap<TaskId, Shard>) -> Result<()> {
-        let (started, bar) = (Instant::now(), progress::bar("Shards", 0));
+        let (started, on_update, mut all) = (Instant::now(), self.on_update, tasks.len());
         let (mut answered, mut told) = (started, BTreeSet::new());
         let mut tell_once = |text: String| {
             if told.insert(text.clone()) {
-                bar.suspend(|| terminal::note(&text));
+                on_update(Update::Told(Notice::Note(text)));
             }
         };
         loop {
@@ -204,14 +226,8 @@ impl Submitter<'_> {
             for task in waiting.iter().filter(|task| !["None", "Priority", "Resources"].contains(&&*task.reason)) {
                 tell_once(format!("Slurm keeps a task waiting: {}", task.reason));
             }
-            let all = bar.length().unwrap_or_default().max(live.len().max(tasks.len()) as u64);
-            let counts = format!("{} running, {} waiting", live.len() - waiting.len(), waiting.len());
-            bar.set_length(all);
-            bar.set_position(all - live.len() as u64);
-            bar.set_message(format!("Shards: {counts}"));
-            if bar.is_hidden() {
-                tell_once(format!("Tasks ended: {} of {all}", bar.position()));
-            }
+            all = all.max(live.len());
+            on_update(Update::Tasks { all, running: live.len() - waiting.len(), waiting: waiting.len() });
         }
     }
 
@@ -236,7 +252,7 @@ impl Submitter<'_> {
             }
             if !std::mem::replace(&mut is_told, true) {
                 let (shards, seconds) = (count(shards.len(), "shard"), FILE_PATIENCE.as_secs());
-                terminal::note(&format!("Waiting up to {seconds} s for the results of {shards} to appear"));
+                self.note(format!("Waiting up to {seconds} s for the results of {shards} to appear"));
             }
             self.pause(Duration::from_secs(1))?;
         }
@@ -260,7 +276,7 @@ impl Submitter<'_> {
     }
 
     fn describe_failure(&self, shard: Shard) -> String {
-        let path = shard.folder_in(self.out).join(slurm::LOG);
+        let path = shard.folder_in(self.out).join(LOG);
         let fate = self.last_seen.get(&shard).map(|seen| format!(" ({seen})")).unwrap_or_default();
         let Ok(log) = std::fs::read(&path) else {
             return format!(

@@ -1,0 +1,94 @@
+//! A case as one of the layouts gives it, and the checks that it passes on its way to being a [`StoredCase`].
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bstr::ByteSlice;
+
+use super::placeholders;
+use super::resolve::{Answers, Defaults};
+use super::stored::{Extras, Home, StoredCase, is_sample};
+use crate::course::keys::{CaseKeys, RunKeys, check_path};
+use crate::model::case::{Case, Data, ExitRule, Stream};
+use crate::model::comparison::Compare;
+use crate::text::decode::decode;
+
+#[derive(Default)]
+pub struct Draft {
+    pub name: String,
+    pub keys: CaseKeys,
+    pub input: Data,
+    /// Its `keys` are filled in when the draft is finished.
+    pub extras: Extras,
+    pub answers: Answers,
+    pub origin: String,
+    /// What a message calls the place where `keys` are written.
+    pub keys_origin: String,
+    pub home: Home,
+}
+
+impl Draft {
+    pub fn own_keys(&self) -> RunKeys {
+        self.keys.run_keys_or(&RunKeys::default())
+    }
+
+    /// The placeholders of further input files, each with whether its file must exist.
+    pub fn placeholders(&self, defaults: &Defaults) -> Vec<(String, bool)> {
+        let keys = self.own_keys().over(&defaults.keys);
+        let further = placeholders::find(&keys).into_iter().filter(|found| !["input", "output"].contains(&found.name));
+        further.map(|found| (found.name.into(), found.needs_file)).collect()
+    }
+
+    pub fn finish(self, defaults: &Defaults) -> Result<StoredCase> {
+        let extras = Extras { keys: self.own_keys(), ..self.extras };
+        let Self { name, keys, input, answers, origin, keys_origin, home, .. } = self;
+        let time_factor = keys.time_factor.map_or(1.0, |factor| factor.0);
+        ensure!(time_factor > 0.0, "{keys_origin}: `time_factor` must be more than 0");
+        extras.keys.check().context(keys_origin.clone())?;
+        extras
+            .files
+            .keys()
+            .chain(answers.files.keys())
+            .try_for_each(|path| check_path(path))
+            .context(keys_origin.clone())?;
+        let case = Case {
+            description: keys.description,
+            weight: keys.weight.map_or(1.0, |weight| weight.0),
+            hidden: keys.hidden.unwrap_or(!is_sample(&name)),
+            ..defaults.case(&name, input, &extras, &answers, time_factor)
+        };
+        ensure!(
+            case.contents().next().is_some() || case.exit_rule() != ExitRule::Ignore,
+            "{keys_origin}: the case judges neither an output nor the exit code, so no program could fail it"
+        );
+        let missing = case.run.collect.iter().filter(|stream| answers.of(stream).is_none()).cloned().collect();
+        let mut stored = StoredCase { case, extras, missing, verbatim: keys.verbatim, origin, home };
+        let searches: Vec<_> =
+            stored.case.contents().filter(|(.., by)| by.mode.is_search()).map(|(of, ..)| of.clone()).collect();
+        searches.iter().try_for_each(|stream| prepare_search(&mut stored, stream))?;
+        Ok(stored)
+    }
+}
+
+/// Takes what an editor added out of a file that holds a text or a pattern to find, and checks what is left.
+fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
+    let (place, Some((_, text, by))) =
+        (stored.answer_name(stream), stored.case.contents().find(|(of, ..)| *of == stream))
+    else {
+        return Ok(());
+    };
+    let is_in_file = stored.home.path(stream).is_some_and(|path| path.exists());
+    let decoded = decode(text);
+    let text: Vec<u8> = match is_in_file && !stored.verbatim && !decoded.assumed_windows_1252 {
+        true => decoded.text.replace("\r\n", "\n").trim_end_matches('\n').into(),
+        false => text.to_vec(),
+    };
+    ensure!(!text.is_empty(), "{place} is missing or empty, and `{}` needs something to find; write it there", by.mode);
+    if by.mode == Compare::Regex {
+        let line = text.lines().position(|line| by.pattern(line).is_err()).unwrap_or(0) + 1;
+        by.pattern(&text).map_err(|cause| match is_in_file {
+            true => anyhow!("{place}, line {line}: the pattern cannot be used: {cause}"),
+            false => anyhow!("{place} is a pattern that cannot be used: {cause}"),
+        })?;
+    }
+    stored.case.set_expected(stream, text.into());
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Cases that have a folder of their own.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::draft::Draft;
+use super::folder::CasesFolder;
+use super::resolve::Defaults;
+use super::stored::{EXPECTED, EXPECTED_FILES, EXPECTED_STDERR, FILES, Home, INPUT, SETTINGS};
+use crate::course::keys::CaseKeys;
+use crate::course::values::parse_toml;
+
+/// A folder comes before those inside it, so that a case's data files are never taken for cases.
+pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Draft>> {
+    let marks = folder.paths.iter().filter(|path| [INPUT, SETTINGS, EXPECTED].iter().any(|name| path.ends_with(name)));
+    let candidates: BTreeSet<PathBuf> = marks.filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    let mut drafts = Vec::new();
+    for own in candidates {
+        let (input, settings) = (own.join(INPUT), own.join(SETTINGS));
+        if [INPUT, SETTINGS, EXPECTED].iter().any(|name| folder.is_taken(&own.join(name))) {
+            continue;
+        }
+        let keys: CaseKeys = parse_toml(&folder.take_toml(&settings)?, &folder.locate(&settings))?;
+        let has_files = folder.under(&own.join(FILES)).next().is_some() && own != Path::new("");
+        let has_input = folder.paths.contains(&input);
+        if !has_input && keys.args.is_none() && keys.command.is_none() && keys.env.is_none() && !has_files {
+            folder.put_back(&settings);
+            continue;
+        }
+        let keys_origin = folder.shown(&settings);
+        ensure!(
+            keys.name.is_none()
+                && keys.input.is_none()
+                && keys.expected.is_none()
+                && keys.expected_stderr.is_none()
+                && keys.files.is_empty()
+                && keys.expected_files.is_empty(),
+            "{keys_origin}: `name`, `input`, `expected` and the like belong in a cases.toml. Here the folder names the \
+             case, and {INPUT}, {EXPECTED} and {FILES}/ hold the rest"
+        );
+        let mut draft = Draft {
+            name: if own == Path::new("") { "input".into() } else { own.to_string_lossy().into_owned() },
+            keys,
+            input: folder.take(&input)?.unwrap_or_default(),
+            origin: folder.shown(if has_input { &input } else { &own }),
+            keys_origin,
+            ..Draft::default()
+        };
+        add_files(&mut draft, &own, folder, defaults)?;
+        drafts.push(draft);
+    }
+    Ok(drafts)
+}
+
+/// Adds what the folder `own` holds, beside the input and the keys.
+pub fn add_files(draft: &mut Draft, own: &Path, folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<()> {
+    // A folder with an input and its answer is a case, whatever its name.
+    let is_case = |inner: &str| [INPUT, EXPECTED].iter().all(|name| folder.paths.contains(&own.join(inner).join(name)));
+    let (has_data, has_answers) = (!is_case(FILES), !is_case(EXPECTED_FILES));
+    if has_data {
+        draft.extras.files.extend(folder.take_all(&own.join(FILES))?);
+    }
+    if has_answers {
+        draft.answers.files.extend(folder.take_all(&own.join(EXPECTED_FILES))?);
+    }
+    for (answer, name) in [(&mut draft.answers.output, EXPECTED), (&mut draft.answers.stderr, EXPECTED_STDERR)] {
+        if let Some(data) = folder.take(&own.join(name))? {
+            let path = folder.shown(&own.join(name));
+            ensure!(answer.replace(data).is_none(), "{} and {path} give the same answer; keep one", draft.origin);
+        }
+    }
+    draft.home = Home { list: draft.home.list.take(), ..Home::folder(&folder.locate(own)) };
+    add_named_inputs(draft, folder, defaults, |name| own.join(format!("{name}.txt")))
+}
+
+pub fn add_named_inputs(
+    draft: &mut Draft,
+    folder: &mut CasesFolder<'_>,
+    defaults: &Defaults,
+    path_of: impl Fn(&str) -> PathBuf,
+) -> Result<()> {
+    for (name, needs_file) in draft.placeholders(defaults) {
+        let is_own = draft.keys.args.is_some() || draft.keys.command.is_some();
+        let (place, path) = (if is_own { draft.keys_origin.clone() } else { folder.configuration() }, path_of(&name));
+        let place = || match draft.home.list.is_some() && is_own {
+            true => place.clone(),
+            false => with_line(&place, &format!("{{{name}}}")),
+        };
+        let is_answer = ["expected", "expected-stderr", "ans", "out"].contains(&name.as_str());
+        ensure!(!is_answer, "{}: {{{name}}} would hand the answer to the program; take it out", place());
+        match folder.take(&path)? {
+            Some(data) => _ = draft.extras.named_inputs.insert(name, data),
+            None if needs_file => bail!(
+                "{}: {{{name}}} stands for the file {}, which is missing. Add it, or use {{input}} or {{output}}. To pass \
+                 the braces themselves, write a `command` with quotes round them",
+                place(),
+                folder.shown(&path)
+            ),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// Such as `case.toml, line 3`, for the first line of the file that holds `text`.
+fn with_line(path: &str, text: &str) -> String {
+    let written = std::fs::read(path).unwrap_or_default();
+    let line = String::from_utf8_lossy(&written).lines().position(|line| line.contains(text) && !line.starts_with('#'));
+    line.map_or(path.into(), |line| format!("{path}, line {}", line + 1))
+}

@@ -1,0 +1,143 @@
+//! Fills the assignment's defaults into a case. Nothing looks at them again afterwards.
+
+use std::collections::BTreeMap;
+
+use super::placeholders;
+use super::stored::Extras;
+use crate::course::assignment::Assignment;
+use crate::course::keys::RunKeys;
+use crate::model::case::{Case, Data, ExitRule, Expectation, RunSpec, Stream};
+use crate::model::comparison::{Compare, Comparison, Tolerance};
+use crate::model::limits::Limits;
+use crate::store::digest::Digester;
+use crate::store::fingerprint::Fingerprint;
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Defaults {
+    pub keys: RunKeys,
+    /// The mode of `--compare`. It stands in for every mode that compares whole outputs.
+    pub forced_mode: Option<Compare>,
+    has_checker: bool,
+    pub(super) program: String,
+    limits: Limits,
+    sanitize: bool,
+}
+
+/// The answers that a case has stored.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    pub output: Option<Data>,
+    pub stderr: Option<Data>,
+    pub files: BTreeMap<String, Data>,
+}
+
+impl Answers {
+    pub fn of(&self, stream: &Stream) -> Option<&Data> {
+        match stream {
+            Stream::Stdout | Stream::OutputFile(_) => self.output.as_ref(),
+            Stream::Stderr => self.stderr.as_ref(),
+            Stream::File(name) => self.files.get(name),
+        }
+    }
+}
+
+impl Defaults {
+    pub fn new(assignment: &Assignment, forced_mode: Option<Compare>) -> Self {
+        Self {
+            keys: assignment.run_keys.clone(),
+            forced_mode,
+            has_checker: assignment.checker.is_some(),
+            program: assignment.program.clone(),
+            limits: assignment.limits,
+            sanitize: assignment.sanitize,
+        }
+    }
+
+    /// How a case with these keys compares its output, leaving a checker aside.
+    pub fn comparison(&self, keys: &RunKeys) -> Comparison {
+        let kattis = keys.kattis_flags.as_ref().map(|flags| flags.comparison).unwrap_or_default();
+        let mode = keys.compare.or(keys.tolerance.map(|_| Compare::Tokens)).unwrap_or(kattis.mode);
+        Comparison {
+            mode: self.forced_mode.filter(|_| mode.is_whole()).unwrap_or(mode),
+            ignore_case: keys.ignore_case.unwrap_or(kattis.ignore_case && mode == Compare::Tokens),
+            tolerance: keys.tolerance.map(|most| Tolerance::of(most.0)).or(kattis.tolerance),
+            keep_spaces: kattis.keep_spaces && keys.compare.or(self.forced_mode).is_none(),
+        }
+    }
+
+    /// A case of weight 1, which is hidden and has no description.
+    pub fn case(&self, name: &str, input: Data, extras: &Extras, answers: &Answers, time_factor: f64) -> Case {
+        let keys = extras.keys.over(&self.keys);
+        // File names are all of one length, so that a program's memory is laid out alike in every case.
+        let tag = Digester::new().bytes(name).bytes(&*input).finish().number() as u32;
+        let placeholders = placeholders::find(&keys);
+        let file_for = |placeholder: &str, stem: &str| {
+            placeholders.iter().any(|found| found.name == placeholder).then(|| format!("{stem}-{tag:08x}.txt"))
+        };
+        let (input_file, output_file) = (file_for("input", "in"), file_for("output", "out"));
+        let mut files = extras.files.clone();
+        let mut names: Vec<(&str, String)> = output_file.iter().map(|file| ("output", file.clone())).collect();
+        let named = extras.named_inputs.iter().map(|(name, data)| (name.as_str(), file_for(name, name), data));
+        for (placeholder, file, data) in named.chain([("input", input_file.clone(), &input)]) {
+            files.extend(file.clone().map(|file| (file, data.clone())));
+            names.extend(file.map(|file| (placeholder, file)));
+        }
+
+        let output = output_file.map_or(Stream::Stdout, Stream::OutputFile);
+        let contents = self.contents(&keys, &extras.keys, output, answers);
+        let run = RunSpec {
+            args: keys.args.iter().flatten().map(|word| placeholders::fill(word, false, &names)).collect(),
+            command: keys.command.as_ref().map(|line| placeholders::fill(line, true, &names)),
+            program: self.program.clone(),
+            env: keys.env.clone().unwrap_or_default(),
+            stdin: if input_file.is_some() { Data::default() } else { input.clone() },
+            files,
+            collect: contents.iter().map(|(stream, _)| stream.clone()).collect(),
+            limits: self.limits.with_time_factor(time_factor),
+            sanitize: self.sanitize,
+        };
+        let exit = keys.exit.filter(|rule| *rule != ExitRule::Code(0)).unwrap_or_default();
+        let content =
+            |(of, by)| Expectation::Content { expected: answers.of(&of).cloned().unwrap_or_default(), of, by };
+        let expect = [Expectation::Exit(exit)].into_iter().chain(contents.into_iter().map(content)).collect();
+        Case {
+            name: name.into(),
+            description: String::new(),
+            weight: 1.0,
+            hidden: true,
+            time_factor,
+            input,
+            run,
+            expect,
+        }
+    }
+
+    /// The streams that are judged, and how.
+    fn contents(&self, keys: &RunKeys, own: &RunKeys, output: Stream, answers: &Answers) -> Vec<(Stream, Comparison)> {
+        let chosen = self.comparison(keys);
+        // Files are always whole, so under a search they take the assignment's mode, or else are compared exactly.
+        let modes = [chosen.mode, self.comparison(&self.keys).mode].into_iter().filter(|mode| mode.is_whole());
+        let whole = Comparison { mode: modes.chain(self.forced_mode).next().unwrap_or_default(), ..chosen };
+        let is_checked = self.has_checker && own.compare.is_none() && own.tolerance.is_none();
+        let searches_stderr_alone = chosen.mode.is_search() && answers.output.is_none() && answers.stderr.is_some();
+
+        let mut contents = Vec::new();
+        if chosen.mode != Compare::Ignore && !searches_stderr_alone {
+            contents.push((output, if is_checked { Comparison::plain(Compare::Checker) } else { chosen }));
+        }
+        if answers.stderr.is_some() {
+            contents.push((Stream::Stderr, if chosen.mode.is_search() { chosen } else { whole }));
+        }
+        let mut files: Vec<&String> = answers.files.keys().chain(keys.outputs.iter().flatten()).collect();
+        files.sort();
+        files.dedup();
+        contents.extend(files.into_iter().map(|name| (Stream::File(name.clone()), whole)));
+        contents
+    }
+
+    /// The settings that every case has unless it says otherwise, by the names of their keys.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let case = self.case("", Data::default(), &Extras::default(), &Answers::default(), 1.0);
+        Fingerprint::of(&case.run).and(Fingerprint::of(&self.keys)).and(Fingerprint::of(&self.comparison(&self.keys)))
+    }
+}

@@ -1,0 +1,135 @@
+//! A case as a course stores it, and how it is written as a folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::course::keys::RunKeys;
+use crate::model::case::{Case, Data, Stream};
+use crate::store::digest::{Digest, Digester};
+use crate::store::files;
+
+pub const INPUT: &str = "input.txt";
+pub const EXPECTED: &str = "expected.txt";
+pub const EXPECTED_STDERR: &str = "expected-stderr.txt";
+pub const SETTINGS: &str = "case.toml";
+pub const LIST: &str = "cases.toml";
+pub const FILES: &str = "files";
+pub const EXPECTED_FILES: &str = "expected-files";
+
+/// What a case adds to the assignment's defaults, beside its input and its answers. A simple case has none of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extras {
+    pub keys: RunKeys,
+    /// By the name of their placeholders.
+    pub named_inputs: BTreeMap<String, Data>,
+    pub files: BTreeMap<String, Data>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StoredCase {
+    /// It expects nothing but emptiness of the streams in `missing`, until the reference has given their answers.
+    pub case: Case,
+    pub extras: Extras,
+    pub missing: Vec<Stream>,
+    /// Its files are meant byte for byte, however odd their encoding looks.
+    pub verbatim: bool,
+    /// What a message calls the case: the path of its input, or of whatever else makes it a case.
+    pub origin: String,
+    pub home: Home,
+}
+
+/// Where a case's answers are kept.
+#[derive(Clone, Debug, Default)]
+pub struct Home {
+    pub output: Option<PathBuf>,
+    pub stderr: Option<PathBuf>,
+    pub files: Option<PathBuf>,
+    /// The `cases.toml` that lists the case, and the case's name there.
+    pub list: Option<(PathBuf, String)>,
+}
+
+impl Home {
+    pub fn folder(folder: &Path) -> Self {
+        let [output, stderr, files] = [EXPECTED, EXPECTED_STDERR, EXPECTED_FILES].map(|name| Some(folder.join(name)));
+        Self { output, stderr, files, list: None }
+    }
+
+    /// It is `None` where the case's layout has no file for the stream.
+    pub fn path(&self, stream: &Stream) -> Option<PathBuf> {
+        match stream {
+            Stream::Stdout | Stream::OutputFile(_) => self.output.clone(),
+            Stream::Stderr => self.stderr.clone(),
+            Stream::File(name) => Some(self.files.as_ref()?.join(name)),
+        }
+    }
+}
+
+impl StoredCase {
+    /// A case that was made and not read.
+    pub fn made(case: Case, extras: Extras) -> Self {
+        Self { case, extras, missing: Vec::new(), verbatim: false, origin: String::new(), home: Home::default() }
+    }
+
+    /// What a message calls the answer for `stream`.
+    pub fn answer_name(&self, stream: &Stream) -> String {
+        match self.home.path(stream).filter(|path| self.home.list.is_none() || path.exists()) {
+            Some(path) => path.display().to_string(),
+            None => format!("{}: the expected {stream}", self.origin),
+        }
+    }
+
+    /// It covers all that the case itself holds. For a simple case that is its input and its expected output.
+    pub fn digest(&self) -> Digest {
+        let Extras { keys, named_inputs, files } = &self.extras;
+        let mut digester = Digester::new();
+        digester.bytes(&*self.case.input).bytes(self.case.expected_output());
+        if self.extras != Extras::default() {
+            digester.bytes(toml::to_string(keys).unwrap_or_default()).value(named_inputs).value(files);
+        }
+        for (stream, expected, _) in self.case.contents().filter(|(stream, ..)| !stream.is_output()) {
+            digester.value(&(stream.file_name(), expected));
+        }
+        digester.finish()
+    }
+
+    /// The case as the files of one folder. The input, which makes it a case, comes last.
+    pub fn as_files(&self) -> Result<Vec<(String, Data)>> {
+        let mut all = vec![(SETTINGS.into(), self.settings_text()?.into_bytes().into())];
+        all.extend(self.extras.named_inputs.iter().map(|(name, data)| (format!("{name}.txt"), data.clone())));
+        all.extend(self.extras.files.iter().map(|(path, data)| (format!("{FILES}/{path}"), data.clone())));
+        for (stream, expected, _) in self.case.contents() {
+            let path = Home::folder(Path::new("")).path(stream).unwrap_or_default();
+            all.push((path.to_string_lossy().into_owned(), expected.clone()));
+        }
+        all.push((INPUT.into(), self.case.input.clone()));
+        Ok(all)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        self.as_files()?.iter().try_for_each(|(path, data)| files::write_bytes(&folder.join(path), &**data))
+    }
+
+    /// Its `case.toml`, without what is the default for a case of its name.
+    fn settings_text(&self) -> Result<String> {
+        let (case, mut table) = (&self.case, toml::Table::try_from(&self.extras.keys)?);
+        table.insert("description".into(), case.description.as_str().into());
+        for (key, value) in [("weight", case.weight), ("time_factor", case.time_factor)] {
+            if value != 1.0 {
+                table.insert(key.into(), value.into());
+            }
+        }
+        if case.hidden == is_sample(&case.name) {
+            table.insert("hidden".into(), case.hidden.into());
+        }
+        if self.verbatim {
+            table.insert("verbatim".into(), true.into());
+        }
+        Ok(table.to_string())
+    }
+}
+
+pub fn is_sample(name: &str) -> bool {
+    name.rsplit('/').skip(1).any(|group| group == "sample")
+}

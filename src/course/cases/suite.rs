@@ -1,0 +1,158 @@
+//! All the cases of one assignment.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
+
+use super::folder::CasesFolder;
+use super::placeholders::{self, Placeholder};
+use super::resolve::{Answers, Defaults};
+use super::stored::{EXPECTED, Extras, INPUT, StoredCase};
+use super::{leftovers, list, own_folder, pairs, run_files};
+use crate::course::assignment::Assignment;
+use crate::model::case::{Data, Stream};
+use crate::model::comparison::Compare;
+use crate::model::notice::Notice;
+use crate::store::files;
+use crate::text::phrases::indented_list;
+
+pub struct Suite {
+    /// Sorted by name. There may be none.
+    pub cases: Vec<StoredCase>,
+    pub defaults: Defaults,
+    pub notices: Vec<Notice>,
+}
+
+impl Suite {
+    /// `forced_mode` is that of `--compare`.
+    pub fn read(assignment: &Assignment, forced_mode: Option<Compare>) -> Result<Self> {
+        ensure!(
+            forced_mode.is_none() || assignment.checker.is_none(),
+            "{} has a checker, which decides alone what passes; leave out --compare",
+            assignment.name
+        );
+        let (mut folder, mut defaults) = (CasesFolder::list(assignment)?, Defaults::new(assignment, forced_mode));
+        let (kattis_root, mut notices) = (pairs::narrow_to_kattis_data(&mut folder), Vec::new());
+        let keys = &mut defaults.keys;
+        if kattis_root.is_some() && assignment.checker.is_none() && keys.compare.is_none() && keys.tolerance.is_none() {
+            let how = if keys.kattis_flags.is_some() { "as its problem.yaml says" } else { "by tokens" };
+            keys.compare = keys.kattis_flags.is_none().then_some(Compare::Tokens);
+            let note =
+                format!("The cases are in the Kattis layout, so outputs are compared {how}; `compare` changes that");
+            notices.extend(forced_mode.is_none().then_some(Notice::Note(note)));
+        }
+
+        let mut drafts = list::read(&mut folder, &defaults)?;
+        drafts.extend(own_folder::read(&mut folder, &defaults)?);
+        drafts.extend(run_files::read(&mut folder)?);
+        drafts.extend(pairs::read(&mut folder, &defaults)?);
+        let strays = leftovers::strays(&folder);
+        ensure!(
+            strays.is_empty(),
+            "these files look like part of a case, but belong to none:\n{}\nA case is a folder with {INPUT} and {EXPECTED}, \
+             inputN.txt with ansN.txt, or NAME.in with NAME.ans. Mend the names, or move the files away.",
+            indented_list(&strays)
+        );
+        for draft in &mut drafts {
+            if let Some(inside) = kattis_root.and_then(|root| Path::new(&draft.name).strip_prefix(root).ok()) {
+                draft.name = inside.to_string_lossy().into_owned();
+            }
+        }
+        drafts.sort_by(|one, other| one.name.cmp(&other.name));
+        if let Some([one, other]) = drafts.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            bail!("{} and {} are both the case {}; rename one", one.origin, other.origin, one.name);
+        }
+        let cases = drafts.into_iter().map(|draft| draft.finish(&defaults)).collect::<Result<Vec<_>>>()?;
+        cases.iter().try_for_each(|stored| require_program(stored, assignment))?;
+
+        let unused = leftovers::unused(&folder);
+        notices.extend(folder.warnings.into_iter().map(Notice::Warning));
+        notices.extend((!unused.is_empty()).then(|| {
+            Notice::Warning(format!(
+                "these files look like part of a case, but nothing uses them:\n{}\nA program gets NAME.txt or NAME7.txt \
+                 through {{NAME}} in `args`, and other files from its case's folder files/.",
+                indented_list(&unused)
+            ))
+        }));
+        Ok(Self { cases, defaults, notices })
+    }
+
+    /// What a generated case has beside its input, and which streams it judges. That is known where the input is all
+    /// that varies: among the cases that have nothing of their own, or else among all.
+    pub fn template(&self, assignment: &Assignment) -> Result<(Extras, Answers)> {
+        let like = self.cases.iter().find(|stored| stored.extras == Extras::default());
+        let shared = self.cases.first().filter(|first| self.cases.iter().all(|other| other.extras == first.extras));
+        let (like, name) = (like.or(shared), &assignment.name);
+        ensure!(
+            like.is_some() || self.cases.is_empty(),
+            "the cases of {name} differ in their arguments, commands or files, and a generator makes only an input. New \
+             cases can be generated only where the input is all that varies"
+        );
+        let extras = like.map(|stored| stored.extras.clone()).unwrap_or_default();
+        let keys = extras.keys.over(&self.defaults.keys);
+        let mode = self.defaults.comparison(&keys).mode;
+        ensure!(
+            !mode.is_search(),
+            "{name} compares by `{mode}`, and a reference cannot say what to find in a new case's output"
+        );
+        let lacks_file = |found: &Placeholder<'_>| {
+            found.needs_file
+                && !["input", "output"].contains(&found.name)
+                && !extras.named_inputs.contains_key(found.name)
+        };
+        if let Some(found) = placeholders::find(&keys).into_iter().find(lacks_file) {
+            bail!("each case of {name} needs a file for {{{}}}, and a generator makes only an input", found.name);
+        }
+        let mut answers = Answers::default();
+        for stream in like.iter().flat_map(|stored| &stored.case.run.collect) {
+            match stream {
+                Stream::Stderr => answers.stderr = Some(Data::default()),
+                Stream::File(name) if extras != Extras::default() => {
+                    _ = answers.files.insert(name.clone(), Data::default())
+                }
+                _ => {}
+            }
+        }
+        Ok((extras, answers))
+    }
+
+    /// For work that is pointless without a case.
+    pub fn require_cases(&self, assignment: &Assignment) -> Result<()> {
+        ensure!(
+            !self.cases.is_empty(),
+            "{} holds no case. Add a folder with an {INPUT} there, point `cases` at another folder, or run `grader generate`",
+            assignment.tree.locate(&assignment.cases).display()
+        );
+        Ok(())
+    }
+}
+
+/// A command that never starts the student's program would give every student the same verdict.
+fn require_program(stored: &StoredCase, assignment: &Assignment) -> Result<()> {
+    let (run, languages) = (&stored.case.run, &assignment.rules.languages);
+    let Some(command) = &run.command else { return Ok(()) };
+    let start = format!("./{}", run.program);
+    let may_make_others = languages.iter().any(|language| !language.markers.is_empty());
+    ensure!(
+        may_make_others || command.contains(&start) || run.files.values().any(|script| script.contains_str(&start)),
+        "{}: the command never starts the student's program, which is {start} there. Write that, or give the program the \
+         name that the command uses, with program = \"NAME\" in {}",
+        stored.origin,
+        assignment.configuration
+    );
+    Ok(())
+}
+
+/// Keeps the reference's answer where the case keeps its own, and says where that is.
+pub fn store_answer(stored: &StoredCase, stream: &Stream, answer: &[u8]) -> Result<String> {
+    let path = stored.home.path(stream).with_context(|| {
+        format!("{} has no place for an expected {stream}; give the case a folder of its own", stored.origin)
+    })?;
+    if let Some((list, name)) = stored.home.list.as_ref().filter(|_| !path.exists())
+        && list::store(list, name, stream, answer)?
+    {
+        return Ok(format!("{}: the expected {stream} of {name}", list.display()));
+    }
+    files::write_bytes(&path, answer).map(|()| path.display().to_string())
+}

@@ -1,0 +1,117 @@
+//! Tries generated inputs, from small to large, until a program fails.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::generator::Generator;
+use crate::build::Program;
+use crate::model::case::Case;
+use crate::model::judgement::{Failure, Verdict};
+use crate::run::{End, Margin, Outcome, Runner};
+use crate::store::digest::Digest;
+
+/// Sizes climb from the smallest to the largest over this many inputs, and then start again.
+const CLIMB: usize = 300;
+/// A generator that has run out of new inputs, or of valid ones, is not asked for ever.
+const MOST_FRUITLESS: usize = 2 * CLIMB;
+
+/// An input on which a program fails.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub case: Case,
+    pub verdict: Verdict,
+    pub failure: Arc<Failure>,
+    pub cpu_ms: u32,
+}
+
+impl Found {
+    /// A run that the machine disturbed shows nothing.
+    pub(super) fn unless_passed(case: Case, outcome: Outcome) -> Option<Self> {
+        let failure = outcome.judgement.failure.filter(|_| !matches!(outcome.end, End::Disturbed(_)))?;
+        Some(Self { case, verdict: outcome.judgement.verdict, failure, cpu_ms: outcome.cpu_ms })
+    }
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub tried: usize,
+    pub found: Option<Found>,
+    /// The quickest run that passed, which is about what starting the program costs.
+    pub startup_ms: Option<u32>,
+}
+
+/// Distinct cases from small to large, in an order that depends on the seed alone.
+pub struct Supply<'a> {
+    generator: &'a Generator<'a>,
+    seed: u64,
+    climb: usize,
+    made: usize,
+    fruitless: usize,
+    seen: HashSet<Digest>,
+}
+
+impl<'a> Supply<'a> {
+    /// The largest size is reached within `planned` inputs.
+    pub fn new(generator: &'a Generator<'a>, seed: u64, planned: usize) -> Self {
+        Self { generator, seed, climb: planned.clamp(2, CLIMB), made: 0, fruitless: 0, seen: HashSet::new() }
+    }
+
+    /// `None` when the generator has nothing new. A batch may be empty.
+    pub fn next_batch(&mut self) -> Result<Option<Vec<Case>>> {
+        let indices = self.made..self.made + 4 * rayon::current_num_threads();
+        self.made = indices.end;
+        // Squaring dwells on the small sizes, which are quick to run and to read.
+        let size = |index: usize| 1 + (99 * (index % self.climb).pow(2) / (self.climb - 1).pow(2)) as u32;
+        let made: Vec<_> = indices
+            .into_par_iter()
+            .map(|index| self.generator.make(self.seed, index, size(index)))
+            .collect::<Result<_>>()?;
+        let mut batch = Vec::new();
+        for case in made {
+            if self.fruitless >= MOST_FRUITLESS {
+                break;
+            }
+            let case = case.ok().filter(|case| self.seen.insert(Digest::of(&case.input)));
+            self.fruitless = if case.is_some() { 0 } else { self.fruitless + 1 };
+            batch.extend(case);
+        }
+        Ok((self.fruitless < MOST_FRUITLESS || !batch.is_empty()).then_some(batch))
+    }
+}
+
+impl Search {
+    /// Runs `cases` in parallel, and keeps the first of them that fails.
+    pub fn try_cases(
+        &mut self,
+        runner: &Runner<'_>,
+        program: &Program,
+        cases: &[Case],
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        // A round is one run a core, so a program that always loops wastes one limit's time and no more.
+        for round in cases.chunks(rayon::current_num_threads()) {
+            if self.found.is_some() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                break;
+            }
+            let outcomes: Vec<_> =
+                round.par_iter().map(|case| runner.run(program, case, Margin::None)).collect::<Result<_>>()?;
+            for (case, outcome) in round.iter().zip(outcomes) {
+                self.tried += 1;
+                if outcome.judgement.has_full_credit() {
+                    self.startup_ms = Some(self.startup_ms.unwrap_or(u32::MAX).min(outcome.cpu_ms));
+                    continue;
+                }
+                // As in grading, a failure counts only when it has been seen twice.
+                self.found = Found::unless_passed(case.clone(), runner.run(program, case, Margin::None)?);
+                if self.found.is_some() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! Holds a run against its case's expectations.
+
+use super::checker::Ruling;
+use super::compare::is_binary;
+use super::explain;
+use crate::model::case::{Case, ExitRule, Stream};
+use crate::model::comparison::{Compare, Comparison};
+use crate::model::judgement::Verdict;
+use crate::sandbox::{Ending, Execution, Files, Limit};
+
+/// What a sanitizer build exits with when it has found an error.
+pub const SANITIZER_EXIT: i32 = 86;
+
+/// A run, and all that is needed to understand it.
+pub struct Evidence<'a> {
+    pub case: &'a Case,
+    pub run: &'a Execution,
+    /// What the checker said of [`Self::output_to_check`].
+    pub ruling: Option<&'a Ruling>,
+    pub sanitized: bool,
+    /// The program's own files, to name a place in them.
+    pub program: &'a Files,
+    /// Data files that its source names.
+    pub named_files: &'a [String],
+}
+
+/// One way in which a run falls short of its case.
+pub enum Breach<'a> {
+    /// A limit or a crash, which makes the outputs irrelevant.
+    Ending(Verdict),
+    ExitCode(i32),
+    Missing(&'a Stream),
+    Differs {
+        of: &'a Stream,
+        expected: &'a [u8],
+        actual: &'a [u8],
+        by: Comparison,
+    },
+}
+
+impl Breach<'_> {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Ending(verdict) => *verdict,
+            Self::Missing(_) => Verdict::NoOutput,
+            Self::ExitCode(_) | Self::Differs { .. } => Verdict::WrongOutput,
+        }
+    }
+}
+
+/// What `run` wrote there. It is `None` for a file that was not made.
+pub fn written<'a>(run: &'a Execution, stream: &Stream) -> Option<&'a [u8]> {
+    match stream {
+        Stream::Stdout => Some(&run.stdout),
+        Stream::Stderr => Some(&run.stderr),
+        Stream::OutputFile(name) | Stream::File(name) => run.collected.get(name).map(Vec::as_slice),
+    }
+}
+
+/// How the program ended. The shell of a `command` may go on, and exit with 0, after a signal has ended the program.
+pub fn ending_of(run: &Execution) -> Ending {
+    match (run.ending, run.launched_signal) {
+        (Ending::Exited(_), Some(signal)) => Ending::Signalled(signal),
+        (ending, _) => ending,
+    }
+}
+
+/// White space and letter case mean nothing in a binary file, so there every byte counts.
+pub fn fitting(by: Comparison, of: &Stream, expected: &[u8]) -> Comparison {
+    if matches!(of, Stream::File(_)) && is_binary(expected) { Comparison::default() } else { by }
+}
+
+impl<'a> Evidence<'a> {
+    /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
+    fn ending_breach(&self) -> Option<Breach<'a>> {
+        let rule = self.case.exit_rule();
+        let verdict = match ending_of(self.run) {
+            Ending::OverLimit(Limit::Cpu | Limit::Wall) => Verdict::TimeLimit,
+            Ending::OverLimit(Limit::Memory) => Verdict::MemoryLimit,
+            Ending::OverLimit(Limit::Output | Limit::Disk) => Verdict::OutputLimit,
+            Ending::OverLimit(Limit::Processes) | Ending::NotStarted(_) => Verdict::Crashed,
+            Ending::Exited(SANITIZER_EXIT) if self.sanitized => Verdict::Crashed,
+            _ if rule == ExitRule::Ignore => return None,
+            Ending::Exited(code) if rule.accepts(code) => return None,
+            Ending::Exited(code) if !rule.accepts(0) => return Some(Breach::ExitCode(code)),
+            _ if explain::was_refused_memory(&self.run.stderr) => Verdict::MemoryLimit,
+            _ => Verdict::Crashed,
+        };
+        Some(Breach::Ending(verdict))
+    }
+
+    /// The output that a checker must rule on, if the case has one and the run got that far.
+    pub fn output_to_check(&self) -> Option<&'a [u8]> {
+        let (stream, ..) = self.case.contents().find(|(.., by)| by.mode == Compare::Checker)?;
+        written(self.run, stream).filter(|_| self.ending_breach().is_none())
+    }
+
+    /// In the order of the expectations. `mode` stands in for every mode that compares whole outputs.
+    pub fn breaches(&self, mode: Option<Compare>) -> impl Iterator<Item = Breach<'a>> {
+        let ending = self.ending_breach();
+        let are_outputs_judged = !matches!(ending, Some(Breach::Ending(_)));
+        let contents =
+            self.case.contents().filter(move |_| are_outputs_judged).filter_map(move |(of, expected, by)| {
+                let Some(actual) = written(self.run, of) else { return Some(Breach::Missing(of)) };
+                let mode = mode.filter(|_| by.mode.is_whole()).unwrap_or(by.mode);
+                let by = fitting(Comparison { mode, ..by }, of, expected);
+                let is_met = match mode {
+                    // The checker is not asked about a run whose ending already fails it.
+                    Compare::Checker => {
+                        self.ruling.map_or(self.ending_breach().is_some(), |ruling| ruling.credit.is_some())
+                    }
+                    _ => by.accepts(expected, actual),
+                };
+                (!is_met).then_some(Breach::Differs { of, expected, actual, by })
+            });
+        ending.into_iter().chain(contents)
+    }
+
+    pub fn verdict_under(&self, mode: Compare) -> Verdict {
+        self.breaches(Some(mode)).next().map_or(Verdict::Passed, |breach| breach.verdict())
+    }
+}

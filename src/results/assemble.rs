@@ -1,0 +1,209 @@
+//! Puts what became of each hand-in into the document, and has it scored.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+
+use super::document::{
+    CaseInfo, CaseResult, FileInfo, NOT_GRADED, Results, SCHEMA, Setup, Status, Student, ToolchainInfo,
+};
+use crate::course::cases::{Defaults, StoredCase};
+use crate::intake::{BrokenRule, HandIn, Refusal};
+use crate::judge::is_binary;
+use crate::model::case::{Data, RunSpec};
+use crate::model::judgement::Verdict;
+use crate::model::score_line::{Deduction, Source};
+use crate::run::class::{Fate, Work};
+use crate::run::{Outcome, Runner};
+use crate::score::policy::Policy;
+use crate::score::{self, Scheme};
+use crate::store::digest::Digester;
+use crate::store::fingerprint::Fingerprint;
+use crate::text::escape::{excerpt, one_line, printable, shell_word};
+
+const INPUT_KEPT: usize = 1500;
+/// A case's file is quoted when it is a text of at most this many bytes.
+const FILE_KEPT: usize = 600;
+
+pub struct Assembly<'a> {
+    pub runner: &'a Runner<'a>,
+    pub defaults: &'a Defaults,
+    pub cases: &'a [StoredCase],
+    pub policy: &'a Policy,
+}
+
+impl Assembly<'_> {
+    /// `works` are in the order of `hand_ins`.
+    pub fn results(&self, hand_ins: &[HandIn], works: Vec<Work>, ignored: Vec<String>) -> Results {
+        let assignment = self.runner.assignment;
+        let scheme = assignment.scheme(self.cases.iter().map(|stored| &stored.case));
+        let student = |(hand_in, work)| self.student(hand_in, work, &scheme);
+        let students: Vec<Student> = hand_ins.iter().zip(works).map(student).collect();
+        let mut groups = assignment.groups.clone();
+        groups.retain(|name, _| !scheme.unused_groups().contains(name));
+        Results {
+            schema: SCHEMA,
+            assignment: assignment.name.clone(),
+            grader_version: env!("CARGO_PKG_VERSION").into(),
+            max_score: scheme.full_points(),
+            release_hidden: assignment.release_hidden,
+            setup: self.setup(&students),
+            groups,
+            cases: self.cases.iter().map(case_info).collect(),
+            ignored,
+            students,
+            shard: None,
+        }
+    }
+
+    fn student(&self, hand_in: &HandIn, work: Work, scheme: &Scheme) -> Student {
+        let Work { mut notes, broken_rules, source, fate } = work;
+        let (status, build_log, cause) = match &*fate {
+            Fate::Ran { log, .. } => (Status::Graded, log.clone(), None),
+            Fate::BuildFailed { log } => (Status::BuildFailed, log.clone(), None),
+            Fate::Refused(Refusal::Empty(cause)) => (Status::NoSubmission, String::new(), Some(cause.clone())),
+            Fate::Refused(Refusal::Unusable(cause)) => (Status::BuildFailed, String::new(), Some(cause.clone())),
+            Fate::Ungraded(cause) => (Status::Ungraded, String::new(), Some(cause.clone())),
+        };
+        if let Some(cause) = &cause {
+            let opening = if status == Status::Ungraded { NOT_GRADED } else { "" };
+            notes.insert(0, format!("{opening}{cause}"));
+        }
+        let (outcomes, unstable) = match &*fate {
+            Fate::Ran { outcomes, is_unstable, .. } => (outcomes.as_slice(), *is_unstable),
+            _ => (&[][..], false),
+        };
+        let penalty = self.runner.assignment.rule_penalty;
+        let deduction = |rule: &BrokenRule| Deduction { kind: Source::HandIn, penalty, reason: rule.to_string() };
+        let mut student = Student {
+            id: hand_in.id.clone(),
+            name: hand_in.name.clone(),
+            aliases: hand_in.aliases.clone(),
+            status,
+            score: None,
+            raw_score: None,
+            max_score: scheme.full_points(),
+            adjustments: Vec::new(),
+            lines: Vec::new(),
+            broken_rules: broken_rules.iter().map(deduction).collect(),
+            arrival: Some(hand_in.arrival),
+            cause,
+            unstable,
+            notes,
+            digest: source.as_ref().map(|source| source.digest),
+            language: source.map(|source| source.language),
+            build_log,
+            cases: self.cases.iter().zip(outcomes).map(|(stored, outcome)| case_result(stored, outcome)).collect(),
+            hunt: None,
+        };
+        student.rescore(scheme, self.policy);
+        student
+    }
+
+    fn setup(&self, students: &[Student]) -> Setup {
+        let (Runner { assignment, builder, .. }, keys) = (self.runner, &self.defaults.keys);
+        let is_used = |name: &String| students.iter().any(|student| student.language.as_ref() == Some(name));
+        let mut toolchains = BTreeMap::new();
+        for language in assignment.rules.languages.iter().filter(|language| is_used(&language.name)) {
+            let Ok(toolchain) = builder.toolchain(language) else { continue };
+            let (version, flags) = (toolchain.version.clone(), language.flags.clone());
+            toolchains
+                .insert(language.name.clone(), ToolchainInfo { version, flags, settings: Fingerprint::of(language) });
+        }
+        let (provided, comparison) = (&assignment.rules.provided, self.defaults.comparison(keys));
+        Setup {
+            sandbox: builder.sandbox.level(),
+            compare: comparison.mode,
+            tolerance: comparison.tolerance.map(|tolerance| tolerance.absolute.max(tolerance.relative)),
+            ignore_case: comparison.ignore_case,
+            follows_problem_yaml: assignment.follows_problem_yaml,
+            checker: self.runner.checker_digest(),
+            provided: (!provided.is_empty()).then(|| Digester::new().value(provided).finish()),
+            exit: keys.exit.unwrap_or_default(),
+            args: keys.args.clone().unwrap_or_default(),
+            limits: assignment.limits,
+            build_limits: assignment.build_limits,
+            stop_after_timeouts: assignment.stop_after_timeouts,
+            settings: self.defaults.fingerprint(),
+            toolchains,
+        }
+    }
+}
+
+impl Student {
+    /// Works out the score from what is stored, and runs nothing. A student whom release 0.1 graded has no stored
+    /// arrival or broken rules, and must be graded again first.
+    pub fn rescore(&mut self, scheme: &Scheme, policy: &Policy) {
+        let mut who = HandIn::without_files(&self.id, self.arrival.unwrap_or_default());
+        who.aliases.clone_from(&self.aliases);
+        let score = score::score(scheme, self.credits().as_deref(), &self.broken_rules, &who, policy);
+        (self.raw_score, self.score, self.lines, self.adjustments) =
+            (score.raw, score.total, score.lines, score.adjustments);
+    }
+}
+
+fn case_result(stored: &StoredCase, outcome: &Outcome) -> CaseResult {
+    let Outcome { judgement, cpu_ms, memory_kib, .. } = outcome;
+    let is_partial = judgement.verdict == Verdict::Passed && !judgement.has_full_credit();
+    CaseResult {
+        name: stored.case.name.clone(),
+        verdict: judgement.verdict,
+        credit: is_partial.then_some(judgement.credit),
+        cpu_ms: *cpu_ms,
+        memory_kib: *memory_kib,
+        failure: judgement.failure.clone(),
+    }
+}
+
+fn case_info(stored: &StoredCase) -> CaseInfo {
+    let (case, keys) = (&stored.case, &stored.extras.keys);
+    let is_own_line = keys.args.is_some()
+        || keys.env.is_some()
+        || case.run.command.is_some()
+        || !stored.extras.named_inputs.is_empty();
+    let file = |(name, data): (&String, &Data)| {
+        let text = (data.len() <= FILE_KEPT && !is_binary(data)).then(|| printable(data.replace("\r\n", "\n")));
+        FileInfo { name: one_line(name), bytes: data.len(), text }
+    };
+    let is_input = |name: &str, data: &Data| {
+        *data == case.input && name.starts_with("in-") && !stored.extras.files.contains_key(name)
+    };
+    // Only both ends of a long input are kept, so only they are copied.
+    let ends = match case.input.len() {
+        length if length > 4 * INPUT_KEPT => {
+            [&case.input[..2 * INPUT_KEPT], &case.input[length - 2 * INPUT_KEPT..]].concat()
+        }
+        _ => case.input.to_vec(),
+    };
+    CaseInfo {
+        name: case.name.clone(),
+        description: case.description.clone(),
+        weight: case.weight,
+        hidden: case.hidden,
+        time_factor: case.time_factor,
+        digest: stored.digest(),
+        input: excerpt(&ends.replace("\r\n", "\n"), INPUT_KEPT),
+        input_is_whole: case.input.len() <= INPUT_KEPT,
+        command: is_own_line.then(|| command_line(&case.run)),
+        files: case.run.files.iter().filter(|(name, data)| !is_input(name, data)).map(file).collect(),
+        also_judged: case
+            .run
+            .collect
+            .iter()
+            .filter(|stream| !stream.is_output())
+            .map(|stream| one_line(stream.to_string()))
+            .collect(),
+    }
+}
+
+/// The run as one would type it.
+fn command_line(run: &RunSpec) -> String {
+    let variables = run.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(value))).collect::<String>();
+    printable(match &run.command {
+        Some(line) if variables.is_empty() => line.clone(),
+        Some(line) => format!("export {}; {line}", variables.trim_end()),
+        None => {
+            run.args.iter().fold(format!("{variables}./{}", run.program), |line, word| line + " " + &shell_word(word))
+        }
+    })
+}

@@ -1,0 +1,63 @@
+//! Signs that a case may be unfair, which are no reason to stop.
+
+use rayon::prelude::*;
+
+use super::oracle::Oracle;
+use crate::course::cases::oddities::odd_line_ends;
+use crate::course::cases::{Extras, StoredCase};
+use crate::model::case::{Data, Stream};
+use crate::model::comparison::{Compare, Comparison};
+use crate::text::phrases::{count, indented_list};
+
+pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
+    let builtin = oracle.runner.assignment.builtin();
+    let oversize = |stored: &StoredCase| Some(format!("{}: {}", stored.origin, builtin?.oversize(&stored.case.input)?));
+    let mut warnings: Vec<String> = cases.par_iter().filter_map(oversize).collect();
+    let mut odd = cases
+        .iter()
+        .filter(|stored| !stored.verbatim)
+        .filter_map(|stored| Some((stored, odd_line_ends(&stored.case.input)?)));
+    if let Some((first, oddity)) = odd.next() {
+        let others = Some(odd.count())
+            .filter(|others| *others > 0)
+            .map(|others| format!(", like {}", count(others, "other input")));
+        warnings.push(format!(
+            "{} {oddity}{}. Programs get the bytes as they are, and one that reads whole lines may misread them",
+            first.origin,
+            others.unwrap_or_default()
+        ));
+    }
+    if !oracle.has_reference() {
+        warnings.extend(odd_endings(cases));
+    }
+    warnings
+}
+
+/// An editor adds or drops a last newline unseen, and only the other cases can show that it has.
+fn odd_endings(cases: &[StoredCase]) -> Option<String> {
+    let newlines = |stored: &StoredCase| {
+        let expected = stored.case.expected_output();
+        expected[expected.trim_ascii_end().len()..].iter().filter(|&&byte| byte == b'\n').count()
+    };
+    // A case with keys of its own may well print something else than the others do.
+    let is_exact_text = |stored: &&StoredCase| {
+        let is_exact = |(of, text, by): (&Stream, &Data, Comparison)| {
+            of.is_output() && by.mode == Compare::Exact && !text.is_empty()
+        };
+        stored.extras == Extras::default() && stored.case.contents().any(is_exact)
+    };
+    let written: Vec<&StoredCase> = cases.iter().filter(is_exact_text).collect();
+    let is_usual =
+        |usual: &usize| 2 * written.iter().filter(|stored| newlines(stored) == *usual).count() > written.len();
+    let usual = (0..=2).find(is_usual)?;
+    let odd = written.iter().filter(|stored| !stored.verbatim && newlines(stored) != usual);
+    let odd: Vec<String> = odd.map(|stored| stored.answer_name(&Stream::Stdout)).collect();
+    (!odd.is_empty()).then(|| {
+        format!(
+            "most expected outputs end with {}, but these do not. Mend them, or if that is meant, set verbatim = true \
+             in their case.toml:\n{}",
+            count(usual, "newline"),
+            indented_list(&odd)
+        )
+    })
+}

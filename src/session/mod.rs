@@ -1,0 +1,109 @@
+//! The set-up that every command on one assignment shares, and the order in which the stages are called.
+
+mod machine;
+pub mod select;
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail};
+
+pub use machine::{CacheUse, Machine};
+
+use crate::build::Builder;
+use crate::course::cases::{StoredCase, Suite};
+use crate::course::{Assignment, Course};
+use crate::intake::HandIn;
+use crate::model::case::Case;
+use crate::model::comparison::Compare;
+use crate::model::notice::{Notice, Tell};
+use crate::results::{Assembly, Results};
+use crate::run::class::{ClassRun, Event};
+use crate::run::{Oracle, Runner, answers, case_warnings};
+use crate::sandbox::Ceiling;
+use crate::score::policy::Policy;
+use crate::text::phrases::list;
+
+/// An assignment with its cases. Opening one runs nothing, so mistakes in the course are told at once.
+pub struct Session<'a> {
+    pub course: &'a Course,
+    pub assignment: Assignment,
+    pub suite: Suite,
+    builder: OnceLock<Builder>,
+    tell: Tell,
+}
+
+/// A session that is ready to grade: its sandbox runs, and its cases have answers that can be trusted.
+pub struct Grader<'a> {
+    pub session: &'a Session<'a>,
+    pub runner: Runner<'a>,
+    pub cases: Vec<StoredCase>,
+}
+
+impl<'a> Session<'a> {
+    /// `forced_mode` is that of `--compare`.
+    pub fn open(course: &'a Course, name: &str, forced_mode: Option<Compare>, tell: Tell) -> Result<Self> {
+        let assignment = course.assignment(name)?;
+        let mut suite = Suite::read(&assignment, forced_mode)?;
+        suite.notices.drain(..).for_each(tell);
+        Ok(Self { course, assignment, suite, builder: OnceLock::new(), tell })
+    }
+
+    /// For work that is pointless without a case.
+    pub fn with_cases(self) -> Result<Self> {
+        self.suite.require_cases(&self.assignment).map(|()| self)
+    }
+
+    /// Fails unless the cases can earn all the assignment's points. A kit's or a selection's need not.
+    pub fn require_all_points(&self) -> Result<()> {
+        let scheme = self.assignment.scheme(self.suite.cases.iter().map(|stored| &stored.case));
+        if let Some(fault) = scheme.fault() {
+            bail!("{}: [assignments.{}]: {fault}", self.course.title(), self.assignment.name);
+        }
+        let worthless = scheme.worthless_groups();
+        if !worthless.is_empty() {
+            let names = list(worthless.iter().map(|name| if name.is_empty() { "no group" } else { name }));
+            (self.tell)(Notice::Warning(format!(
+                "`groups` leaves no points for the cases in {names}. If that is meant, give those groups points = 0"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Starts the sandbox, and builds the checker.
+    pub fn runner(&self, machine: &Machine) -> Result<Runner<'_>> {
+        let builder = machine.builder(self.course, self.tell)?;
+        Runner::new(&self.assignment, self.builder.get_or_init(|| builder))
+    }
+
+    pub fn warn_of_cases(&self, oracle: &Oracle<'_>, cases: &[StoredCase]) {
+        case_warnings::warnings(oracle, cases).into_iter().map(Notice::Warning).for_each(self.tell);
+    }
+
+    /// Also holds every case against the validator and the reference.
+    pub fn grader(&self, machine: &Machine) -> Result<Grader<'_>> {
+        let (runner, mut cases) = (self.runner(machine)?, self.suite.cases.clone());
+        Ceiling::under(&self.assignment.limits)
+            .iter()
+            .for_each(|ceiling| (self.tell)(Notice::Warning(ceiling.advice())));
+        let oracle = Oracle::new(&runner)?;
+        answers::settle(&oracle, &mut cases)?;
+        self.warn_of_cases(&oracle, &cases);
+        Ok(Grader { session: self, runner, cases })
+    }
+}
+
+impl Grader<'_> {
+    /// Builds, runs, judges and scores.
+    pub fn grade(
+        &self,
+        hand_ins: &[HandIn],
+        ignored: Vec<String>,
+        policy: &Policy,
+        on_event: &(dyn Fn(Event<'_>) + Sync),
+    ) -> Results {
+        let (runner, defaults) = (&self.runner, &self.session.suite.defaults);
+        let cases: Vec<Case> = self.cases.iter().map(|stored| stored.case.clone()).collect();
+        let works = ClassRun { runner, cases: &cases, on_event }.run(hand_ins);
+        Assembly { runner, defaults, cases: &self.cases, policy }.results(hand_ins, works, ignored)
+    }
+}

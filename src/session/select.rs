@@ -1,0 +1,49 @@
+//! Narrows a session to the cases or the student that the command line names.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::course::cases::StoredCase;
+use crate::intake::HandIn;
+use crate::text::phrases::list;
+
+/// A pattern is a case's name, a group or a glob. With no pattern, every case is kept.
+pub fn cases(cases: Vec<StoredCase>, patterns: &[String]) -> Result<Vec<StoredCase>> {
+    let mut wanted = vec![patterns.is_empty(); cases.len()];
+    for pattern in patterns {
+        let (glob, group) = (
+            globset::Glob::new(pattern).map(|glob| glob.compile_matcher()),
+            format!("{}/", pattern.trim_end_matches('/')),
+        );
+        let is_a_name = cases.iter().any(|stored| *stored.case.name == **pattern);
+        let matches = |name: &str| {
+            name == pattern
+                || (!is_a_name && (name.starts_with(&group) || glob.as_ref().is_ok_and(|glob| glob.is_match(name))))
+        };
+        let names = || cases.iter().map(|stored| &*stored.case.name);
+        let nearest = names().min_by_key(|name| strsim::levenshtein(name, pattern)).unwrap_or_default();
+        ensure!(
+            names().any(matches),
+            "no case matches {pattern:?}. The nearest name is {nearest}; without --case, all are run"
+        );
+        wanted.iter_mut().zip(names()).for_each(|(is_wanted, name)| *is_wanted |= matches(name));
+    }
+    Ok(cases.into_iter().zip(wanted).filter_map(|(case, is_wanted)| is_wanted.then_some(case)).collect())
+}
+
+/// A student is found by id, or else by an alias or a name that only one has.
+pub fn student(mut class: Vec<HandIn>, wanted: &str) -> Result<HandIn> {
+    if let Some(index) = class.iter().position(|student| student.id == wanted) {
+        return Ok(class.swap_remove(index));
+    }
+    let names = |student: &HandIn| -> Vec<String> {
+        [&student.id].into_iter().chain(&student.aliases).chain(&student.name).map(|name| name.to_lowercase()).collect()
+    };
+    let lower = wanted.to_lowercase();
+    let distance = |student: &&HandIn| names(student).iter().map(|name| strsim::levenshtein(name, &lower)).min();
+    let nearest = class.iter().min_by_key(distance).map(|student| student.id.clone()).unwrap_or_default();
+    class.retain(|student| names(student).contains(&lower));
+    if class.len() > 1 {
+        bail!("{wanted:?} could be {}; give --student one of these ids", list(class.iter().map(|student| &student.id)));
+    }
+    class.pop().ok_or_else(|| anyhow::anyhow!("there is no student {wanted:?}. The nearest id is {nearest}"))
+}
