@@ -159,18 +159,3 @@ pub struct Execution {
     #[serde(skip)]
     pub collected: Files,
 }
-
-impl Execution {
-    /// Whether a busy machine, rather than the program, may be why it ended.
-    pub fn is_close_call(&self, limits: &Limits) -> bool {
-        match self.ending {
-            Ending::OverLimit(Limit::Cpu) => !self.is_endless && self.cpu < limits.fatal_cpu(),
-            _ => self.is_untrustworthy(),
-        }
-    }
-
-    /// Whether the ending says too little of the program to be remembered. A machine out of memory sends SIGKILL.
-    pub fn is_untrustworthy(&self) -> bool {
-        matches!(self.ending, Ending::OverLimit(Limit::Wall) | Ending::Signalled(libc::SIGKILL))
-    }
-}
