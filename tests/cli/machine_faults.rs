@@ -45,7 +45,7 @@ fn grade_while_signalling(grade: &mut Command, name: &str, signal: Signal) {
 
 #[test]
 fn a_pause_of_the_whole_grader_is_not_counted() {
-    let place = one_case("limits = { cpu = '10s', wall = '3s' }");
+    let place = one_case("limits = { cpu = '3s', wall = '3s' }");
     let [runs, go] = ["runs", "go"].map(|name| place.path(name));
     // Unconfined, a program can keep count of its own runs.
     let script = format!("echo run >>{runs:?}; until [ -e {go:?} ]; do sleep 0.1; done; sleep 0.1; echo 2");
@@ -68,7 +68,7 @@ fn short_lived_children_that_wait_for_a_core_are_not_counted() {
     if !has_tool("taskset") {
         return;
     }
-    let place = one_case("limits = { cpu = '10s', wall = '1s' }");
+    let place = one_case("limits = { cpu = '1s', wall = '1s' }");
     let work = "for i in $(seq 100); do /bin/true; done";
     place.write("class/busy.sh", format!("echo run >>{:?}; {work}; echo 2", place.path("runs")));
     let core = rustix::thread::sched_getcpu().to_string();
@@ -106,7 +106,7 @@ fn a_signal_to_a_part_of_a_build_is_no_zero_whatever_the_build_says() {
 
 #[test]
 fn threads_start_under_a_memory_limit_above_the_machines() {
-    let place = one_case("limits = { memory = '16TiB' }\nflags = { c = ['-pthread'] }");
+    let place = one_case("limits = { memory = '1TiB' }\nflags = { c = ['-pthread'] }");
     let source = "#include <pthread.h>\n#include <stdio.h>\nstatic void *say(void *it) { puts(\"2\"); return it; }\n\
         int main(void) { pthread_t t; return pthread_create(&t, 0, say, 0) || pthread_join(t, 0); }";
     place.write("class/threads.c", source);

@@ -41,6 +41,6 @@ at_every_level!(a_line_hides_no_crash_and_invents_none);
 fn a_line_hides_no_crash_and_invents_none(setting: Setting) {
     // Where the program is not set apart from the line the forgery works, which shows that it is a real one.
     let is_set_apart = cfg!(target_arch = "x86_64") && ["namespaces", "landlock"].contains(&setting.name());
-    let forgery = ("./tool forge >/dev/null; true", "forged", if is_set_apart { "wrong_output" } else { "passed" });
+    let forgery = ("./tool forge | cat >/dev/null", "forged", if is_set_apart { "wrong_output" } else { "passed" });
     graded(setting, &[&LINES[..], &[forgery, ("./tool kill-shell; true", "fine", "crashed")]].concat());
 }
