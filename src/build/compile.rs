@@ -87,13 +87,18 @@ fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
 
 /// A build that the machine may have ended says nothing of the source, so it is never the answer.
 fn start_undisturbed(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    let mut cause = None;
     for _ in 0..2 {
         let run = start(request, sandbox)?;
-        if !was_killed(&run) {
+        cause = run.disturbed.filter(|_| !succeeded(&run));
+        if cause.is_none() && !was_killed(&run) {
             return Ok(run);
         }
     }
-    Err(fault::ours(anyhow!("the compiler was killed twice, as when the machine is out of memory")))
+    Err(fault::ours(match cause {
+        Some(cause) => anyhow!("the build failed twice, the second time while {cause}"),
+        None => anyhow!("the compiler was killed twice, as when the machine is out of memory"),
+    }))
 }
 
 /// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.

@@ -91,7 +91,7 @@ fn a_signal_from_outside_is_no_zero_and_ones_own_is(setting: Setting) {
     grade_while_signalling(&mut setting.command(&place, &GRADE), "sleep", signal);
     let results = place.json("results/double/results.json");
     let found = ["victim", "kills-itself", "has-itself-ended", "pretends"].map(|id| tally(student(&results, id)));
-    assert_eq!(found, ["ungraded", "1 crashed", "1 crashed", "1 exit_code"]);
+    assert_eq!(found, ["ungraded", "1 crashed", "1 crashed", "1 crashed"]);
 }
 
 #[test]
