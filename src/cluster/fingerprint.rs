@@ -95,9 +95,15 @@ impl StudentsPrint {
 }
 
 fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<Vec<StudentsPrint>> {
-    let print = |student: &HandIn| {
+    let print_attempt = |student: &HandIn| {
         let mut work = Digester::new();
-        work.bytes(&student.id).value(&(&student.name, &student.aliases, student.arrival));
+        work.bytes(&student.id).value(&(
+            &student.name,
+            &student.aliases,
+            student.arrival,
+            &student.team,
+            &student.reply_to,
+        ));
         // The text of an error holds this machine's paths. Grading reports it.
         if let Ok(Opened { notes, broken_rules, files, program }) = student.open(rules) {
             work.files(&files).value(&(notes, broken_rules, program));
@@ -105,6 +111,7 @@ fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<V
         let adjusted = policy.apply(student, &[], Some(TRIAL_SCORE));
         StudentsPrint { submissions: work.finish(), adjustments: Digester::new().value(&adjusted).finish() }
     };
+    let print = |student: &HandIn| StudentsPrint::join(student.attempts().map(print_attempt));
     // A pool of its own, since the first use of the global one would fix its size before --jobs has.
     let readers = rayon::ThreadPoolBuilder::new().num_threads(READERS).build()?;
     Ok(readers.install(|| students.par_iter().map(print).collect()))

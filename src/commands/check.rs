@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use super::exit::{self, Exit};
 use super::start::{self, Running};
 use super::terminal;
+use crate::course::Assignment;
 use crate::intake::{self, HandIn};
 use crate::model::comparison::Compare;
 use crate::model::judgement::{Failure, Verdict};
@@ -58,9 +59,9 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn hand_in(&self) -> Result<HandIn> {
+    fn hand_in(&self, assignment: &Assignment) -> Result<HandIn> {
         match &self.student {
-            Some(id) => start::one_hand_in(&self.path, Some(id)),
+            Some(id) => start::one_hand_in(&self.path, Some(id), assignment),
             None => intake::read_one(&self.path),
         }
     }
@@ -82,14 +83,18 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, is_class.then_some(path))?;
     let mut session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
     session.suite.cases = select::cases(session.suite.cases, &arguments.case)?;
-    start::one_hand_in(path, arguments.student.as_deref())?;
+    start::one_hand_in(path, arguments.student.as_deref(), &session.assignment)?;
     let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
     let grader = session.grader(&Machine { cache, ..arguments.running.machine().for_work_at(path, is_class) })?;
     if !arguments.watch {
         return check(&grader, config, arguments);
     }
     let saved_files = || -> Option<Digest> {
-        Some(Digester::new().files(&arguments.hand_in().ok()?.open(&session.assignment.rules).ok()?.files).finish())
+        Some(
+            Digester::new()
+                .files(&arguments.hand_in(&session.assignment).ok()?.open(&session.assignment.rules).ok()?.files)
+                .finish(),
+        )
     };
     loop {
         let checked = saved_files();
@@ -129,7 +134,7 @@ fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> R
         }
         _ => {}
     };
-    let results = grader.grade(&[arguments.hand_in()?], Vec::new(), &Policy::default(), &on_event);
+    let results = grader.grade(&[arguments.hand_in(assignment)?], Vec::new(), &Policy::default(), &on_event);
     let student = results.students.first().context("the submission was lost")?;
     student.cases.iter().for_each(|run| print_once(&run.name, run.verdict, run.failure.as_deref(), run.cpu_ms));
     if arguments.json {

@@ -89,6 +89,11 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         "{} holds no submission; give a platform's download, or a folder with one entry for each student",
         submissions.display()
     );
+    assignment
+        .attempts
+        .settle(&mut class.entries, &assignment.rules)?
+        .iter()
+        .for_each(|warning| terminal::warn(warning));
     describe(&class, &policy, assignment.points, submissions);
     policy.adjustments.add_absent(&mut class.entries);
     if let Some(id) = &arguments.student {
@@ -123,11 +128,13 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let hunt = hunt.map(|(generator, count)| ClassHunt::new(generator, &grader.cases, count.get())).transpose()?;
 
     let progress = ClassProgress::new(grader.cases.len());
-    let mut results = grader.grade(&class.entries, class.ignored, &policy, &|event| progress.record(&event));
+    let attempts: Vec<HandIn> = class.entries.iter().flat_map(HandIn::separate_attempts).collect();
+    let mut results = grader.grade(&attempts, class.ignored, &policy, &|event| progress.record(&event));
+    let counted = results.keep_best_attempts(attempts);
     let (work, level) = (progress.finish(), results.setup.sandbox);
     if let Some(hunt) = &hunt {
         let folder = share.as_ref().map_or(&out, |share| &share.folder);
-        run_hunt(hunt, &mut results, &class.entries, arguments.student.is_none().then_some(folder))?;
+        run_hunt(hunt, &mut results, &counted, arguments.student.is_none().then_some(folder))?;
     }
     terminal::note(&format!("Did {work} in {:.1} s, at {level}", started.elapsed().as_secs_f64()));
     if let Some(share) = share {

@@ -65,7 +65,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         ensure!(is_free, "{} is in use; give --save a new folder, which becomes the case", folder.display());
     }
     let hand_in = match &arguments.student {
-        Some(id) => start::one_hand_in(&arguments.path, Some(id))?,
+        Some(id) => start::one_hand_in(&arguments.path, Some(id), assignment)?,
         None => intake::read_one(&arguments.path)?,
     };
     let machine = arguments.running.machine().for_work_at(&arguments.path, arguments.student.is_some());

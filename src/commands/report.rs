@@ -2,32 +2,47 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use super::exit::Exit;
 use super::terminal;
-use crate::report::gradebook::{self, Grade};
-use crate::report::{csv, findings, gradescope, html, junit, table};
+use crate::report::gradebook::{self, Filled, Grade, Request};
+use crate::report::{csv, feedback, feedback_zip, findings, gradescope, html, junit, table};
 use crate::results::{Results, Student};
+use crate::store::files;
 use crate::text::phrases::count;
 
-/// Print a results folder in another form
+/// Print a results folder in another form, or prepare it for a learning platform
 #[derive(Args)]
 #[command(after_help = "Examples:\n  grader report results/hw3 --format junit > junit.xml\n  \
-                        grader report results/hw3 --gradebook export.csv > import.csv")]
+                        grader report results/hw3 results/hw4 --gradebook export.csv > import.csv\n  \
+                        grader report results/hw3 --feedback-zip feedback.zip")]
 pub struct Arguments {
-    /// A folder that `grader grade` wrote, or its results.json
-    results: PathBuf,
+    /// A folder that `grader grade` wrote, or its results.json. Several can fill one gradebook
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
     /// The form to print
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     format: Format,
     /// Print this export of a platform's gradebook with the scores filled in
     #[arg(long, value_name = "FILE", conflicts_with = "format")]
     gradebook: Option<PathBuf>,
-    /// The heading of the gradebook's column to fill [default: the one named like the assignment]
+    /// The heading of the gradebook's column to fill, once for each RESULTS [default: the one named like the assignment]
     #[arg(long, value_name = "NAME", requires = "gradebook", conflicts_with = "format")]
-    column: Option<String>,
+    column: Vec<String>,
+    /// Fit the scores to the points that the gradebook gives each column
+    #[arg(long, requires = "gradebook", conflicts_with = "format")]
+    scale: bool,
+    /// Fill a row that has the right id even where its name or address differs
+    #[arg(long, requires = "gradebook", conflicts_with = "format")]
+    trust_ids: bool,
+    /// Also put each student's feedback in the empty "Feedback comments" cells of a Moodle worksheet
+    #[arg(long, requires = "gradebook", conflicts_with = "format")]
+    comments: bool,
+    /// Write the feedback as a zip that Canvas or Moodle takes back
+    #[arg(long, value_name = "FILE", conflicts_with = "format")]
+    feedback_zip: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -47,37 +62,106 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
-    let results = Results::read(&arguments.results)?;
-    if let Some(path) = &arguments.gradebook {
-        return fill_gradebook(&results, path, arguments.column.as_deref());
+    let is_gradebook_alone = arguments.gradebook.is_some() && arguments.feedback_zip.is_none();
+    ensure!(
+        arguments.results.len() == 1 || is_gradebook_alone,
+        "several results can only fill a gradebook; give one, or use --gradebook FILE without --feedback-zip"
+    );
+    let all = arguments.results.iter().map(|path| Results::read(path)).collect::<Result<Vec<_>>>()?;
+    let filled = arguments.gradebook.as_deref().map(|path| fill_gradebook(&all, path, arguments)).transpose()?;
+    if let Some(path) = &arguments.feedback_zip {
+        write_feedback_zip(&all[0], path)?;
     }
-    match arguments.format {
-        Format::Text => {
-            terminal::say(&(table::class_table(&results) + &findings::text(&results, &findings::find(&results))))
-        }
-        Format::Json => terminal::emit(|out| results.write_json(out))?,
-        Format::Csv => terminal::emit(|out| csv::write(&results, out))?,
-        Format::Html => terminal::emit(|out| html::write(&results, &findings::find(&results), out))?,
-        Format::Junit => terminal::emit(|out| junit::write(&results, out))?,
-        Format::Gradescope => {
-            gradescope::require_score(&results)?;
-            terminal::emit(|out| gradescope::write(&results, out))?;
-        }
+    match filled {
+        Some(filled) => print_gradebook(&all, &filled)?,
+        None if arguments.feedback_zip.is_none() => print(&all[0], arguments.format)?,
+        None => {}
     }
     Ok(Exit::Done)
 }
 
-fn fill_gradebook(results: &Results, path: &Path, column: Option<&str>) -> Result<Exit> {
-    let grade = |student: &Student| {
-        let Student { id, name, aliases, score, max_score, .. } = student;
-        Grade { id: id.clone(), name: name.clone(), aliases: aliases.clone(), score: *score, max_score: *max_score }
-    };
-    let grades: Vec<Grade> = results.students.iter().map(grade).collect();
+fn print(results: &Results, format: Format) -> Result<()> {
+    match format {
+        Format::Text => {
+            terminal::say(&(table::class_table(results) + &findings::text(results, &findings::find(results))))
+        }
+        Format::Json => terminal::emit(|out| results.write_json(out))?,
+        Format::Csv => terminal::emit(|out| csv::write(results, out))?,
+        Format::Html => terminal::emit(|out| html::write(results, &findings::find(results), out))?,
+        Format::Junit => terminal::emit(|out| junit::write(results, out))?,
+        Format::Gradescope => {
+            gradescope::require_score(results)?;
+            terminal::emit(|out| gradescope::write(results, out))?;
+        }
+    }
+    Ok(())
+}
+
+/// Fills one assignment after another, so the last of what is returned holds them all.
+fn fill_gradebook(all: &[Results], path: &Path, arguments: &Arguments) -> Result<Vec<Filled>> {
+    ensure!(
+        [0, all.len()].contains(&arguments.column.len()),
+        "give --column once for each of the results, in their order, or not at all"
+    );
     let file = std::fs::read(path).with_context(|| format!("cannot read the gradebook {}", path.display()))?;
-    let filled = gradebook::fill(&file, &results.assignment, column, &grades)
-        .with_context(|| format!("cannot fill the gradebook {}", path.display()))?;
-    terminal::emit(|out| Ok(out.write_all(&filled.bytes)?))?;
-    filled.remarks.iter().for_each(|remark| terminal::note(remark));
-    terminal::note(&format!("Filled {} in the column \"{}\"", count(filled.filled, "score"), filled.column));
-    Ok(Exit::Done)
+    let mut done: Vec<Filled> = Vec::new();
+    for (index, results) in all.iter().enumerate() {
+        let grade = |student: &Student| Grade {
+            id: student.id.clone(),
+            name: student.name.clone(),
+            aliases: student.aliases.clone(),
+            score: student.score,
+            max_score: student.max_score,
+            comment: arguments.comments.then(|| feedback::text(results, student)),
+        };
+        let request = Request {
+            assignment: &results.assignment,
+            column: arguments.column.get(index).map(String::as_str),
+            scale: arguments.scale,
+            trust_ids: arguments.trust_ids,
+            grades: &results.students.iter().map(grade).collect::<Vec<_>>(),
+        };
+        let filled = gradebook::fill(done.last().map_or(&file, |filled| &filled.bytes), request)
+            .with_context(|| format!("cannot fill the gradebook {} with {}", path.display(), results.assignment))?;
+        if let Some(earlier) = done.iter().position(|earlier| earlier.column == filled.column) {
+            let [first, second] = [earlier, index].map(|index| arguments.results[index].display());
+            bail!(
+                "{first} and {second} would both fill the column \"{}\" of {}; give each its own with --column, or \
+                 fill them one at a time",
+                filled.column,
+                path.display()
+            );
+        }
+        done.push(filled);
+    }
+    Ok(done)
+}
+
+fn print_gradebook(all: &[Results], done: &[Filled]) -> Result<()> {
+    terminal::emit(|out| Ok(out.write_all(done.last().map_or(&[], |filled| &filled.bytes))?))?;
+    for (results, filled) in all.iter().zip(done) {
+        let whose = if all.len() > 1 { format!("{}: ", results.assignment) } else { String::new() };
+        filled.remarks.iter().for_each(|remark| terminal::note(&format!("{whose}{remark}")));
+        let comments =
+            if filled.commented > 0 { format!(", and {}", count(filled.commented, "comment")) } else { String::new() };
+        terminal::note(&format!(
+            "Filled {} in the column \"{}\"{comments}",
+            count(filled.filled, "score"),
+            filled.column
+        ));
+    }
+    Ok(())
+}
+
+fn write_feedback_zip(results: &Results, path: &Path) -> Result<()> {
+    // A mistyped name could replace the download itself.
+    let is_free =
+        !path.exists() || path.is_file() && std::fs::File::open(path).is_ok_and(feedback_zip::is_feedback_zip);
+    ensure!(is_free, "{} exists and is no zip of feedback; give --feedback-zip another name", path.display());
+    let zip = feedback_zip::make(results).with_context(|| format!("cannot make {}", path.display()))?;
+    files::write_bytes(path, &zip.bytes)?;
+    zip.remarks.iter().for_each(|remark| terminal::note(remark));
+    let (reached, class) = (zip.reached, count(results.students.len(), "student"));
+    terminal::note(&format!("Wrote {} for {reached} of {class}. Upload it with {}", path.display(), zip.destination));
+    Ok(())
 }

@@ -42,7 +42,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let assignment = course.assignment(&arguments.assignment)?;
     let rules = &assignment.rules;
     let base = read::base(rules, arguments.base.as_deref())?;
-    let class = entries(&arguments.submissions, "student")?;
+    let mut class = entries(&arguments.submissions, "student")?;
+    assignment.attempts.settle_for_comparison(&mut class, rules)?.iter().for_each(|warning| terminal::warn(warning));
     let sources = match &arguments.sources {
         Some(path) => read::sources(&entries(path, "source")?, rules)?,
         None => Vec::new(),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::terminal;
-use crate::course::Course;
+use crate::course::{Assignment, Course};
 use crate::intake::{self, HandIn};
 use crate::sandbox::Level;
 use crate::session::{Machine, select};
@@ -66,14 +66,16 @@ impl Confining {
 }
 
 /// The work at `path`, or with `student` that student's work out of the class there.
-pub fn one_hand_in(path: &Path, student: Option<&str>) -> Result<HandIn> {
+pub fn one_hand_in(path: &Path, student: Option<&str>, assignment: &Assignment) -> Result<HandIn> {
     if let Some(id) = student {
-        return select::student(intake::read_class(path)?.entries, id);
+        let mut hand_in = select::student(intake::read_class(path)?.entries, id)?;
+        assignment.attempts.keep_latest_program(&mut hand_in, &assignment.rules);
+        return Ok(hand_in);
     }
     if let Ok(class) = intake::read_class(path) {
         // Two files of one program can look like a download by chance.
         ensure!(
-            class.layout == intake::Layout::Plain || class.entries.len() < 3,
+            class.layout == intake::DownloadKind::Plain || class.entries.len() < 3,
             "{} is a {} of {}. Run `grader grade` on it, or choose one with --student ID",
             path.display(),
             class.layout,

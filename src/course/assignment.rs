@@ -13,7 +13,7 @@ use super::file::{CourseProgram, Reference};
 use super::kattis::{self, Judging};
 use super::keys::{RunKeys, check_path};
 use super::tree::Tree;
-use crate::intake::{ProvidedFile, Rules};
+use crate::intake::{AttemptRules, ProvidedFile, Rules};
 use crate::model::case::Case;
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
@@ -78,6 +78,7 @@ pub struct Assignment {
     pub late: Option<LatePolicy>,
     #[serde(skip)]
     pub adjustments: Option<PathBuf>,
+    pub attempts: AttemptRules,
     pub release_hidden: bool,
     pub similarity_threshold: f64,
 }
@@ -153,7 +154,12 @@ impl Assignment {
             build_limits: limits(&keys.build_limits, Limits::TOOL).context("`build_limits`")?,
             stop_after_timeouts: keys.stop_after_timeouts,
             rule_penalty: keys.hand_in.penalty,
-            late: keys.late.clone(),
+            late: keys.late.clone().map(|late| late.out_of(points)),
+            attempts: AttemptRules {
+                counting: keys.attempts,
+                teams: keys.teams.as_ref().map(|path| tree.locate(path)),
+                arrivals: keys.arrivals.as_ref().map(|path| tree.locate(path)),
+            },
             adjustments: keys.adjustments.clone(),
             release_hidden: keys.release_hidden,
             similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::keys::with_run_keys;
 use super::values::{Size, Time, UpTo};
+use crate::intake::Counting;
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
@@ -43,6 +44,9 @@ with_run_keys! {
         pub provided: Option<Vec<PathBuf>>,
         pub enforced: Vec<PathBuf>,
         pub late: Option<LatePolicy>,
+        pub arrivals: Option<PathBuf>,
+        pub attempts: Counting,
+        pub teams: Option<PathBuf>,
         pub adjustments: Option<PathBuf>,
         pub release_hidden: bool,
         pub similarity: SimilarityKeys,

@@ -126,6 +126,7 @@ impl Course {
         for (name, keys) in &self.assignments {
             secrets.push(assignment::cases_folder(name, keys));
             secrets.extend(keys.adjustments.clone());
+            secrets.extend(keys.teams.iter().chain(&keys.arrivals).cloned());
             let programs = [&keys.generator, &keys.validator].into_iter().flatten();
             secrets.extend(programs.map(|program| program.source.clone()));
             if let Some(Reference::Source(source)) = &keys.reference {

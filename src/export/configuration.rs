@@ -9,8 +9,19 @@ use crate::model::language::Language;
 use crate::session::Session;
 
 /// These stay in the course. Every other key is copied as it is written, so a new setting reaches kits by itself.
-const STAFF_KEYS: &[&str] =
-    &["reference", "cases", "generator", "validator", "late", "adjustments", "release_hidden", "similarity"];
+const STAFF_KEYS: &[&str] = &[
+    "reference",
+    "cases",
+    "generator",
+    "validator",
+    "late",
+    "arrivals",
+    "attempts",
+    "teams",
+    "adjustments",
+    "release_hidden",
+    "similarity",
+];
 
 pub fn text(session: &Session<'_>, languages: &[&Language], audience: Audience) -> Result<String> {
     let Session { course, assignment, suite, .. } = session;

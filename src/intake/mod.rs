@@ -5,6 +5,7 @@
 //! the program among them.
 
 mod archive;
+mod attempts;
 mod blob;
 mod build_file;
 mod data;
@@ -33,8 +34,9 @@ mod supply;
 #[cfg(test)]
 pub mod tests;
 
-pub use download::{Class, Layout, read_class, read_one};
-pub use hand_in::{Arrival, HandIn};
+pub use attempts::{AttemptRules, Counting};
+pub use download::{Class, DownloadKind, read_class, read_one, worksheet};
+pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
 pub use opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 

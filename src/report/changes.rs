@@ -36,6 +36,8 @@ struct EarlierStudent {
     score: Option<Points>,
     adjustments: Vec<Adjustment>,
     digest: Option<Digest>,
+    attempt: Option<usize>,
+    team: Option<String>,
     cases: Vec<EarlierRun>,
 }
 
@@ -131,6 +133,8 @@ impl<'a> Regrade<'a> {
         let mut reasons = match (old.status, new.status) {
             (Status::Ungraded, now) if now != Status::Ungraded => vec!["was ungraded".into()],
             (was, Status::Ungraded) if was != Status::Ungraded => vec!["could not be graded this time".into()],
+            _ if old.digest != new.digest && old.team != new.team => vec!["changed team".into()],
+            _ if old.digest != new.digest && old.attempt != new.attempt => vec!["another attempt counts".into()],
             (Status::NoSubmission, now) if now != Status::NoSubmission => vec!["new submission".into()],
             _ if old.digest != new.digest && has_new_files => vec!["changed provided files, or submission".into()],
             _ if old.digest != new.digest => vec!["changed submission".into()],

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::shard::Stamp;
-use crate::intake::Arrival;
+use crate::intake::{Arrival, ReplyTo};
 use crate::model::case::ExitRule;
 use crate::model::comparison::Compare;
 use crate::model::judgement::{Failure, Verdict};
@@ -144,6 +144,13 @@ pub struct Student {
     /// Release 0.1 did not store it.
     #[serde(default)]
     pub arrival: Option<Arrival>,
+    /// Which of several attempts counts, from 1 in the order of arrival.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub team: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<ReplyTo>,
     /// Why the status is `ungraded`, or why the work was refused without a build.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,

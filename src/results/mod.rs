@@ -1,6 +1,7 @@
 //! `results.json`: all that is known of a graded class. Every report is made from it alone.
 
 mod assemble;
+mod best;
 mod document;
 mod file;
 mod replace;

@@ -49,5 +49,7 @@ impl File {
 /// What one student handed in, or one outside source.
 pub struct Work {
     pub id: String,
+    /// Teammates are not compared.
+    pub team: Option<String>,
     pub files: Vec<File>,
 }

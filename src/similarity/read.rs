@@ -19,7 +19,9 @@ const MAX_BASE_FILE_BYTES: u64 = 1 << 20;
 /// Also gives an error for each student whose files could not be read.
 pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Work>, Vec<anyhow::Error>) {
     entries.par_iter().partition_map(|entry| match entry.open(rules) {
-        Ok(opened) => rayon::iter::Either::Left(work(entry.id.clone(), opened.files, rules)),
+        Ok(opened) => {
+            rayon::iter::Either::Left(Work { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
+        }
         Err(error) => rayon::iter::Either::Right(error.context(format!("{} was not compared", entry.id))),
     })
 }
@@ -67,7 +69,7 @@ fn work(id: String, mut files: Files, rules: &Rules) -> Work {
     // A build file's project and a program's resources come with files that are no code.
     files.retain(|path, _| rules.is_for_build(path) || Syntax::of_file(path) != Syntax::Other);
     files.retain(|_, bytes| rules.provided.iter().all(|provided| provided.bytes != *bytes));
-    Work { id, files: files.iter().map(|(path, bytes)| File::new(path, bytes)).collect() }
+    Work { id, team: None, files: files.iter().map(|(path, bytes)| File::new(path, bytes)).collect() }
 }
 
 /// The assignment's provided files, and every text file at or under `path`.

@@ -39,7 +39,10 @@ impl Screening {
         let base = Base::new(base.iter().chain(editions.iter().map(|&(file, _)| file)));
         let mut warnings: Vec<_> = editions.into_iter().map(edition_warning).collect();
         let prints: Vec<_> = works.par_iter().map(|work| Fingerprint::new(&work.files, &base)).collect();
-        let pairs = score_pairs(&prints, count);
+        let mut pairs = score_pairs(&prints, count);
+        pairs.retain(
+            |pair| !matches!(pair.sides().map(|side| &works[side].team), [Some(one), Some(other)] if one == other),
+        );
         let mut closest = vec![None; works.len()];
         for (rank, pair) in pairs.iter().enumerate() {
             for side in pair.sides() {

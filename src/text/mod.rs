@@ -1,7 +1,9 @@
 //! Bytes that people or programs wrote, made into text.
 
+pub mod dates;
 pub mod decode;
 pub mod escape;
+pub mod names;
 pub mod phrases;
 pub mod sheet;
 pub mod source;

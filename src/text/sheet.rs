@@ -85,7 +85,10 @@ impl Sheet {
         let start = if declared.is_some() { first_line.len() } else { 0 };
         let reading = |delimiter| (delimiter, read_rows(&text, start, delimiter));
         let candidates = DELIMITERS.into_iter().filter(|delimiter| declared.is_none() && text.contains(*delimiter));
-        let best = candidates.map(reading).max_by_key(|(_, (rows, _))| regularity(rows));
+        let best = candidates.map(reading).max_by_key(|(_, (rows, open_quote))| {
+            let (count, width) = regularity(rows);
+            (open_quote.is_none() && count * 2 >= rows.len(), count, width)
+        });
         let (delimiter, (rows, open_quote)) = best.unwrap_or_else(|| reading(declared.unwrap_or(',')));
         if let Some(line) = open_quote {
             bail!("line {line} opens a quotation mark that is not closed at the end of its cell; mend that cell");

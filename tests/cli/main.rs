@@ -1,6 +1,7 @@
 //! Drives the real executable, as its users do.
 #![allow(clippy::unwrap_used)]
 
+mod attempts;
 mod cache;
 mod cases;
 mod check;
@@ -24,6 +25,7 @@ mod our_faults;
 mod platforms;
 mod released;
 mod reports;
+mod returning;
 mod right_programs;
 mod shards;
 mod shell_lines;

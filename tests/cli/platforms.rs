@@ -4,7 +4,7 @@ use std::io::{Cursor, Write};
 
 use crate::support::{Place, RIGHT, WRONG_ON_TWO};
 
-fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zipped(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, bytes) in entries {
         zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -23,7 +23,7 @@ fn messy_archive(program: &str) -> Vec<u8> {
     ])
 }
 
-fn canvas_gradebook(cells: [&str; 6]) -> String {
+pub fn canvas_gradebook(cells: [&str; 6]) -> String {
     let rows = [
         "\"Doe, Jane\",101,9001,jdoe,A",
         "\"Roe, Richard\",102,9002,rroe,A",
@@ -67,7 +67,7 @@ fn a_canvas_download_fills_its_gradebook() {
     assert_eq!(fill().tells("Changed").stdout, canvas_gradebook(["100", "85", "100", "", "", "66.67"]));
 }
 
-fn moodle_worksheet(cells: [&str; 4]) -> String {
+pub fn moodle_worksheet(cells: [&str; 4]) -> String {
     let people = [(201, "Jane Doe"), (202, "Richard Roe"), (203, "Ed Poe"), (204, "Kim Moe")];
     let row = |((id, name), cell)| {
         format!("\"Participant {id}\",\"{name}\",p{id}@example.edu,Submitted,{cell},100.00,Yes,-,-,\n")

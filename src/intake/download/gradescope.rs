@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::entry::Entry;
-use super::platforms::latest;
 use crate::intake::hand_in::{Arrival, HandIn};
 use crate::intake::limits::Stop;
+use crate::text::dates;
 use crate::text::decode::decode;
 
 pub const METADATA: &str = "submission_metadata.yml";
@@ -27,9 +27,7 @@ fn text(value: &Yaml) -> Option<String> {
 }
 
 fn arrival(record: &Yaml) -> Option<Arrival> {
-    let stamp = text(&record[":created_at"])?;
-    let joined = stamp.rsplit_once(' ').map(|(time, offset)| format!("{time}{offset}"));
-    joined.and_then(|stamp| stamp.parse().ok()).or_else(|| stamp.parse().ok()).map(Arrival::At)
+    dates::with_offset(&text(&record[":created_at"])?).map(Arrival::At)
 }
 
 /// Each member of a group gets the group's work.
@@ -47,7 +45,8 @@ pub fn students(entries: &[Entry]) -> Result<Vec<HandIn>> {
     for (folder, record) in records.iter().filter_map(|(key, record)| Some((key.as_str()?, record))) {
         let entry = folders.remove(folder);
         let nobody = vec![Yaml::Null];
-        for submitter in record[":submitters"].as_vec().filter(|list| !list.is_empty()).unwrap_or(&nobody) {
+        let submitters = record[":submitters"].as_vec().filter(|list| !list.is_empty()).unwrap_or(&nobody);
+        for submitter in submitters {
             let mut ids: Vec<String> = [":sid", ":email"].iter().filter_map(|key| text(&submitter[*key])).collect();
             ids.extend(ids.is_empty().then(|| folder.into()));
             // Members of one group who have no id are still different people.
@@ -57,6 +56,7 @@ pub fn students(entries: &[Entry]) -> Result<Vec<HandIn>> {
                 id: ids.remove(0),
                 aliases: ids,
                 name,
+                team: (submitters.len() > 1).then(|| folder.into()),
                 arrival: arrival(record).unwrap_or_default(),
                 items: entry.map(work).unwrap_or_default(),
                 doubt: entry.is_none().then(|| format!("{METADATA} lists {folder}, which is not in the export")),
@@ -70,5 +70,5 @@ pub fn students(entries: &[Entry]) -> Result<Vec<HandIn>> {
         notes: vec![format!("{METADATA} does not say whose work this is.")],
         ..HandIn::default()
     });
-    Ok(students.into_values().filter_map(latest).chain(unlisted).collect())
+    Ok(students.into_values().filter_map(HandIn::of_attempts).chain(unlisted).collect())
 }

@@ -4,6 +4,7 @@ mod entry;
 mod gradescope;
 mod names;
 mod platforms;
+pub mod worksheet;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -20,7 +21,7 @@ use crate::text::escape::one_line;
 
 #[derive(Debug)]
 pub struct Class {
-    pub layout: Layout,
+    pub layout: DownloadKind,
     /// Sorted by id, and no two share one.
     pub entries: Vec<HandIn>,
     /// Each entry that belongs to no student, and why.
@@ -28,7 +29,7 @@ pub struct Class {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum DownloadKind {
     Plain,
     Canvas,
     Moodle,
@@ -37,7 +38,7 @@ pub enum Layout {
     Gradescope,
 }
 
-impl fmt::Display for Layout {
+impl fmt::Display for DownloadKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Plain => "folder of submissions",
@@ -50,7 +51,7 @@ impl fmt::Display for Layout {
     }
 }
 
-impl Layout {
+impl DownloadKind {
     fn of(entries: &[Entry]) -> Self {
         if entries.iter().any(|entry| entry.name == gradescope::METADATA) {
             return Self::Gradescope;
@@ -62,6 +63,7 @@ impl Layout {
             let others = work().filter(|entry| !layout.fits(entry) && looks_like_work(entry));
             fitting.count() >= others.count().max(1)
                 && (*layout != Self::Canvas || platforms::canvas_ids_are_distinct(entries))
+                && (*layout != Self::Blackboard || platforms::blackboard_has_one_word(entries))
         };
         [Self::Moodle, Self::Blackboard, Self::Brightspace, Self::Canvas]
             .into_iter()
@@ -125,15 +127,15 @@ pub fn read_class(path: &Path) -> Result<Class> {
 fn sort_out(top: &Entry) -> Result<Class> {
     let mut ignored = Vec::new();
     let entries = unwrap(top, &mut ignored)?;
-    let layout = Layout::of(&entries);
+    let layout = DownloadKind::of(&entries);
     let (fitting, others): (Vec<Entry>, Vec<Entry>) = entries.into_iter().partition(|entry| layout.fits(entry));
     let mut students = match layout {
-        Layout::Plain => Vec::new(),
-        Layout::Canvas => platforms::canvas(&fitting),
-        Layout::Moodle => platforms::moodle(&fitting),
-        Layout::Blackboard => platforms::blackboard(&fitting),
-        Layout::Brightspace => platforms::brightspace(&fitting),
-        Layout::Gradescope => gradescope::students(&fitting)?,
+        DownloadKind::Plain => Vec::new(),
+        DownloadKind::Canvas => platforms::canvas(&fitting),
+        DownloadKind::Moodle => platforms::moodle(&fitting),
+        DownloadKind::Blackboard => platforms::blackboard(&fitting),
+        DownloadKind::Brightspace => platforms::brightspace(&fitting),
+        DownloadKind::Gradescope => gradescope::students(&fitting)?,
     };
     let mut full_names = vec![None; students.len()];
     for entry in others {
@@ -142,7 +144,7 @@ fn sort_out(top: &Entry) -> Result<Class> {
             continue;
         }
         let mut student = plain(&entry);
-        if layout != Layout::Plain {
+        if layout != DownloadKind::Plain {
             student.notes.push(format!("{} is not named like the rest of the {layout}.", entry.name));
         }
         students.push(student);
@@ -165,7 +167,7 @@ fn unwrap(top: &Entry, ignored: &mut Vec<String>) -> Result<Vec<Entry>> {
     for depth in 0..2 {
         let [only] = &entries[..] else { break };
         let may_wrap = only.is_folder || paths::extension(&only.name) == "zip";
-        if !may_wrap || Layout::of(&entries) != Layout::Plain {
+        if !may_wrap || DownloadKind::of(&entries) != DownloadKind::Plain {
             break;
         }
         let mut skipped = Vec::new();
@@ -176,7 +178,7 @@ fn unwrap(top: &Entry, ignored: &mut Vec<String>) -> Result<Vec<Entry>> {
         let is_one_program = inner.iter().any(is_part_of_program) || inner.len() == 1 && !is_named_like_class;
         let is_zipped_class = depth == 0 && !top.is_folder && only.is_folder && !is_one_program;
         let wraps_export = matches!(&inner[..], [folder] if folder.name.ends_with("_export"));
-        if !is_zipped_class && !wraps_export && Layout::of(&inner) == Layout::Plain {
+        if !is_zipped_class && !wraps_export && DownloadKind::of(&inner) == DownloadKind::Plain {
             break;
         }
         ignored.extend(skipped);
@@ -191,7 +193,7 @@ fn is_part_of_program(entry: &Entry) -> bool {
         && (kinds::among("main makefile", paths::stem(name)) || kinds::among("h hpp", paths::extension(name)))
 }
 
-fn why_ignored(entry: &Entry, layout: Layout) -> Option<String> {
+fn why_ignored(entry: &Entry, layout: DownloadKind) -> Option<String> {
     let holds_results = |entry: &Entry| {
         entry.is_folder
             && entry.children(&mut Vec::new()).is_ok_and(|inner| inner.iter().any(|file| file.name == "results.json"))
@@ -201,7 +203,7 @@ fn why_ignored(entry: &Entry, layout: Layout) -> Option<String> {
         (holds_results(entry) || inner.iter().any(holds_results)).then(|| "the results of an earlier run".into())
     } else if looks_like_work(entry) {
         None
-    } else if layout != Layout::Plain {
+    } else if layout != DownloadKind::Plain {
         Some(format!("not named like a submission in a {layout}"))
     } else {
         let is_about_class = paths::stem(&entry.name).eq_ignore_ascii_case("readme")

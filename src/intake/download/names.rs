@@ -2,6 +2,8 @@
 
 use jiff::civil::DateTime;
 
+use crate::text::dates;
+
 fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -49,18 +51,20 @@ pub struct Moodle<'a> {
     pub file: Option<&'a str>,
 }
 
-/// `NAME_PARTICIPANT_assignsubmission_PLUGIN[_FILE]`.
+/// `NAME_NUMBER_assignsubmission_PLUGIN[_FILE]`. The group of those who are in no group has no number.
 pub fn moodle(entry: &str) -> Option<Moodle<'_>> {
     let (head, tail) = entry.split_once("_assignsubmission_")?;
-    let (name, id) = head.rsplit_once('_').filter(|(_, id)| is_number(id))?;
+    let (name, id) = head.rsplit_once('_').filter(|(_, id)| is_number(id)).unwrap_or((head, head));
     let (plugin, file) = tail.split_once('_').unwrap_or((tail, ""));
-    Some(Moodle { name, id, file: (plugin == "file").then_some(file) })
+    (!id.is_empty()).then_some(Moodle { name, id, file: (plugin == "file").then_some(file) })
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Blackboard<'a> {
     /// Both may hold underscores, so one name alone does not say where the title ends.
     pub title_and_user: &'a str,
+    /// `attempt`, in the course's language.
+    pub word: &'a str,
     pub time: DateTime,
     /// Absent for the receipt.
     pub file: Option<&'a str>,
@@ -68,11 +72,13 @@ pub struct Blackboard<'a> {
 
 /// `TITLE_USER_attempt_TIMESTAMP_FILE`, or `TITLE_USER_attempt_TIMESTAMP.txt`.
 pub fn blackboard(entry: &str) -> Option<Blackboard<'_>> {
-    entry.match_indices("_attempt_").find_map(|(at, anchor)| {
-        let (stamp, rest) = entry.get(at + anchor.len()..)?.split_at_checked("2026-10-04-23-41-07".len())?;
+    entry.match_indices("_2").find_map(|(at, _)| {
+        let (stamp, rest) = entry.get(at + 1..)?.split_at_checked("2026-10-04-23-41-07".len())?;
         let time = DateTime::strptime("%Y-%m-%d-%H-%M-%S", stamp).ok()?;
         let file = if rest == ".txt" { None } else { Some(rest.strip_prefix('_')?) };
-        Some(Blackboard { title_and_user: entry.get(..at)?, time, file })
+        let (title_and_user, word) = entry.get(..at)?.rsplit_once('_')?;
+        let is_word = word.contains(char::is_alphabetic) && !word.contains(char::is_numeric);
+        (is_word && !title_and_user.is_empty()).then_some(Blackboard { title_and_user, word, time, file })
     })
 }
 
@@ -81,7 +87,7 @@ pub struct Brightspace<'a> {
     pub id: &'a str,
     pub name: String,
     pub stamp: &'a str,
-    /// Absent where the stamp is not in English.
+    /// Absent where the stamp is in a language that we do not read.
     pub time: Option<DateTime>,
     /// Empty for a folder.
     pub file: String,
@@ -99,13 +105,8 @@ pub fn brightspace(entry: &str) -> Option<Brightspace<'_>> {
 }
 
 fn brightspace_time(stamp: &str) -> Option<DateTime> {
-    let words: Vec<&str> =
-        stamp.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()).collect();
-    let [first, second, year, clock, half @ ..] = &words[..] else { return None };
-    let (month, day) = if is_number(first) { (second, first) } else { (first, second) };
-    let clock = clock.replace([':', '_'], "");
-    let text = format!("{} {day} {year} {clock:0>4}{}", month.get(..3)?, half.concat());
-    DateTime::strptime(if half.is_empty() { "%b %d %Y %H%M" } else { "%b %d %Y %I%M%p" }, text).ok()
+    let (date, time) = dates::parse(stamp).ok()?;
+    Some(date.to_datetime(time?))
 }
 
 #[cfg(test)]
@@ -148,9 +149,9 @@ mod tests {
         }
 
         #[test]
-        fn blackboard_names_round_trip(head in "(HW_|_attempt_|3| ){1,4}_[a-z_]{1,6}", time in times(), file in FILE) {
-            let entry = format!("{head}_attempt_{}_{file}", time.strftime("%Y-%m-%d-%H-%M-%S"));
-            prop_assert_eq!(blackboard(&entry), Some(Blackboard { title_and_user: &head, time, file: Some(&file) }));
+        fn blackboard_names_round_trip(head in "(HW_|_attempt_|3| ){1,4}_[a-z_]{1,6}", word in "attempt|poging|försök|尝试", time in times(), file in FILE) {
+            let entry = format!("{head}_{word}_{}_{file}", time.strftime("%Y-%m-%d-%H-%M-%S"));
+            prop_assert_eq!(blackboard(&entry), Some(Blackboard { title_and_user: &head, word: &word, time, file: Some(&file) }));
         }
 
         #[test]

@@ -6,10 +6,12 @@ use jiff::civil::DateTime;
 
 use super::entry::Entry;
 use super::names;
-use crate::intake::hand_in::{Arrival, HandIn, Origin};
+use crate::intake::hand_in::{Arrival, HandIn, Origin, ReplyTo};
+use crate::intake::{kinds, paths};
 use crate::text::decode::decode;
 
 const LONGEST_RECEIPT: u64 = 1 << 20;
+const ATTEMPT: &str = "attempt poging versuch tentative intento tentativa tentativo försök forsøk forsøg";
 const TYPED_TEXT: &str = "Typed text or a link was handed in, which is not graded. Upload the program as a file.";
 
 fn named(id: &str, name: &str) -> HandIn {
@@ -34,11 +36,28 @@ pub fn canvas(entries: &[Entry]) -> Vec<HandIn> {
             student.arrival = Arrival::Late;
         }
         match parsed.upload {
-            Some((_, file)) => student.items.extend(entry.items_as(file)),
+            Some((attachment, file)) => {
+                student.items.extend(entry.items_as(file));
+                if !matches!(student.reply_to, Some(ReplyTo::Canvas { is_text: true, .. })) {
+                    student.reply_to = Some(canvas_reply(&parsed, attachment, file));
+                }
+            }
             None => student.notes.push(TYPED_TEXT.into()),
         }
     }
     students.into_values().collect()
+}
+
+/// Canvas takes the first two numbers in a name for the ids, or else the two parts after `anon`.
+fn canvas_reply(parsed: &names::Canvas, attachment: u64, file: &str) -> ReplyTo {
+    let name = parsed.name.replace('_', "");
+    let name = match &*name {
+        "" if parsed.name.is_empty() => "anon",
+        name if name == "anon" || !name.contains(char::is_alphabetic) => "student",
+        name => name,
+    };
+    let is_text = kinds::named_like_source(file) || kinds::among("txt md", paths::extension(file));
+    ReplyTo::Canvas { prefix: format!("{name}_{}_{attachment}", parsed.id), file: file.into(), is_text }
 }
 
 pub fn moodle(entries: &[Entry]) -> Vec<HandIn> {
@@ -46,6 +65,9 @@ pub fn moodle(entries: &[Entry]) -> Vec<HandIn> {
     for (parsed, entry) in entries.iter().filter_map(|entry| Some((names::moodle(&entry.name)?, entry))) {
         let name = if parsed.name == "Participant" { "" } else { parsed.name };
         let student = students.entry((parsed.id, parsed.name)).or_insert_with(|| named(parsed.id, name));
+        // Moodle splits the name of a returned file at each underscore, and needs the number.
+        let prefix = format!("{}_{}", parsed.name.replace('_', " "), parsed.id);
+        student.reply_to = (parsed.id != parsed.name).then_some(ReplyTo::Moodle { prefix });
         match parsed.file {
             Some(file) => student.items.extend(entry.items_as(file)),
             None => student.notes.push(TYPED_TEXT.into()),
@@ -54,31 +76,8 @@ pub fn moodle(entries: &[Entry]) -> Vec<HandIn> {
     students.into_values().collect()
 }
 
-/// The latest of a student's attempts, with a note of the others.
-pub fn latest(mut attempts: Vec<HandIn>) -> Option<HandIn> {
-    attempts.sort_by_key(|attempt| match attempt.arrival {
-        Arrival::At(time) => (Some(time), None),
-        Arrival::AtLocal(time) => (None, Some(time)),
-        _ => (None, None),
-    });
-    let is_undated = attempts.iter().any(|attempt| attempt.arrival == Arrival::Unknown);
-    let mut last = attempts.pop()?;
-    let count = attempts.len() + 1;
-    if count > 1 && is_undated {
-        let why =
-            format!("the dates of the {count} attempts cannot be read; remove all but the latest from the download");
-        last.doubt = Some(why);
-    } else if count > 1 {
-        last.notes.push(format!("Of {count} attempts, the latest counts."));
-        if last.items.is_empty() && attempts.iter().any(|attempt| !attempt.items.is_empty()) {
-            last.notes.push("The latest attempt has no file, though an earlier one has.".into());
-        }
-    }
-    Some(last)
-}
-
-fn latest_of_each<K, T>(students: BTreeMap<K, BTreeMap<T, HandIn>>) -> Vec<HandIn> {
-    students.into_values().filter_map(|attempts| latest(attempts.into_values().collect())).collect()
+fn with_attempts<K, T>(students: BTreeMap<K, BTreeMap<T, HandIn>>) -> Vec<HandIn> {
+    students.into_values().filter_map(|attempts| HandIn::of_attempts(attempts.into_values().collect())).collect()
 }
 
 pub fn brightspace(entries: &[Entry]) -> Vec<HandIn> {
@@ -89,13 +88,13 @@ pub fn brightspace(entries: &[Entry]) -> Vec<HandIn> {
         let attempts = students.entry((parsed.id, parsed.name.clone())).or_default();
         attempts.entry(parsed.stamp).or_insert_with(new).items.extend(entry.items_as(&parsed.file));
     }
-    latest_of_each(students)
+    with_attempts(students)
 }
 
 /// What a Blackboard receipt says, read by its shape because its words follow the course's language.
 #[derive(Default)]
 struct Receipt {
-    /// The full name and the user name.
+    /// The full name, which may be missing, and the user name.
     student: Option<(String, String)>,
     /// The name that a file was uploaded under, by its name in the download.
     originals: BTreeMap<String, String>,
@@ -104,14 +103,25 @@ struct Receipt {
 impl Receipt {
     fn read(entry: &Entry) -> Option<Self> {
         let text = decode(&entry.file()?.read(LONGEST_RECEIPT).ok()?).text;
-        let values: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once(':')?.1.trim())).collect();
-        let student = values.first().and_then(|value| value.strip_suffix(')')?.rsplit_once('('));
+        let values: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once([':', '：'])?.1.trim())).collect();
+        let student = values.first().and_then(|value| value.strip_suffix([')', '）'])?.rsplit_once(['(', '（']));
         let pairs = values.windows(2).filter(|pair| names::blackboard(pair[1]).is_some());
         Some(Self {
-            student: student.map(|(name, user)| (name.trim().into(), user.into())),
+            student: student
+                .or(values.first().map(|user| ("", *user)))
+                .map(|(name, user)| (name.trim().into(), user.into())),
             originals: pairs.map(|pair| (pair[1].into(), pair[0].into())).collect(),
         })
     }
+}
+
+/// Any name with a time in it can fit Blackboard's pattern, but most of a download's have the same word before the
+/// time. A word that we do not know must also come with a receipt.
+pub fn blackboard_has_one_word(entries: &[Entry]) -> bool {
+    let parsed: Vec<_> = entries.iter().filter_map(|entry| names::blackboard(&entry.name)).collect();
+    let is_vouched = |name: &&names::Blackboard| name.file.is_none() || kinds::among(ATTEMPT, name.word);
+    let words: BTreeSet<&str> = parsed.iter().filter(is_vouched).map(|name| name.word).collect();
+    words.iter().any(|word| parsed.iter().filter(|name| name.word == *word).count() * 2 > parsed.len())
 }
 
 pub fn blackboard(entries: &[Entry]) -> Vec<HandIn> {
@@ -138,7 +148,7 @@ pub fn blackboard(entries: &[Entry]) -> Vec<HandIn> {
             attempt.items.extend(entry.items_as(original.map_or(file, String::as_str)));
         }
     }
-    latest_of_each(students)
+    with_attempts(students)
 }
 
 /// The longest start that all the names share and that ends in an underscore.

@@ -36,7 +36,7 @@ fn every_entry_of_a_plain_class_is_accounted_for() {
         ("results/hw3/results.json", b"{}"),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class)), (Layout::Plain, vec!["build", "s.01", "s02", "s03", "s04.pdf"]));
+        assert_eq!((class.layout, ids(class)), (DownloadKind::Plain, vec!["build", "s.01", "s02", "s03", "s04.pdf"]));
         assert_eq!(class.ignored.len(), 3);
         assert_eq!(
             [0, 1, 2, 3].map(|index| work(class, index).sources().main.clone()),
@@ -76,7 +76,7 @@ fn canvas() {
         ("notes.txt", b"x"),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class)), (Layout::Canvas, vec!["11", "12", "13", "14"]));
+        assert_eq!((class.layout, ids(class)), (DownloadKind::Canvas, vec!["11", "12", "13", "14"]));
         assert_eq!([class.entries[0].arrival, class.entries[1].arrival], [Arrival::OnTime, Arrival::Late]);
         assert_eq!(work(class, 0).names(), ["Stack.h", "main.cpp", "part-1.h"]);
         assert_eq!(work(class, 1).names(), ["a.c"]);
@@ -102,9 +102,10 @@ fn moodle() {
         ("Poe_23_assignsubmission_file_my_c.c", MAIN),
         ("Poe_23_assignsubmission_onlinetext_/onlinetext.html", b"<p>"),
         ("Participant_24_assignsubmission_file/d.c", MAIN),
+        ("Default group_assignsubmission_file/e.c", MAIN),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class)), (Layout::Moodle, vec!["21", "22", "23", "24"]));
+        assert_eq!((class.layout, ids(class)), (DownloadKind::Moodle, vec!["21", "22", "23", "24", "Default group"]));
         assert_eq!([0, 1, 2, 3].map(|index| work(class, index).names().concat()), ["a.c", "b.c", "my_c.c", "d.c"]);
         assert_eq!([class.entries[0].name.as_deref(), class.entries[3].name.as_deref()], [Some("Zoë: Doe"), None]);
     });
@@ -120,12 +121,26 @@ fn blackboard() {
         ("HW_3_j_roe_attempt_2026-10-03-10-00-00.txt", b""),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class)), (Layout::Blackboard, vec!["j_doe", "j_roe"]));
+        assert_eq!((class.layout, ids(class)), (DownloadKind::Blackboard, vec!["j_doe", "j_roe"]));
         assert_eq!(class.entries[0].arrival, Arrival::AtLocal(date(2026, 10, 5).at(1, 0, 0, 0)));
         assert_eq!(work(class, 0).names(), ["my list.c"]);
-        work(class, 0).assert_noted("Of 2 attempts");
+        assert_eq!(class.entries[0].attempts().count(), 2);
         assert!(matches!(work(class, 1).program, Err(Refusal::Empty(_))));
     });
+}
+
+#[test]
+fn blackboard_in_any_language() {
+    for (word, receipt) in [("poging", "Naam: s_1\n"), ("尝试", "名称：王伟（s_1）\n")] {
+        let names = [("s_1", ".txt"), ("s_1", "_a.c"), ("s_2", "_a.c")];
+        let names = names.map(|(user, end)| format!("HW3_{user}_{word}_2026-10-04-23-41-07{end}"));
+        in_every_form(&[(&names[0], receipt.as_bytes()), (&names[1], MAIN), (&names[2], MAIN)], |class| {
+            assert_eq!((class.layout, ids(class)), (DownloadKind::Blackboard, vec!["s_1", "s_2"]));
+            assert_eq!(class.entries[1].arrival, Arrival::AtLocal(date(2026, 10, 4).at(23, 41, 7, 0)));
+        });
+    }
+    let dated: &FileList = &[("jo_doe_2026-10-04-23-41-07_a.c", MAIN), ("jo_roe_2026-10-04-23-41-07_a.c", MAIN)];
+    in_every_form(dated, |class| assert_eq!((class.layout, class.entries.len()), (DownloadKind::Plain, 2)));
 }
 
 #[test]
@@ -139,10 +154,13 @@ fn brightspace() {
         ("index.html", b"<p>"),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class), class.ignored.len()), (Layout::Brightspace, vec!["31", "32", "33"], 1));
+        assert_eq!(
+            (class.layout, ids(class), class.ignored.len()),
+            (DownloadKind::Brightspace, vec!["31", "32", "33"], 1)
+        );
         assert_eq!(class.entries[0].arrival, Arrival::AtLocal(date(2026, 10, 10).at(0, 3, 0, 0)));
         assert_eq!([0, 1].map(|index| work(class, index).names().concat()), ["new - 2.c", "b.c"]);
-        assert!(class.entries[2].open(&any_language()).unwrap_err().to_string().contains("dates"));
+        assert_eq!(class.entries[2].arrival, Arrival::AtLocal(date(2026, 8, 6).at(9, 3, 0, 0)));
     });
 }
 
@@ -158,7 +176,10 @@ fn gradescope() {
         ("assignment_7_export/submission_3/c.c", MAIN),
     ];
     in_every_form(files, |class| {
-        assert_eq!((class.layout, ids(class)), (Layout::Gradescope, vec!["0041", "r@example.edu", "submission_3"]));
+        assert_eq!(
+            (class.layout, ids(class)),
+            (DownloadKind::Gradescope, vec!["0041", "r@example.edu", "submission_3"])
+        );
         assert_eq!(class.entries[0].aliases, ["j@example.edu"]);
         assert_eq!(class.entries[0].arrival, Arrival::At("2026-10-05T03:41:07.12Z".parse().unwrap()));
         assert_eq!([0, 1, 2].map(|index| work(class, index).names().concat()), ["a.c", "b.c", "c.c"]);

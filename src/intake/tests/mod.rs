@@ -1,6 +1,7 @@
 //! Whole submissions and downloads, through the module's public functions.
 
 mod archives;
+mod attempts;
 mod layouts;
 mod messes;
 mod programs;
@@ -12,7 +13,7 @@ use std::path::Path;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use super::download::Layout;
+use super::download::DownloadKind;
 use super::item::Item;
 use super::*;
 use crate::model::language::Language;

@@ -4,4 +4,4 @@ mod folder;
 mod letter;
 
 pub use folder::{file_names, write_all};
-pub use letter::{account, adjustments, circumstances, counterexample, groups, instability, is_disclosed};
+pub use letter::{account, adjustments, circumstances, counterexample, groups, instability, is_disclosed, text};

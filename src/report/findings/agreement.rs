@@ -34,7 +34,11 @@ pub fn same_mistakes(results: &Results) -> Vec<Finding> {
         }
         groups.entry(signature.finish()).or_default().push(index);
     }
-    let mut groups: Vec<Vec<usize>> = groups.into_values().filter(|group| group.len() > 1).collect();
+    // Teammates share their mistakes by design.
+    let team = |index: usize| results.students[index].team.as_ref();
+    let has_strangers =
+        |group: &Vec<usize>| group[1..].iter().any(|&other| team(other).is_none() || team(other) != team(group[0]));
+    let mut groups: Vec<Vec<usize>> = groups.into_values().filter(has_strangers).collect();
     groups.sort_by_key(|group| (Reverse(group.len()), group.first().copied()));
     let finding = |students: Vec<usize>| {
         let first = results.students.get(*students.first()?)?;

@@ -1,33 +1,34 @@
-//! Pairs submissions with rows, and only where neither has a rival.
+//! Pairs submissions with rows, but only where neither has a rival and nothing in the row contradicts the pair.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Grade;
-use super::table::{Platform, Table, participant};
-use crate::text::sheet::{Row, words};
+use super::grade::Grade;
+use super::table::{Platform, Table};
+use crate::intake::worksheet::{group_key, participant};
+use crate::text::names::{self, Likeness};
+use crate::text::sheet::Row;
 
 /// Rows and submissions go by their place in their lists.
 #[derive(Debug, Default)]
 pub struct Matching {
-    /// The submission of each row that has one.
+    /// The submission of each row that has one. A group's submission has several rows.
     pub pairs: BTreeMap<usize, usize>,
     /// The rows of each submission that fits several, or that shares its row with another.
     pub contested: BTreeMap<usize, BTreeSet<usize>>,
-    /// The submissions that were paired by the student's name.
-    pub by_name: Vec<usize>,
+    /// For a submission, a row that has its id but is someone else's.
+    pub contradicted: BTreeMap<usize, usize>,
+    /// How many submissions were paired by the student's name.
+    pub by_name: usize,
 }
 
 /// A row's ids, without the wrapping that its platform gives them.
 pub fn row_ids<'a>(table: &Table, row: &'a Row, columns: &[usize]) -> Vec<&'a str> {
+    let participants = table.worksheet().map(|worksheet| worksheet.participant);
     let id = |&column: &usize| match row.get(column) {
-        cell if table.participants == Some(column) => participant(cell).unwrap_or(cell),
+        cell if participants == Some(column) => participant(cell).map_or(cell, |(_, number)| number),
         cell => cell.trim_start_matches(['#', '\'']),
     };
     columns.iter().map(id).filter(|id| !id.is_empty()).collect()
-}
-
-fn grade_ids(grade: &Grade) -> impl Iterator<Item = &str> {
-    std::iter::once(&grade.id).chain(&grade.aliases).map(String::as_str)
 }
 
 /// An id without what spreadsheets and people change: letter case, leading zeros and a `.0`.
@@ -37,89 +38,141 @@ fn loosely(id: &str) -> String {
 }
 
 /// For a roster whose headings tell nothing: the column that holds the most of the submissions' ids.
-/// A few could be scores that look like ids by chance, so it takes half.
+/// A few scores could look like ids by chance, so half of the ids must be there.
 pub fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Option<usize> {
-    let ids: BTreeSet<String> = grades.iter().flat_map(grade_ids).map(loosely).collect();
+    let ids: BTreeSet<String> = grades.iter().flat_map(Grade::ids).map(loosely).collect();
     let hits = |column: usize| {
         let values: BTreeSet<String> = table.rows.iter().map(|row| loosely(row.get(column))).collect();
         values.intersection(&ids).count()
     };
-    (0..table.headings.width())
-        .rev()
-        .filter(|&column| {
-            table.platform == Platform::Roster
-                && column != target
-                && hits(column) * 2 >= grades.len().min(table.rows.len()).max(1)
-        })
-        .max_by_key(|&column| hits(column))
+    let is_enough = |column: usize| hits(column) * 2 >= grades.len().min(table.rows.len()).max(1);
+    let columns = (0..table.headings.width()).rev().filter(|&column| table.is_free_form() && column != target);
+    columns.filter(|&column| is_enough(column)).max_by_key(|&column| hits(column))
+}
+
+/// Whether a row that has one of a submission's ids is someone else's all the same. Numbers of different kinds, such as
+/// a group's and a participant's, are often equal by chance.
+fn contradicts(table: &Table, row: &Row, ids: &[&str], grade: &Grade, has_groups: bool) -> bool {
+    let name = table.name(row);
+    let is_only_an_id = grade.ids().any(|id| id.eq_ignore_ascii_case(&name));
+    // Under blind marking, Moodle's download has its word for a participant in place of each name.
+    let word = table.worksheet().and_then(|worksheet| participant(row.get(worksheet.participant)));
+    let is_blind = word.is_some_and(|(word, _)| group_key(word) == group_key(grade.name()));
+    // Canvas's download has a group's name in place of the name of the member whose id it gives.
+    let is_canvas_group = matches!(table.platform, Platform::Canvas { id } if row.get(id) == grade.id)
+        && ["team", "group", "grup", "groep"].iter().any(|word| grade.name().contains(word));
+    match names::compare(&name, grade.name()) {
+        _ if is_only_an_id || is_blind || is_canvas_group => false,
+        Likeness::Alike => false,
+        Likeness::Different => true,
+        Likeness::Unknown => {
+            let (ours, theirs) = (addresses(grade.ids()), addresses(ids.iter().copied()));
+            has_groups && grade.name.is_some() || !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs)
+        }
+    }
+}
+
+fn addresses<'a>(ids: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
+    ids.filter(|id| id.contains('@')).map(str::to_lowercase).collect()
 }
 
 impl Matching {
-    pub fn new(table: &Table, id_columns: &[usize], grades: &[Grade]) -> Self {
+    pub fn new(table: &Table, id_columns: &[usize], grades: &[Grade], trust_ids: bool) -> Self {
         let mut matching = Self::default();
-        let ids = |row| row_ids(table, row, id_columns).into_iter();
+        let ids = |row| row_ids(table, row, id_columns);
+        let groups =
+            table.worksheet().and_then(|worksheet| worksheet.group(table.rows, grades.iter().map(Grade::name)));
+        let row_groups: Vec<String> =
+            groups.iter().flat_map(|&column| table.rows.iter().map(move |row| group_key(row.get(column)))).collect();
+        let grade_groups: Vec<Option<String>> = grades
+            .iter()
+            .map(|grade| Some(group_key(grade.name())).filter(|key| !key.is_empty() && row_groups.contains(key)))
+            .collect();
+        // A group's number is no participant's.
+        let own_ids = |index: usize| grades[index].ids().filter(|_| grade_groups[index].is_none()).collect::<Vec<_>>();
+        // A group's number, and the number in Brightspace's download, are known not to be the row's id.
+        let trust_ids = trust_ids && groups.is_none() && !matches!(table.platform, Platform::Brightspace);
+        let is_contradicted = |row: usize, grade: usize| {
+            !trust_ids && contradicts(table, &table.rows[row], &ids(&table.rows[row]), &grades[grade], groups.is_some())
+        };
         matching.pair(
-            table.rows.iter().map(|row| ids(row).map(String::from).collect()),
-            grades.iter().map(|grade| grade_ids(grade).map(String::from).collect()),
+            table.rows.iter().map(|row| ids(row).into_iter().map(String::from).collect()),
+            (0..grades.len()).map(|index| own_ids(index).into_iter().map(String::from).collect()),
+            &is_contradicted,
         );
         // A login is often the first part of an address.
         let with_login = |id: &str| [Some(loosely(id)), id.split_once('@').map(|(login, _)| login.to_lowercase())];
         matching.pair(
-            table.rows.iter().map(|row| ids(row).flat_map(with_login).flatten().collect()),
-            grades.iter().map(|grade| grade_ids(grade).map(loosely).collect()),
+            table.rows.iter().map(|row| ids(row).into_iter().flat_map(with_login).flatten().collect()),
+            (0..grades.len()).map(|index| own_ids(index).into_iter().map(loosely).collect()),
+            &is_contradicted,
         );
+        matching.pair_groups(&row_groups, &grade_groups);
         // Brightspace's download and its gradebook have no id in common.
-        if table.platform == Platform::Brightspace {
-            // So two of their numbers may be equal by chance, which the names give away.
-            matching.pairs.retain(|&row, &mut grade| {
-                let theirs = table.rows.get(row).map(|row| words(&table.name(row))).unwrap_or_default();
-                let ours = grades.get(grade).and_then(|grade| grade.name.as_deref()).map(words).unwrap_or_default();
-                theirs.is_empty() || ours.is_empty() || ours.iter().any(|word| theirs.contains(word))
-            });
+        if matches!(table.platform, Platform::Brightspace) {
             matching.by_name = matching.pair(
                 table.rows.iter().map(|row| name_keys(&table.name(row))),
-                grades.iter().map(|grade| name_keys(grade.name.as_deref().unwrap_or_default())),
+                grades.iter().map(|grade| name_keys(grade.name())),
+                &|_, _| false,
             );
         }
         matching
     }
 
-    /// Pairs what is still free by its keys, and returns the submissions that found their row.
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty() && self.contested.is_empty()
+    }
+
+    /// Pairs what is still free by its keys, and returns how many submissions found their row.
     fn pair(
         &mut self,
         row_keys: impl Iterator<Item = Vec<String>>,
         grade_keys: impl Iterator<Item = Vec<String>>,
-    ) -> Vec<usize> {
+        is_contradicted: &dyn Fn(usize, usize) -> bool,
+    ) -> usize {
         let taken_rows: BTreeSet<usize> = self.pairs.keys().chain(self.contested.values().flatten()).copied().collect();
         let taken_grades: BTreeSet<usize> = self.pairs.values().chain(self.contested.keys()).copied().collect();
         let mut rows_by_key: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (row, keys) in row_keys.enumerate().filter(|(row, _)| !taken_rows.contains(row)) {
             keys.into_iter().for_each(|key| rows_by_key.entry(key).or_default().push(row));
         }
-        let fits: Vec<(usize, BTreeSet<usize>)> = grade_keys
-            .map(|keys| keys.iter().filter_map(|key| rows_by_key.get(key)).flatten().copied().collect())
-            .enumerate()
-            .filter(|(grade, _)| !taken_grades.contains(grade))
-            .collect();
+        let mut fits = Vec::new();
+        for (grade, keys) in grade_keys.enumerate().filter(|(grade, _)| !taken_grades.contains(grade)) {
+            let rows = keys.iter().filter_map(|key| rows_by_key.get(key)).flatten().copied();
+            let (others, rows): (BTreeSet<usize>, BTreeSet<usize>) = rows.partition(|&row| is_contradicted(row, grade));
+            self.contradicted.extend(others.first().map(|&row| (grade, row)));
+            fits.push((grade, rows));
+        }
         let mut claims: BTreeMap<usize, usize> = BTreeMap::new();
         fits.iter().flat_map(|(_, rows)| rows).for_each(|&row| *claims.entry(row).or_default() += 1);
-        let mut paired = Vec::new();
+        let before = self.pairs.len();
         for (grade, rows) in fits {
             let Some(&row) = rows.first() else { continue };
             if rows.len() == 1 && claims.get(&row) == Some(&1) {
                 self.pairs.insert(row, grade);
-                paired.push(grade);
             } else {
                 self.contested.insert(grade, rows);
             }
         }
-        paired
+        self.pairs.len() - before
+    }
+
+    /// Gives a group's submission to each member who has none of their own.
+    fn pair_groups(&mut self, row_groups: &[String], grade_groups: &[Option<String>]) {
+        for (row, group) in row_groups.iter().enumerate() {
+            let fitting = (0..grade_groups.len()).filter(|&grade| grade_groups[grade].as_ref() == Some(group));
+            match fitting.collect::<Vec<_>>()[..] {
+                _ if self.pairs.contains_key(&row) => {}
+                [grade] => drop(self.pairs.insert(row, grade)),
+                ref rivals => self.contested.extend(rivals.iter().map(|&grade| (grade, BTreeSet::from([row])))),
+            }
+        }
     }
 }
 
 /// A name in whatever order its parts are written.
 fn name_keys(name: &str) -> Vec<String> {
-    let mut parts = words(name);
+    let mut parts = names::parts(name);
     parts.sort();
     if parts.is_empty() { Vec::new() } else { vec![parts.join(" ")] }
 }

@@ -6,16 +6,20 @@ const CANVAS: &str = "Student,ID,SIS User ID,SIS Login ID,Section,HW 3 (77),HW 3
     ,,,,,Manual Posting,,\n    Points Possible,,,,,100.00,10,(read only)\n\
     \"Doe, Zoë\",11,0021,jdoe,A,<1>,1.5,\n\"Roe, R\",12,0022,rroe,A,<2>,,\n";
 
-fn grade(id: &str, score: Option<f64>) -> Grade {
+pub fn grade(id: &str, score: Option<f64>) -> Grade {
     let score = score.map(|score| score.try_into().unwrap());
-    Grade { id: id.into(), name: None, aliases: Vec::new(), score, max_score: Points::from_hundredths(10_000) }
+    Grade { id: id.into(), score, max_score: Points::from_hundredths(10_000), ..Grade::default() }
+}
+
+fn fill(file: &[u8], assignment: &str, column: Option<&str>, grades: &[Grade]) -> Result<Filled> {
+    super::fill(file, Request { assignment, column, grades, ..Request::default() })
 }
 
 fn canvas(first: &str, second: &str) -> String {
     CANVAS.replace("<1>", first).replace("<2>", second)
 }
 
-fn filled(file: &str, grades: &[Grade]) -> (String, String) {
+pub fn filled(file: &str, grades: &[Grade]) -> (String, String) {
     let filled = fill(file.as_bytes(), "hw3", None, grades).unwrap();
     (String::from_utf8(filled.bytes).unwrap(), filled.remarks.join("\n"))
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::dates;
-use super::late::Extension;
-use crate::intake::{Arrival, HandIn};
+use super::late::{Due, Extension};
+use crate::intake::{Arrival, HandIn, id_key};
 use crate::model::points::Points;
 use crate::text::escape::one_line;
 use crate::text::sheet::{Sheet, points};
@@ -22,21 +21,12 @@ pub(super) struct Granted<T> {
     line: usize,
 }
 
-/// By the student's id, as [`key`] spells it.
+/// By the student's id, as [`id_key`] spells it.
 #[derive(Clone, Debug, Default)]
 pub struct Adjustments {
     extensions: BTreeMap<String, Granted<Extension>>,
     scores: BTreeMap<String, Granted<Points>>,
     pub(super) encoding_warning: Option<String>,
-}
-
-/// Letter case counts in an id, but not in an address.
-fn key(id: &str) -> String {
-    if id.contains('@') { id.to_lowercase() } else { id.into() }
-}
-
-fn keys(who: &HandIn) -> impl Iterator<Item = String> {
-    std::iter::once(&who.id).chain(&who.aliases).map(|id| key(id))
 }
 
 impl Adjustments {
@@ -66,7 +56,7 @@ impl Adjustments {
         ensure!(!reason.is_empty(), "{student} has no reason; give one in the column reason");
         if !extension.is_empty() {
             let granted = Granted { value: parse_extension(&extension)?, reason: reason.clone(), line };
-            if let Some(earlier) = self.extensions.insert(key(&student), granted) {
+            if let Some(earlier) = self.extensions.insert(id_key(&student), granted) {
                 bail!("{student} has an extension on line {} too; keep one", earlier.line);
             }
         }
@@ -74,7 +64,7 @@ impl Adjustments {
             let value = points(&score).filter(|value| *value >= Points::ZERO && !score.starts_with('+'));
             let value =
                 value.with_context(|| format!("\"{score}\" is not a score; write the final score, such as 87.5"))?;
-            if let Some(earlier) = self.scores.insert(key(&student), Granted { value, reason, line }) {
+            if let Some(earlier) = self.scores.insert(id_key(&student), Granted { value, reason, line }) {
                 bail!("{student} has a score on line {} too; keep one", earlier.line);
             }
         }
@@ -83,7 +73,7 @@ impl Adjustments {
 
     /// Those whom the file names and the class lacks, most likely by a slip.
     pub fn unknown_students(&self, class: &[HandIn]) -> Vec<String> {
-        let known: BTreeSet<String> = class.iter().flat_map(keys).collect();
+        let known: BTreeSet<String> = class.iter().flat_map(HandIn::id_keys).collect();
         let named: BTreeSet<&String> = self.extensions.keys().chain(self.scores.keys()).collect();
         named.into_iter().filter(|id| !known.contains(*id)).cloned().collect()
     }
@@ -101,11 +91,11 @@ impl Adjustments {
     }
 
     pub(super) fn extension(&self, who: &HandIn) -> Option<&Granted<Extension>> {
-        keys(who).find_map(|id| self.extensions.get(&id))
+        who.id_keys().find_map(|id| self.extensions.get(&id))
     }
 
     pub(super) fn score(&self, who: &HandIn) -> Option<&Granted<Points>> {
-        keys(who).find_map(|id| self.scores.get(&id))
+        who.id_keys().find_map(|id| self.scores.get(&id))
     }
 }
 
@@ -115,7 +105,7 @@ fn parse_extension(text: &str) -> Result<Extension> {
     let whole = points(count.trim()).map(Points::hundredths).filter(|hundredths| hundredths % 100 == 0);
     match whole.and_then(|hundredths| u16::try_from(hundredths / 100).ok()) {
         Some(days @ 1..=LONGEST_EXTENSION) => Ok(Extension::Days(days)),
-        _ => dates::parse(text).map(Extension::Until).map_err(|why| {
+        _ => Due::parse(text).map(Extension::Until).map_err(|why| {
             anyhow!("the extension \"{text}\" {why}; write 1 to {LONGEST_EXTENSION} whole days, or a date like 2026-11-02 20:00")
         }),
     }

@@ -1,12 +1,13 @@
 //! The due date, and what it costs to miss it.
 
 use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::intake::Arrival;
 use crate::model::points::Points;
+use crate::text::{dates, sheet};
 
 const DAY: i64 = 24 * 60 * 60;
 
@@ -14,8 +15,10 @@ const DAY: i64 = 24 * 60 * 60;
 #[serde(try_from = "Keys")]
 pub struct LatePolicy {
     due: Option<(Due, TimeZone)>,
-    per_day: Option<Points>,
-    flat: Option<Points>,
+    per_day: Option<Penalty>,
+    flat: Option<Penalty>,
+    /// The assignment's points, of which a penalty may be a share.
+    full: Points,
 }
 
 #[derive(Deserialize)]
@@ -23,8 +26,8 @@ pub struct LatePolicy {
 struct Keys {
     due: Option<Due>,
     zone: Option<Zone>,
-    per_day: Option<Points>,
-    flat: Option<Points>,
+    per_day: Option<Penalty>,
+    flat: Option<Penalty>,
 }
 
 impl TryFrom<Keys> for LatePolicy {
@@ -33,12 +36,52 @@ impl TryFrom<Keys> for LatePolicy {
     fn try_from(Keys { due, zone, per_day, flat }: Keys) -> Result<Self, Self::Error> {
         match (due, zone) {
             _ if per_day.or(flat).is_none() => Err("say what lateness costs, with `per_day` or `flat`"),
-            _ if [per_day, flat].into_iter().flatten().any(|cost| cost < Points::ZERO) => {
-                Err("a penalty is the points to take off: write it without a minus sign")
-            }
             (Some(_), None) => Err("`due` needs its time zone, such as zone = \"America/New_York\""),
             (None, _) if per_day.is_some() => Err("`per_day` needs a date, such as due = \"2026-10-31 20:00\""),
-            (due, zone) => Ok(Self { due: due.zip(zone.map(|zone| zone.0)), per_day, flat }),
+            (due, zone) => Ok(Self { due: due.zip(zone.map(|zone| zone.0)), per_day, flat, full: Points::ZERO }),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+enum Penalty {
+    Points(Points),
+    /// Of the full points.
+    Percent(Points),
+}
+
+impl TryFrom<toml::Value> for Penalty {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let percent = value.as_str().and_then(|text| sheet::points(text.trim().strip_suffix('%')?.trim()));
+        let penalty = match (value, percent) {
+            (_, Some(percent)) => Self::Percent(percent),
+            (toml::Value::Integer(points), _) => Self::Points((points as f64).try_into()?),
+            (toml::Value::Float(points), _) => Self::Points(points.try_into()?),
+            (other, _) => {
+                return Err(format!("{other} is not a penalty: write points such as 10, or a share such as \"10%\""));
+            }
+        };
+        match penalty {
+            Self::Points(amount) | Self::Percent(amount) if amount < Points::ZERO => {
+                Err("a penalty is what is taken off: write it without a minus sign".into())
+            }
+            Self::Percent(percent) if percent.as_f64() > 100.0 => {
+                Err(format!("{percent}% is more than all of the points"))
+            }
+            _ => Ok(penalty),
+        }
+    }
+}
+
+impl Penalty {
+    /// A share is rounded once, after it is multiplied.
+    fn times(self, count: i64, full: Points) -> Points {
+        match self {
+            Self::Points(points) => Points::from_hundredths(points.hundredths().saturating_mul(count)),
+            Self::Percent(percent) => full.share((percent.hundredths() * count).into(), 100 * 100),
         }
     }
 }
@@ -66,9 +109,10 @@ pub struct Due(DateTime);
 
 impl Due {
     /// A date alone lasts to its end, and a time to the end of its minute.
-    pub fn new(date: Date, time: Option<Time>) -> Self {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let (date, time) = dates::parse(text)?;
         let (hour, minute, second) = time.map_or((23, 59, 0), |time| (time.hour(), time.minute(), time.second()));
-        Self(date.at(hour, minute, if second == 0 { 59 } else { second }, 0))
+        Ok(Self(date.at(hour, minute, if second == 0 { 59 } else { second }, 0)))
     }
 
     fn days_later(self, days: i64) -> Self {
@@ -85,7 +129,7 @@ impl TryFrom<toml::Value> for Due {
             toml::Value::Datetime(moment) => moment.to_string(),
             other => other.to_string(),
         };
-        super::dates::parse(&text).map_err(|why| format!("\"{text}\" {why}; write it like \"2026-10-31 20:00\""))
+        Self::parse(&text).map_err(|why| format!("\"{text}\" {why}; write it like \"2026-10-31 20:00\""))
     }
 }
 
@@ -104,11 +148,20 @@ pub enum Lateness {
 }
 
 impl LatePolicy {
+    pub fn out_of(self, full: Points) -> Self {
+        Self { full, ..self }
+    }
+
     /// An extension lifts a late flag whole, since a flag does not say how late.
     pub(super) fn judge(&self, arrival: Arrival, extension: Option<Extension>) -> Lateness {
-        let (arrived, (due, zone)) = match (arrival, &self.due, self.flat) {
+        let flat = self.flat.map(|penalty| penalty.times(1, self.full));
+        let (arrived, (due, zone)) = match (arrival, &self.due, flat) {
             (Arrival::OnTime, ..) => return Lateness::OnTime,
-            (Arrival::Unknown, ..) => return Lateness::Undecided("the download gives neither a time nor a late flag"),
+            (Arrival::Unknown, ..) => {
+                return Lateness::Undecided(
+                    "the download gives neither a time nor a late flag; `arrivals` names a file of times",
+                );
+            }
             (Arrival::Late, ..) if extension.is_some() => return Lateness::OnTime,
             (Arrival::Late, _, Some(flat)) => return Lateness::Costs(flat, "marked late by the platform".into()),
             (Arrival::Late, _, None) => {
@@ -129,10 +182,10 @@ impl LatePolicy {
             return Lateness::OnTime;
         }
         let days = (seconds + DAY - 1) / DAY;
-        let per_day = self.per_day.map(|cost| Points::from_hundredths(cost.hundredths().saturating_mul(days)));
+        let per_day = self.per_day.map(|penalty| penalty.times(days, self.full));
         let [arrived, due] = [arrived, due.0].map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
         let (plural, zone) = (if days == 1 { "" } else { "s" }, zone.iana_name().unwrap_or_default());
         let reason = format!("{days} day{plural} late: handed in {arrived}, due {due} {zone}");
-        Lateness::Costs(per_day.or(self.flat).unwrap_or_default(), reason)
+        Lateness::Costs(per_day.or(flat).unwrap_or_default(), reason)
     }
 }

@@ -1,7 +1,6 @@
 //! From the score that the cases gave to the final one: broken rules, lateness, extensions and overrides.
 
 mod adjustments;
-mod dates;
 mod late;
 #[cfg(test)]
 mod tests;

@@ -49,6 +49,14 @@ fn a_flag_costs_the_flat_penalty_or_is_told_of() {
 }
 
 #[test]
+fn a_share_is_of_the_full_points() {
+    let mut shares = policy(&LATE.replace("= 10", "= \"10%\"").replace("= 15", "= \"12.5 %\""), "");
+    shares.late = shares.late.map(|late| late.out_of(points(200)));
+    assert_eq!(changes(&shares, at("2026-11-03T12:00-05:00")), [-60]);
+    assert_eq!(changes(&shares, Arrival::Late), [-25]);
+}
+
+#[test]
 fn an_extension_gives_back_what_it_covers() {
     let three_days_late = at("2026-11-03T12:00-05:00");
     for (extension, back) in
@@ -78,6 +86,9 @@ fn mistakes_in_the_late_key_are_named() {
         ("20:00", "20:00Z", "offset"),
         ("zone = \"America/New_York\"", "", "needs its time zone"),
         ("= 10", "= -10", "minus"),
+        ("= 10", "= \"-10%\"", "minus"),
+        ("= 10", "= \"110%\"", "more than all"),
+        ("= 10", "= \"ten\"", "not a penalty"),
         ("flat", "flta", "unknown field"),
     ] {
         let error = toml::from_str::<LatePolicy>(&LATE.replace(old, new)).unwrap_err().to_string();
