@@ -1,5 +1,7 @@
 //! What a build left that can be started, for a language whose `run` starts one of the built files.
 
+use std::collections::BTreeMap;
+
 use super::recipe::Recipe;
 use crate::sandbox::Files;
 use crate::text::escape::one_line;
@@ -40,6 +42,11 @@ impl Executables {
     /// The path that takes the place of the one in `run`.
     pub fn program(&self) -> Option<&str> {
         self.program.as_deref()
+    }
+
+    /// Each by its name and its path. Of two with one name, the one nearer to the top is meant.
+    pub fn by_name(&self) -> BTreeMap<&str, &str> {
+        self.made.iter().rev().map(|path| (name_of(path), path.as_str())).collect()
     }
 
     /// Several executables will do without a program among them, since a case's command can start each by its name.

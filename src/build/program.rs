@@ -25,6 +25,8 @@ pub struct Program {
     pub language: Language,
     pub bundle: Bundle,
     pub named_files: Vec<String>,
+    pub data: DataFiles,
+    executables: Executables,
     toolchain: Arc<Toolchain>,
     command: Vec<String>,
 }
@@ -36,8 +38,8 @@ impl Program {
         if let (Some(word), Some(path)) = (command.first_mut(), executables.program()) {
             *word = format!("{PROGRAM_FOLDER}/{path}");
         }
-        let DataFiles { resources, .. } = &recipe.sources.data;
-        let mut additions = resources.clone();
+        let mut data = recipe.sources.data.clone();
+        let mut additions = std::mem::take(&mut data.resources);
         let script = format!("{PROGRAM_FOLDER}/{}", recipe.sources.main);
         if let Some(at) =
             command.iter().position(|word| *word == script).filter(|at| *at > 0 && recipe.sources.needs_import_help)
@@ -52,9 +54,22 @@ impl Program {
             language: recipe.language.clone(),
             bundle: Bundle::new(files),
             named_files: recipe.named_files(),
+            data,
+            executables,
             toolchain: recipe.toolchain.clone(),
             command,
         }
+    }
+
+    /// What a build file made, as names and the words that start them.
+    pub fn executables(&self) -> impl Iterator<Item = (String, Vec<String>)> {
+        let made = self.executables.by_name().into_iter().filter(|_| !self.language.markers.is_empty());
+        made.map(|(name, path)| (name.into(), vec![format!("{PROGRAM_FOLDER}/{path}")]))
+    }
+
+    /// Why there is nothing to start, where the build made several executables and none is the program.
+    pub fn absence(&self) -> Option<String> {
+        self.executables.remark()
     }
 
     pub fn request(&self, arguments: impl IntoIterator<Item = String>, limits: Limits) -> Request<'_> {

@@ -47,7 +47,11 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
     let oracle = Oracle::new(&runner)?;
     let examined = answers::examine(&oracle, &suite.cases)?;
-    session.warn_of_cases(&oracle, &suite.cases);
+    let mut answered = suite.cases.clone();
+    for (stored, corrections) in answered.iter_mut().zip(&examined) {
+        corrections.iter().flatten().for_each(|new| stored.case.set_expected(&new.stream, new.answer.clone()));
+    }
+    session.warn_of_cases(&oracle, &answered);
 
     let [mut sound, mut written, mut missing, mut stale, mut refused] = [0; 5];
     for (stored, examined) in suite.cases.iter().zip(examined) {

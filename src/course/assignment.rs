@@ -105,6 +105,7 @@ impl Assignment {
             keys.hand_in.penalty >= Points::ZERO,
             "`hand_in.penalty` is what a broken rule costs, so it cannot be negative"
         );
+        keys.forbid.validate()?;
         check_groups(&keys.groups, points)?;
         let program = keys.program.clone().unwrap_or("program".into());
         ensure!(
@@ -143,6 +144,7 @@ impl Assignment {
                 folder: keys.hand_in.folder.clone(),
                 required: keys.hand_in.required.clone(),
                 provided: provided.clone(),
+                forbid: keys.forbid.clone(),
             },
             reference_rules: Rules { languages, provided, ..Rules::default() },
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },

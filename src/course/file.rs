@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::keys::with_run_keys;
 use super::values::{Size, Time, UpTo};
-use crate::intake::Counting;
+use crate::intake::{Counting, Forbid};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
@@ -41,6 +41,7 @@ with_run_keys! {
         pub generator: Option<CourseProgram>,
         pub validator: Option<CourseProgram>,
         pub hand_in: HandInKeys,
+        pub forbid: Forbid,
         pub provided: Option<Vec<PathBuf>>,
         pub enforced: Vec<PathBuf>,
         pub late: Option<LatePolicy>,

@@ -12,6 +12,7 @@ mod data;
 mod download;
 mod encoding;
 mod folder;
+mod forbid;
 mod gather;
 mod hand_in;
 mod includes;
@@ -33,11 +34,14 @@ mod side_folders;
 mod supply;
 #[cfg(test)]
 pub mod tests;
+mod visual_studio;
 
 pub use attempts::{AttemptRules, Counting};
 pub use download::{Class, DownloadKind, read_class, read_one, worksheet};
+pub use forbid::Forbid;
 pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
 pub use opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
+pub use paths::fold as fold_name;
 pub use rules::{BrokenRule, ProvidedFile, Rules};
 
 pub use crate::store::files::Files;

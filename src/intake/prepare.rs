@@ -4,11 +4,13 @@ use anyhow::{Result, bail};
 
 use super::gather::Gathered;
 use super::hand_in::{HandIn, Origin};
+use super::includes::Graph;
 use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
 use super::rules::{BrokenRule, Rules};
 use super::{
     build_file, data, encoding, includes, kinds, names, paths, program, repair, respell, side_folders, supply,
+    visual_studio,
 };
 use crate::model::language::{Language, Syntax};
 use crate::text::decode::UTF8_BOM;
@@ -78,9 +80,11 @@ impl Work<'_> {
 
         let home = side_folders::leave_out(&mut self.gathered, rules, has_driver);
         self.check_rules(&home);
+        visual_studio::disarm(&mut self.gathered, rules);
         let supplied = supply::provide(rules, &mut self.gathered)?;
         let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
         let (language, mut sources) = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
+        self.check_forbidden(language, &sources, &graph);
         sources.data = data::collect(&mut self.gathered, rules, language, &supplied, &sources.main)?;
         if rules.is_marker(&sources.main) {
             build_file::complete(&mut self.gathered, &sources.main, &supplied)?;
@@ -133,6 +137,15 @@ impl Work<'_> {
                 self.broken_rules.push(rule);
             }
         }
+    }
+
+    fn check_forbidden(&mut self, language: &Language, sources: &Sources, graph: &Graph) {
+        let Gathered { files, notes, .. } = &mut self.gathered;
+        let course_files = self.rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
+        let checked = program::files_in_use(language, sources, files, graph);
+        let uses = self.rules.forbid.uses(files, &checked, &course_files);
+        uses.iter().for_each(|found| notes.add(format!("The assignment forbids {found}.")));
+        self.broken_rules.extend((!uses.is_empty()).then_some(BrokenRule::Forbidden(uses)));
     }
 
     /// Drops the folders that wrap every file, apart from those that Python imports by their names.

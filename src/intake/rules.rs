@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use super::forbid::{Forbid, ForbiddenUse};
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
+use crate::text::escape::one_line;
+use crate::text::phrases::list;
 
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Rules {
@@ -13,6 +16,7 @@ pub struct Rules {
     pub folder: Option<String>,
     pub required: Vec<String>,
     pub provided: Vec<ProvidedFile>,
+    pub forbid: Forbid,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -27,6 +31,8 @@ pub struct ProvidedFile {
 pub enum BrokenRule {
     Folder,
     MissingFile(String),
+    /// All the uses together break one rule.
+    Forbidden(Vec<ForbiddenUse>),
 }
 
 impl fmt::Display for BrokenRule {
@@ -34,6 +40,13 @@ impl fmt::Display for BrokenRule {
         match self {
             Self::Folder => formatter.write_str("the work is not in the required folder"),
             Self::MissingFile(name) => write!(formatter, "the required file {name} is missing"),
+            Self::Forbidden(uses) => {
+                write!(
+                    formatter,
+                    "the code uses what is forbidden: {}",
+                    one_line(list(uses.iter().map(ToString::to_string)))
+                )
+            }
         }
     }
 }

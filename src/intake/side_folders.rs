@@ -53,7 +53,7 @@ fn package_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
 
 /// The parts of the packages that are imported, that are used by a full name, or that every start lies in.
 fn java_packages(files: &[JavaFile]) -> impl Iterator<Item = &str> {
-    let imported = files.iter().flat_map(|file| &file.imports).flat_map(|import| import.split('.'));
+    let imported = files.iter().flat_map(|file| &file.imports).flat_map(|import| &import.path).map(String::as_str);
     let qualified: BTreeSet<&(String, String)> = files.iter().flat_map(|file| &file.qualified).collect();
     let is_used_in_full = move |file: &&JavaFile| {
         let is_used = |last: &String| file.types.iter().any(|name| qualified.contains(&(last.clone(), name.clone())));

@@ -143,3 +143,21 @@ impl Language {
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(String::from).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_shows_every_built_in_languages_commands() {
+        let manual = include_str!("../../docs/configuration.md");
+        for language in Language::builtin().into_iter().chain([Language::make("program")]) {
+            let dotted = language.extensions.iter().map(|extension| format!(".{extension}"));
+            let files = dotted.chain(language.markers).collect();
+            let cell =
+                |words: Vec<String>| if words.is_empty() { " ".into() } else { format!(" `{}` ", words.join(" ")) };
+            let row = [vec![language.name], files, language.flags, language.build, language.run].map(cell).join("|");
+            assert!(manual.contains(&format!("|{row}|")), "docs/configuration.md lacks the row |{row}|");
+        }
+    }
+}

@@ -23,6 +23,7 @@ pub struct ScoreLine {
 pub enum Source {
     Group,
     HandIn,
+    Forbid,
     Late,
     Extension,
     Override,

@@ -137,6 +137,9 @@ impl<'a> Regrade<'a> {
             _ if old.digest != new.digest && old.attempt != new.attempt => vec!["another attempt counts".into()],
             (Status::NoSubmission, now) if now != Status::NoSubmission => vec!["new submission".into()],
             _ if old.digest != new.digest && has_new_files => vec!["changed provided files, or submission".into()],
+            _ if old.digest != new.digest && self.earlier.setup.settings.is_empty() => {
+                vec!["changed submission, or release 0.1 chose other files from it".into()]
+            }
             _ if old.digest != new.digest => vec!["changed submission".into()],
             (was, now) if was != now => {
                 let cause = self.setup_change(new).unwrap_or("with nothing changed".into());

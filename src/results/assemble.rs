@@ -73,8 +73,14 @@ impl Assembly<'_> {
             Fate::Ran { outcomes, is_unstable, .. } => (outcomes.as_slice(), *is_unstable),
             _ => (&[][..], false),
         };
-        let penalty = self.runner.assignment.rule_penalty;
-        let deduction = |rule: &BrokenRule| Deduction { kind: Source::HandIn, penalty, reason: rule.to_string() };
+        let assignment = self.runner.assignment;
+        let deduction = |rule: &BrokenRule| {
+            let (kind, penalty) = match rule {
+                BrokenRule::Forbidden(_) => (Source::Forbid, assignment.rules.forbid.penalty),
+                _ => (Source::HandIn, assignment.rule_penalty),
+            };
+            Deduction { kind, penalty, reason: rule.to_string() }
+        };
         let mut student = Student {
             id: hand_in.id.clone(),
             name: hand_in.name.clone(),

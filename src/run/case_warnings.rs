@@ -29,8 +29,22 @@ pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
     }
     if !oracle.has_reference() {
         warnings.extend(odd_endings(cases));
+    } else if expect_nothing(cases) {
+        warnings.push(
+            "the reference's output is empty for every case, so a program that does nothing gets full marks. If the \
+             reference reads a file, name that file in `provided`; if it writes one, name it in `outputs`"
+                .into(),
+        );
     }
     warnings
+}
+
+/// Whether outputs are judged, and doing nothing meets every case.
+fn expect_nothing(cases: &[StoredCase]) -> bool {
+    let mut contents = cases.iter().flat_map(|stored| stored.case.contents()).peekable();
+    contents.peek().is_some()
+        && contents.all(|(_, expected, _)| expected.trim_ascii().is_empty())
+        && cases.iter().all(|stored| stored.case.exit_rule().accepts(0))
 }
 
 /// An editor adds or drops a last newline unseen, and only the other cases can show that it has.

@@ -4,6 +4,7 @@ pub mod answers;
 mod attempt;
 pub mod case_warnings;
 pub mod class;
+mod data_files;
 mod oracle;
 mod outcome;
 mod runner;

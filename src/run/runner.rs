@@ -1,8 +1,11 @@
 //! Runs one program on one case, and has the run judged.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
-use super::outcome::Outcome;
+use super::data_files::{self, HandedIn};
+use super::outcome::{End, Outcome, Timeout};
 use super::tool::Tool;
 use crate::build::{self, Builder, Program};
 use crate::course::Assignment;
@@ -13,6 +16,7 @@ use crate::model::fault;
 use crate::model::language::Syntax;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
+use crate::store::files::has_room_for;
 
 pub struct Runner<'a> {
     pub assignment: &'a Assignment,
@@ -44,8 +48,19 @@ impl<'a> Runner<'a> {
     }
 
     pub fn execute(&self, program: &Program, spec: &RunSpec, margin: Margin) -> Result<Execution> {
+        self.execute_with(program, spec, margin, HandedIn::Given)
+    }
+
+    fn execute_with(
+        &self,
+        program: &Program,
+        spec: &RunSpec,
+        margin: Margin,
+        handed_in: HandedIn,
+    ) -> Result<Execution> {
+        let files = data_files::for_run(&program.data, spec, handed_in);
         let mut request = Request {
-            files: spec.files.iter().map(|(name, data)| (name.as_str(), &**data)).collect(),
+            files: files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect(),
             stdin: &spec.stdin,
             collect: Collect::Named(spec.collect.iter().filter_map(Stream::file_name).map(String::from).collect()),
             judges_stdout: spec.collect.contains(&Stream::Stdout),
@@ -57,13 +72,33 @@ impl<'a> Runner<'a> {
         request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
         if let Some(line) = &spec.command {
             let start = std::mem::replace(&mut request.command, ["/bin/sh", "-c", line].map(String::from).into());
+            // A student's executable takes the place of none of the case's files, and is never a judged one.
+            let is_judged = |name: &str| spec.collect.iter().any(|stream| stream.file_name() == Some(name));
+            let is_free = |name: &str| name != spec.program && has_room_for(&files, name) && !is_judged(name);
+            request.launchers.extend(program.executables().filter(|(name, _)| is_free(name)));
             request.launchers.push((spec.program.clone(), start));
         }
-        build::start(&request, &self.builder.sandbox)
+        let mut run = build::start(&request, &self.builder.sandbox)?;
+        run.left_files.retain(|name| spec.files.contains_key(name) || !files.contains_key(name));
+        Ok(run)
     }
 
+    /// A handed-in file may be one that the program needs, or an old input or saved state that misleads it. Only a run
+    /// can tell, so a failure with such files is tried without them.
     pub fn run(&self, program: &Program, case: &Case, margin: Margin) -> Result<Outcome> {
-        let run = self.execute(program, &case.run, margin)?;
+        let outcome = self.run_with(program, case, margin, HandedIn::Given)?;
+        if outcome.judgement.has_full_credit() || !data_files::has_handed_in(&program.data, &case.run) {
+            return Ok(outcome);
+        }
+        let without = self.run_with(program, case, margin, HandedIn::Withheld)?;
+        // A run that the machine may have spoiled is passed on, so that it is made again.
+        let is_doubtful = |run: &Outcome| matches!(run.end, End::Disturbed(_) | End::Timeout(Timeout::Close));
+        let is_better = without.judgement.credit > outcome.judgement.credit;
+        Ok(if is_better || is_doubtful(&without) && !is_doubtful(&outcome) { without } else { outcome })
+    }
+
+    fn run_with(&self, program: &Program, case: &Case, margin: Margin, handed_in: HandedIn) -> Result<Outcome> {
+        let run = self.execute_with(program, &case.run, margin, handed_in)?;
         let evidence = Evidence {
             case,
             run: &run,
@@ -73,7 +108,12 @@ impl<'a> Runner<'a> {
             named_files: &program.named_files,
         };
         let ruling = evidence.output_to_check().map(|actual| self.ask_checker(case, actual)).transpose()?.flatten();
-        let judgement = Evidence { ruling: ruling.as_ref(), ..evidence }.judge();
+        let mut judgement = Evidence { ruling: ruling.as_ref(), ..evidence }.judge();
+        if let (Some(failure), Some(absence)) = (&mut judgement.failure, program.absence())
+            && case.run.command.as_ref().is_none_or(|line| line.contains(&format!("./{}", case.run.program)))
+        {
+            Arc::make_mut(failure).hints.push(absence);
+        }
         if !judgement.has_full_credit() && run.ending != Ending::Exited(0) {
             self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, case.run.limits)?;
         }

@@ -8,11 +8,13 @@ mod check;
 mod configuration;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod data_files;
 mod endless_loops;
 mod examples;
 mod expect;
 #[cfg(target_os = "linux")]
 mod fairness;
+mod forbid;
 mod hunt;
 mod kits;
 mod languages;

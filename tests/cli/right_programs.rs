@@ -28,7 +28,7 @@ fn submissions_that_other_graders_were_reported_to_fail() {
     if ["gcc", "python3", "javac"].into_iter().all(has_tool) {
         let place = sum_course("limits = { cpu = '20s' }", &[]);
         std::os::unix::fs::symlink(repository("tests/fixtures/right"), place.path("class")).unwrap();
-        assert_all_pass(&place, 13);
+        assert_all_pass(&place, 14);
     }
 }
 
@@ -70,6 +70,9 @@ fn python_imports_and_files_work_as_in_the_students_editor() {
             ),
             ("letter-case", "Tools/Ops.py", ops),
             ("letter-case", "Queue.py", ""),
+            ("standard-name", "code/main.py", "from code.ops import add\nprint(add())"),
+            ("standard-name", "code/ops.py", ops),
+            ("standard-name", "code/__init__.py", ""),
             ("decomposed", "main.py", "from opérations import add\nprint(add())"),
             ("decomposed", "ope\u{301}rations.py", ops),
             (
@@ -82,7 +85,7 @@ fn python_imports_and_files_work_as_in_the_students_editor() {
         ],
     );
     place.write("class/latin-1.py", b"# Huffman coding\nprint(len('caf\xE9') + 3)\n");
-    assert_all_pass(&place, 6);
+    assert_all_pass(&place, 7);
 }
 
 #[test]
@@ -153,6 +156,19 @@ fn the_built_in_make_is_used_only_where_it_is_named_and_runs_only_what_it_built(
     assert_eq!(student(&results, "any-name")["score"], 100, "{results}");
     assert_eq!(student(&results, "stale")["status"], "build_failed");
     assert_all_pass(&sum_course("", &class), 2);
+}
+
+#[test]
+fn a_command_starts_each_executable_that_make_left() {
+    if !has_tool("make") {
+        return;
+    }
+    let makefile = "all: a.c\n\tcc -o first a.c\n\tmkdir bin\n\tcp first bin/second";
+    let class = [("two", "Makefile", makefile), ("two", "a.c", SEVEN)];
+    assert_all_pass(&sum_course("languages = ['make']\ncommand = './first > /dev/null && ./second'", &class), 1);
+    assert_all_pass(&sum_course("languages = ['make']\nprogram = 'second'", &class), 1);
+    let place = sum_course("languages = ['make']", &class);
+    place.grader(&["check", "double", "class/two"]).exits(1).prints("made no program. It made first and bin/second.");
 }
 
 #[test]

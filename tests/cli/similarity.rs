@@ -188,3 +188,22 @@ fn a_submission_that_cannot_be_read_is_named_and_the_rest_are_screened() {
     place.grader(&["similarity", "gold-miner", "class"]).exits(3).tells("linked");
     assert!(place.read("results/gold-miner/similarity/pairs.csv").contains("\na,b,"));
 }
+
+#[test]
+fn a_virtual_environment_is_nobodys_code() {
+    let place = Place::new();
+    let tool: String = (0..40).map(|n| format!("def step{n}(x):\n    return x{} + {n}\n", " * x".repeat(n))).collect();
+    for (id, own) in [("a", "for line in open(0):\n    print(len(line))\n"), ("b", "import sys\nsys.exit(0)\n")] {
+        place.write(&format!("class/{id}/solve.py"), own);
+        place.write(&format!("class/{id}/env-{id}/pyvenv.cfg"), "home = /usr/bin\n");
+        place.write(&format!("class/{id}/env-{id}/Scripts/tool.py"), &tool);
+    }
+    screen(&place, &[]).exits(0);
+    assert!(scores(&place, OUT).values().all(|score| *score < 0.1));
+
+    for id in ["a", "b"] {
+        fs::remove_file(place.path(&format!("class/{id}/env-{id}/pyvenv.cfg"))).unwrap();
+    }
+    screen(&place, &[]).exits(0);
+    assert!(scores(&place, OUT)["a b"] > 0.5);
+}

@@ -12,7 +12,7 @@ use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 use crate::text::decode::UTF8_BOM;
 use crate::text::phrases::list;
-use crate::text::source::c::{Truth, scan_c};
+use crate::text::source::c::{C_LINKAGE_START, Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
@@ -105,7 +105,7 @@ fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules
     notes.add_list("Taken as a part of the file that includes it", included);
 
     for (_, bytes) in files.iter_mut().filter(|(path, _)| wants_c_names && helpers.contains(path)) {
-        *bytes = [b"extern \"C\" {\n#line 1\n", bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes), b"\n}\n"].concat();
+        *bytes = [C_LINKAGE_START, bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes), b"\n}\n"].concat();
     }
     units
 }

@@ -11,8 +11,7 @@ use crate::model::language::Language;
 use crate::text::phrases::list;
 use crate::text::source::java::{JavaFile, scan_java};
 
-const TEST_PACKAGES: [&str; 6] =
-    ["org.junit.", "junit.", "org.testng.", "org.mockito.", "org.hamcrest.", "org.assertj."];
+const TEST_PACKAGES: [&str; 6] = ["org.junit", "junit.", "org.testng", "org.mockito", "org.hamcrest", "org.assertj"];
 
 /// Fills in the main class and what is compiled.
 pub fn arrange(
@@ -32,7 +31,7 @@ pub fn arrange(
     let has_libraries = !language.paths.is_empty() || language.flags.iter().any(|flag| flag.contains(".jar"));
     let is_test = |path: &str| {
         let mut imports = scanned.get(path).into_iter().flat_map(|file| &file.imports);
-        imports.any(|import| TEST_PACKAGES.iter().any(|package| import.starts_with(package)))
+        imports.any(|import| TEST_PACKAGES.iter().any(|package| import.path.join(".").starts_with(package)))
     };
     gathered.leave_out("Not built, being a test", rules, |path| !has_libraries && is_unused(path) && is_test(path));
     // The program runs from the class path, where a module's description can only stop the build.

@@ -5,14 +5,18 @@ mod java;
 pub mod python;
 mod starts;
 
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
 use self::starts::starts_in;
 use super::gather::Gathered;
 use super::includes::Graph;
 use super::limits::Stop;
 use super::opened::Sources;
-use super::paths;
 use super::rules::{Rules, belongs, sources_of};
 use super::supply::Supplied;
+use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 use crate::text::phrases::list;
@@ -76,6 +80,32 @@ pub fn choose<'a>(
         _ => sources.compile = sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
     }
     Ok((language, sources))
+}
+
+/// The files that the program is made of, without scratch files that lie beside it.
+pub fn files_in_use<'a>(
+    language: &Language,
+    sources: &'a Sources,
+    files: &'a Files,
+    graph: &'a Graph,
+) -> BTreeSet<&'a str> {
+    let compiled = match (language.entry, &sources.second_choice) {
+        (Syntax::Java, Some(only_used)) => &only_used.compile,
+        _ => &sources.compile,
+    };
+    let mut used: Vec<&str> = compiled.iter().map(String::as_str).collect();
+    if !language.markers.is_empty() {
+        // Only the build file knows what it compiles. A folder such as `old` counts only if that file names it.
+        let text = files.get(&sources.main).map_or(&[][..], Vec::as_slice);
+        let is_aside = |path: &str| {
+            let folders = paths::folders(path).filter(|folder| folder.len() > paths::parent(&sources.main).len());
+            folders.map(paths::name).any(|name| kinds::is_side_folder(name) && !text.contains_str(format!("{name}/")))
+        };
+        let is_source = |path: &str| Syntax::of_file(path) != Syntax::Other && !paths::extension(path).starts_with('h');
+        let is_built = |path: &&str| is_source(path) && !starts::is_accessory(path) && !is_aside(path);
+        used.extend(files.keys().map(String::as_str).filter(is_built));
+    }
+    used.into_iter().flat_map(|path| graph.reach(path)).collect()
 }
 
 fn by_marker<'a>(files: &Files, rules: &'a Rules) -> Option<(&'a Language, Sources)> {

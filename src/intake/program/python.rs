@@ -7,7 +7,8 @@ use crate::intake::paths;
 use crate::intake::rules::sources_of;
 use crate::model::language::Language;
 use crate::store::files::Files;
-use crate::text::source::python::{PythonImport, imports};
+use crate::text::source::import::Import;
+use crate::text::source::python::imports;
 
 /// For a package that was handed in without its folder.
 const NAMELESS_PACKAGE: &str = "submission";
@@ -37,7 +38,7 @@ pub fn imported_by(main: &str, language: &Language, files: &Files) -> Vec<String
     reached
 }
 
-fn imports_of<'a>(files: &'a Files, sources: &'a Sources) -> impl Iterator<Item = (&'a str, PythonImport)> {
+fn imports_of<'a>(files: &'a Files, sources: &'a Sources) -> impl Iterator<Item = (&'a str, Import)> {
     let texts = sources.compile.iter().filter_map(|path| Some((path.as_str(), files.get(path)?)));
     texts.flat_map(|(path, bytes)| imports(bytes).into_iter().map(move |import| (path, import)))
 }
@@ -51,7 +52,7 @@ pub fn package_to_keep(files: &Files, sources: &Sources, outer: &str) -> String 
         inner().flat_map(|path| path.split('/')).map(|name| paths::fold(paths::stem(name))).collect();
     let folders: Vec<&str> =
         outer.rsplit('/').filter(|name| paths::safe(name).is_some_and(|safe| safe == *name)).collect();
-    let depth_needed = |(path, import): (&str, PythonImport)| {
+    let depth_needed = |(path, import): (&str, Import)| {
         if import.dots > 0 {
             return import.dots.saturating_sub(paths::inside(root, path).unwrap_or(path).matches('/').count());
         }

@@ -59,6 +59,15 @@ fn a_project_file_settles_between_two_programs() {
 }
 
 #[test]
+fn visual_studios_own_headers_do_not_stop_a_build() {
+    let main = b"#include \"stdafx.h\"\nint main() {}";
+    assert_eq!(open(&[("a.cpp", main)]).text("a.cpp"), "#include <stddef.h>\nint main() {}");
+    let opened = open(&[("a.cpp", main), ("stdafx.h", b"#include <tchar.h>\n#include <vector>")]);
+    assert_eq!(opened.files["a.cpp"], main);
+    assert_eq!(opened.text("stdafx.h"), "#include <stddef.h>\n#include <vector>");
+}
+
+#[test]
 fn a_students_own_c_tests_are_not_built() {
     let files: &FileList =
         &[("hw.cpp", MAIN), ("test_list.cpp", OTHER_MAIN), ("checks.cpp", b"#include <gtest/gtest.h>\nTEST(a, b) {}")];

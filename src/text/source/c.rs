@@ -6,6 +6,9 @@ use super::tokens::{Token, tokens};
 use crate::model::language::Syntax;
 use crate::text::decode::decode;
 
+/// What is put before a C file that is built as C++ and must keep its C names. Line numbers stay true.
+pub const C_LINKAGE_START: &[u8] = b"extern \"C\" {\n#line 1\n";
+
 /// Whether code is compiled. What hangs on a macro is `Maybe`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Truth {
@@ -38,6 +41,8 @@ pub struct CFile {
     pub defines_main: Truth,
     pub includes: Vec<Include>,
     pub has_extern_c: bool,
+    /// The stretches that are never compiled, as under `#if 0`.
+    pub dead: Vec<Range<usize>>,
 }
 
 /// One `#if` that is still open.
@@ -58,6 +63,7 @@ pub fn scan_c(bytes: &[u8]) -> CFile {
         if token.is("#") && token.starts_line {
             let line: Vec<Token> = std::iter::from_fn(|| tokens.next_if(|token| !token.starts_line)).collect();
             let [directive, rest @ ..] = &line[..] else { continue };
+            let was_dead = live == Truth::No;
             match directive.text {
                 b"if" | b"ifdef" | b"ifndef" => {
                     open.push(Conditional { outer: live, earlier_branch: condition(rest), depth });
@@ -74,6 +80,11 @@ pub fn scan_c(bytes: &[u8]) -> CFile {
                 b"include" if live != Truth::No => file.includes.extend(include(bytes, rest)),
                 b"define" if rest.first().is_some_and(|name| name.is("main")) => ceiling = Truth::Maybe,
                 b"undef" if rest.first().is_some_and(|name| name.is("main")) => ceiling = Truth::Yes,
+                _ => {}
+            }
+            match (was_dead, live == Truth::No, file.dead.last_mut()) {
+                (false, true, _) => file.dead.push(token.start..bytes.len()),
+                (true, false, Some(stretch)) => stretch.end = token.start,
                 _ => {}
             }
         } else if live != Truth::No {

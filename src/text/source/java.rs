@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::import::Import;
 use super::tokens::{Token, tokens};
 use crate::model::language::Syntax;
 
@@ -14,8 +15,7 @@ pub struct JavaFile {
     pub main_class: Option<String>,
     pub public_class: Option<String>,
     pub package: Vec<String>,
-    /// Such as `java.util.List` or `java.util.*`.
-    pub imports: Vec<String>,
+    pub imports: Vec<Import>,
     /// The classes, interfaces, enums and records at the top level.
     pub types: Vec<String>,
     pub words: BTreeSet<String>,
@@ -53,7 +53,9 @@ pub fn scan_java(bytes: &[u8]) -> JavaFile {
                 file.package = words.map(|word| word.spelling().into_owned()).collect();
             }
             b";" if head.first().is_some_and(|word| word.is("import")) => {
-                file.imports.push(head.iter().skip(1).filter(|word| !word.is("static")).map(Token::spelling).collect());
+                let words = head.iter().skip(1).filter(|token| token.is_word() && !token.is("static"));
+                let path = words.map(|word| word.spelling().into_owned()).collect();
+                file.imports.push(Import::new(path, None, head.last().is_some_and(|last| last.is("*")), head[0].start));
             }
             b";" => {}
             _ => {

@@ -4,17 +4,11 @@ use std::iter::Peekable;
 
 use bstr::ByteSlice;
 
+use super::import::Import;
 use super::tokens::{Token, tokens};
 use crate::model::language::Syntax;
 
-/// One module, or one name in a module. `from ..a import b` has 2 dots and the path `a`, `b`.
-#[derive(Debug, PartialEq, Eq)]
-pub struct PythonImport {
-    pub dots: usize,
-    pub path: Vec<String>,
-}
-
-pub fn imports(bytes: &[u8]) -> Vec<PythonImport> {
+pub fn imports(bytes: &[u8]) -> Vec<Import> {
     let mut tokens = tokens(bytes, Syntax::Python).peekable();
     let mut found = Vec::new();
     while let Some(token) = tokens.next() {
@@ -31,11 +25,15 @@ pub fn imports(bytes: &[u8]) -> Vec<PythonImport> {
             continue;
         }
         loop {
-            let path = [module.clone(), dotted_name(&mut tokens)].concat();
-            found.push(PythonImport { dots, path });
-            if tokens.next_if(|token| token.is("as")).is_some() {
-                tokens.next();
-            }
+            let start = tokens.peek().map_or(token.start, |next| next.start);
+            let is_star = tokens.next_if(|token| token.is("*")).is_some();
+            let name = if is_star { Vec::new() } else { dotted_name(&mut tokens) };
+            let alias = tokens.next_if(|token| token.is("as")).and_then(|_| tokens.next());
+            let alias = alias.map(|alias| alias.spelling().into_owned());
+            // `import a.b` binds only `a`.
+            let first = name.first().filter(|_| token.is("import") && alias.is_none()).map(|first| (first.clone(), 1));
+            let import = Import::new([module.clone(), name].concat(), alias, is_star, start);
+            found.push(Import { dots, binds: first.or(import.binds), ..import });
             if tokens.next_if(|token| token.is(",")).is_none() {
                 break;
             }

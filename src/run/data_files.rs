@@ -1,0 +1,50 @@
+//! Which of a program's data files go into a run's folder, beside the case's own.
+
+use std::collections::BTreeMap;
+
+use crate::intake::{DataFiles, fold_name};
+use crate::model::case::{RunSpec, Stream};
+use crate::store::files::has_room_for;
+
+/// Every case has files of these names, so a student's copy is an old one from their own testing.
+const CASE_FILES: [&str; 2] = ["input.txt", "expected.txt"];
+
+/// Whether the files that the student handed in go into the run's folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HandedIn {
+    Given,
+    Withheld,
+}
+
+/// All that the run's folder starts with. The case outranks the student, who outranks the course's data.
+pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, handed_in: HandedIn) -> BTreeMap<String, &'a [u8]> {
+    let mut files: BTreeMap<String, &[u8]> = spec.files.iter().map(|(name, data)| (name.clone(), &**data)).collect();
+    let own = data.handed_in.iter().filter(|(name, _)| handed_in == HandedIn::Given && !concerns(spec, name));
+    for (name, bytes) in own.chain(&data.provided) {
+        if has_room_for(&files, name) {
+            files.insert(name.clone(), bytes);
+        }
+    }
+    files
+}
+
+pub fn has_handed_in(data: &DataFiles, spec: &RunSpec) -> bool {
+    data.handed_in.keys().any(|name| !concerns(spec, name))
+}
+
+/// Whether the case supplies, judges or names a file of this name, in whichever folder and letter case.
+fn concerns(spec: &RunSpec, path: &str) -> bool {
+    let name_of = |path: &str| fold_name(path.rsplit(['/', '\\']).next().unwrap_or(path));
+    let name = name_of(path);
+    let mut files = spec.files.keys().map(String::as_str).chain(spec.collect.iter().filter_map(Stream::file_name));
+    let is_in_name =
+        |letter: Option<char>| letter.is_some_and(|letter| letter.is_alphanumeric() || "_.".contains(letter));
+    let names_it = |text: &String| {
+        let text = fold_name(text);
+        let mut places = text.match_indices(&name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+        places.any(|(before, after)| !is_in_name(before.chars().next_back()) && !is_in_name(after.chars().next()))
+    };
+    CASE_FILES.contains(&name.as_str())
+        || files.any(|file| name_of(file) == name)
+        || spec.args.iter().chain(&spec.command).chain(spec.env.values()).any(names_it)
+}
