@@ -134,11 +134,14 @@ fn build(hand_in: &HandIn, runner: &Runner<'_>) -> Result<Option<Program>> {
 fn search(generator: &Generator<'_>, program: &Program, arguments: &Arguments) -> Result<Search> {
     let (started, bar) = (Instant::now(), progress::bar("Hunting", arguments.time.as_millis() as u64));
     let (mut supply, mut search) = (Supply::new(generator, arguments.seed, usize::MAX), Search::default());
+    // The first batch is tried however long it takes, so that even a slow machine has something to report.
+    let mut deadline = None;
     while search.found.is_none()
-        && started.elapsed() < arguments.time
+        && deadline.is_none_or(|deadline| Instant::now() < deadline)
         && let Some(batch) = supply.next_batch()?
     {
-        search.try_cases(generator.oracle.runner, program, &batch, started.checked_add(arguments.time))?;
+        search.try_cases(generator.oracle.runner, program, &batch, deadline)?;
+        deadline = started.checked_add(arguments.time);
         bar.set_position(started.elapsed().as_millis() as u64);
     }
     if search.tried == 0 {

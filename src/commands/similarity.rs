@@ -98,7 +98,7 @@ fn write_folder(screening: &Screening, assignment: &str, out: &Path) -> Result<O
     let is_page = |name: &String| name.strip_suffix(".html").is_some_and(|number| number.parse::<usize>().is_ok());
     let names =
         out.join("pairs").read_dir().into_iter().flatten().flatten().flat_map(|entry| entry.file_name().into_string());
-    names.filter(is_page).for_each(|name| folder.retire(format!("pairs/{name}")));
+    names.filter(is_page).for_each(|name| folder.retire(format!("pairs/{name}"), ""));
     folder.write("pairs.csv", |file| Ok(screening.write_csv(file)?))?;
     let write_page = |page| folder.write_bytes(&format!("pairs/{page}.html"), pages.pair(page)?.as_bytes());
     (1..=pages.pair_count()).into_par_iter().try_for_each(write_page)?;

@@ -56,7 +56,7 @@ impl RunKeys {
         if self.args.is_some() || self.command.is_some() {
             (defaults.args, defaults.command) = (None, None);
         }
-        if self.tolerance.is_some() {
+        if self.tolerance.is_some() || self.kattis_flags.is_some() {
             defaults.compare = None;
         }
         if self.compare.is_some_and(|mode| mode != Compare::Tokens) {

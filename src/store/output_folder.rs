@@ -89,12 +89,16 @@ impl OutputFolder {
         Ok(())
     }
 
-    /// Names a file of ours that the record may lack, as one that release 0.1 wrote. It goes unless it is written again.
-    pub fn retire(&self, name: String) {
-        self.state.lock().retired.insert(name);
+    /// Names a file that release 0.1, which kept no record, may have written. If it starts with `opening` and is not
+    /// written again, it goes.
+    pub fn retire(&self, name: String, opening: &str) {
+        let is_ours = || fs::read(self.folder.join(&name)).is_ok_and(|bytes| bytes.starts_with(opening.as_bytes()));
+        if self.earlier.files.is_empty() && is_ours() {
+            self.state.lock().retired.insert(name);
+        }
     }
 
-    /// Moves the files into place, and removes our earlier ones that were not written again. With `keep_all`, even
+    /// Moves the files into place, and removes our earlier ones that were neither written again nor edited. With `keep_all`, even
     /// our own earlier files are copied first.
     pub fn commit(self, keep_all: bool) -> Result<Option<Backup>> {
         let record = serde_json::to_vec(&self.state.lock().record)?;
@@ -102,13 +106,11 @@ impl OutputFolder {
         let State { record, staged, retired } = std::mem::take(&mut *self.state.lock());
         // The record is a file that anyone could edit, so it may name nothing outside the folder.
         let is_inside = |name: &&String| name.split('/').all(|part| !["", ".", ".."].contains(&part));
-        let gone = self
-            .earlier
-            .files
-            .keys()
-            .filter(is_inside)
-            .chain(&retired)
-            .filter(|name| !record.files.contains_key(*name));
+        let is_unedited =
+            |name: &&String| Digest::of_file(&self.folder.join(name)).ok().as_ref() == self.earlier.files.get(*name);
+        let is_dropped = |name: &&String| !record.files.contains_key(*name);
+        let gone = self.earlier.files.keys().filter(is_dropped).filter(is_inside).filter(is_unedited);
+        let gone = gone.chain(retired.iter().filter(is_dropped));
         let names: BTreeSet<&String> = staged.iter().chain(gone).collect();
 
         let keep_all = keep_all || self.earlier.assignment != record.assignment;

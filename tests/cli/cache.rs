@@ -159,10 +159,11 @@ fn a_cache_that_cannot_be_used_costs_only_time() {
 }
 
 #[test]
-fn a_wall_clock_timeout_is_not_remembered() {
+fn a_wall_clock_timeout_is_remembered_only_when_it_was_seen_twice() {
     let place = Place::with_doubling("limits = { cpu = '200ms', wall = '400ms' }");
-    place.write("class/sleeps.sh", "read n; [ $n = 2 ] && sleep 30; echo $((n * 2))");
+    place.write("class/sleeps.sh", "sleep 30");
     assert_eq!(work(&mut place.command(&GRADE)), (1, 3));
+    // Two of the three got a second run.
     assert_eq!(work(&mut place.command(&GRADE)), (0, 1));
 }
 

@@ -115,7 +115,7 @@ fn a_close_call_is_run_again_alone_and_the_better_run_counts() {
 #[test]
 fn a_regrade_gives_a_close_call_the_second_run_that_it_has_become_owed() {
     let place = Place::with_doubling("limits = { cpu = '400ms', wall = '60s' }");
-    let count = format!("fputc('.', fopen({:?}, \"a\"));", place.path("runs"));
+    let count = format!("fputc('.', fopen({:?}, \"a\")); fflush(0);", place.path("runs"));
     let spin = "while (clock() < CLOCKS_PER_SEC * 0.42) {}";
     place.write("class/slow.c", format!("#include <stdio.h>\n#include <time.h>\nint main(void) {{ {count} {spin} }}"));
     let runs = || {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod attempts;
+mod architecture;
 mod cache;
 mod cases;
 mod check;
@@ -9,6 +10,7 @@ mod configuration;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod data_files;
+mod disturbances;
 mod endless_loops;
 mod examples;
 mod expect;
@@ -22,6 +24,7 @@ mod languages;
 mod levels;
 mod machine_faults;
 mod manual;
+mod nothing_lost;
 #[cfg(target_os = "linux")]
 mod our_faults;
 mod platforms;
@@ -29,6 +32,9 @@ mod released;
 mod reports;
 mod returning;
 mod right_programs;
+mod scoring;
+mod second_runs;
+mod settings;
 mod shards;
 mod shell_lines;
 mod similarity;

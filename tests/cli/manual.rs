@@ -15,6 +15,8 @@ fn follow(page: &str) {
     let (place, text) = (Place::new(), std::fs::read_to_string(repository(page)).unwrap());
     let path = format!("{}:{}", Path::new(GRADER).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let run = |command: &str| {
+        // A hunt ends when it has shrunk its find, so a slow machine only needs to be given the time.
+        let command = &command.replace("grader hunt", "grader hunt --time 1h");
         let ran = Ran::of(
             place.program("sh").args(["-c", command]).env("PATH", &path).env("EXAMPLES", repository("examples")),
         );

@@ -6,13 +6,16 @@ use crate::results::{CaseInfo, CaseResult, Results, Status, Student};
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 
+/// How every file starts.
+pub const OPENING: &str = "Feedback on ";
+
 pub fn is_disclosed(results: &Results, case: &CaseInfo) -> bool {
     !case.hidden || results.release_hidden
 }
 
 pub fn text(results: &Results, student: &Student) -> String {
     let name = student.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-    let title = one_line(format!("Feedback on {} for {}{name}", results.assignment, student.id));
+    let title = one_line(format!("{OPENING}{} for {}{name}", results.assignment, student.id));
     let parts = [
         format!("{title}\n"),
         score(student),
