@@ -41,6 +41,8 @@ pub fn text(session: &Session<'_>, languages: &[&Language], audience: Audience) 
             "checker".into(),
             table([("source", KIT_CHECKER.into()), ("args", checker.args.clone().into())]).into(),
         );
+    } else if suite.defaults.keys.kattis_flags.is_none() {
+        keys.insert("compare".into(), suite.defaults.comparison(&suite.defaults.keys).mode.to_string().into());
     }
     for (key, replace) in [("provided", false), ("enforced", true)] {
         let files = assignment.rules.provided.iter().filter(|file| file.replace == replace);

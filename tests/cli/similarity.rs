@@ -55,9 +55,9 @@ fn independent_solutions_stay_well_under_the_threshold() {
     let place = Place::new();
     for (assignment, students) in [("gold-miner", 10), ("bomb-matrix", 11)] {
         let class = repository(&format!("examples/{assignment}"));
-        let ran = place.grader(&["similarity", assignment, &class, "--out", "out"]).exits(0);
+        let ran = place.grader(&["similarity", assignment, &class, "--out", assignment]).exits(0);
         assert!(!ran.prints("No pair reaches 50%").stderr.contains("warning"));
-        let scores = scores(&place, "out");
+        let scores = scores(&place, assignment);
         assert!(scores.len() >= students * (students - 1) / 2);
         assert!(scores.values().all(|&score| score < 0.3), "{scores:?}");
     }
