@@ -192,6 +192,8 @@ impl<'a> Regrade<'a> {
             };
             self.setup_change(new).unwrap_or_else(|| format!("{cause} on {}", list(&flipped)))
         });
+        // A setting such as `outputs` changes what the cases hold, and is then the cause of their change.
+        let flips = flips.or_else(|| self.setup_change(new).filter(|_| !changed.is_empty() && !is_upgrade));
         let completed = naming("files that release 0.1 passed over now count in", &completed);
         naming("changed case", &changed).into_iter().chain(completed).chain(flips).collect()
     }

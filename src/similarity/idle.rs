@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::lex::{Kind, Token};
-use super::parse::Statement;
 use super::rewrite::ASSIGNMENTS;
+use super::statement::Statement;
 
 /// A function whose chains of variables are longer than this is left as it is.
 const MAX_ROUNDS: usize = 32;

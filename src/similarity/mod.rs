@@ -19,6 +19,7 @@ mod regions;
 mod rewrite;
 mod score;
 mod screening;
+mod statement;
 #[cfg(test)]
 mod tests;
 

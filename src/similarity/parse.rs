@@ -4,36 +4,10 @@
 
 use super::lex::{Kind, Token, text_at};
 use super::rewrite::{condition, simple_statements};
+use super::statement::Statement;
 
 /// Deeper code is kept as a flat run of statements, which bounds every recursion over the tree.
 const MAX_DEPTH: usize = 100;
-
-#[derive(Clone, Debug, Default)]
-pub struct Statement<'a> {
-    /// The whole of a simple statement, or what stands before a body, such as `while i < n`.
-    pub head: Vec<Token<'a>>,
-    pub body: Option<Vec<Statement<'a>>>,
-    /// The variable that this declares. Without a value to start from, the head is empty.
-    pub declares: Option<&'a str>,
-}
-
-impl<'a> Statement<'a> {
-    pub fn simple(head: Vec<Token<'a>>) -> Self {
-        Self { head, ..Self::default() }
-    }
-
-    fn compound(head: Vec<Token<'a>>, body: Vec<Self>) -> Self {
-        Self { head, body: Some(body), declares: None }
-    }
-
-    pub fn first_word(&self) -> &'a str {
-        text_at(&self.head, 0)
-    }
-
-    fn reads_like(&self, other: &Self) -> bool {
-        self.body.is_none() && self.head.iter().map(|token| token.text).eq(other.head.iter().map(|token| token.text))
-    }
-}
 
 pub fn parse<'a>(tokens: &[Token<'a>]) -> Vec<Statement<'a>> {
     let mut parser = Parser { tokens, in_list: initialiser_braces(tokens), at: 0 };

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::idle::take_idle;
 use super::lex::{Kind, Token, lex};
-use super::parse::{Statement, parse};
+use super::parse::parse;
 use super::rewrite::plain_words;
+use super::statement::Statement;
 use super::{File, MAX_TOKENS};
 use crate::model::language::Syntax;
 

@@ -1,7 +1,7 @@
 //! Gives one spelling to statements and conditions that mean the same.
 
 use super::lex::{Kind, Token, text_at};
-use super::parse::Statement;
+use super::statement::Statement;
 
 pub const ASSIGNMENTS: [&str; 9] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="];
 const TYPE_WORDS: [&str; 16] = [

@@ -1,8 +1,8 @@
 //! Drives the real executable, as its users do.
 #![allow(clippy::unwrap_used)]
 
-mod attempts;
 mod architecture;
+mod attempts;
 mod cache;
 mod cases;
 mod check;

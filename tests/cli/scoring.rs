@@ -34,10 +34,10 @@ fn every_report_shows_lines_that_add_up_to_the_score() {
         .grader(&["check", "double", "class/b.sh"])
         .exits(1)
         .prints("more (all or nothing)")
-        .prints("Score: 33 of 100");
+        .prints("Score: 35 of 100");
 
     place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
-    place.grader(&["check", "double", "class/b.sh", "--config", "kit"]).exits(0).prints("Score: 28 of 30");
+    place.grader(&["check", "double", "class/b.sh", "--config", "kit"]).exits(0).prints("Score: 30 of 30");
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn a_build_that_fails_once_is_tried_again_and_one_that_fails_twice_is_remembered
     let log = place.path("log").display().to_string();
     for (name, failures) in [("once", 1), ("twice", 2)] {
         let build = format!("echo {name} >>{log}; [ $(grep -c {name} {log}) -gt {failures} ]; exit");
-        place.write(&format!("class/{name}.b"), format!("if [ \"$1\" ]; then {build}; fi\n{RIGHT}"));
+        place.write(&format!("class/{name}/main.b"), format!("if [ \"$1\" ]; then {build}; fi\n{RIGHT}"));
     }
     for _ in 0..2 {
         let results = place.grade(&UNCONFINED);
