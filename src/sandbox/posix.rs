@@ -108,6 +108,10 @@ pub fn runnable_elsewhere() -> u32 {
     0
 }
 
+pub fn map_shared_memory(_processes: &[Pid]) -> bool {
+    false
+}
+
 pub fn hold_deleted_files(_processes: &[Pid]) -> bool {
     false
 }

@@ -27,6 +27,8 @@ pub struct Look {
     /// The threads that have or want a core: the run's own, and those of other work.
     pub own_runnable: u32,
     pub other_runnable: u32,
+    /// Threads or processes of the run share memory, so one may be spinning until another has had its turn.
+    pub shares_memory: bool,
 }
 
 #[derive(Default)]
@@ -64,7 +66,7 @@ impl WallClock {
             return;
         }
         self.counted += work / usable_cores;
-        if usable_cores > 1 {
+        if usable_cores > 1 && look.shares_memory {
             self.contended_cpu += work;
             self.contended_demand += gap * usable_cores;
         }
@@ -102,7 +104,14 @@ mod tests {
         let mut clock = WallClock::new(2);
         for tick in 1..=seconds * 100 {
             let cpu = (TICK * tick).mul_f64(share);
-            clock.advance(Look { gap: TICK, overslept: Duration::ZERO, cpu, own_runnable, other_runnable });
+            clock.advance(Look {
+                gap: TICK,
+                overslept: Duration::ZERO,
+                cpu,
+                own_runnable,
+                other_runnable,
+                shares_memory: true,
+            });
         }
         clock
     }
@@ -136,7 +145,14 @@ mod tests {
     #[test]
     fn a_pause_is_not_counted_and_excuses_no_timeout() {
         let (mut clock, hour) = (WallClock::new(2), SECOND * 3600);
-        clock.advance(Look { gap: hour, overslept: hour, cpu: Duration::ZERO, own_runnable: 0, other_runnable: 0 });
+        clock.advance(Look {
+            gap: hour,
+            overslept: hour,
+            cpu: Duration::ZERO,
+            own_runnable: 0,
+            other_runnable: 0,
+            shares_memory: false,
+        });
         assert!(!clock.is_over(SECOND));
         assert_eq!(clock.disturbance(Ending::Signalled(libc::SIGALRM), SECOND), Some(Disturbance::Paused));
         assert_eq!(clock.disturbance(OUT_OF_CPU, SECOND), None);

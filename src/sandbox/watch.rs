@@ -148,6 +148,8 @@ impl WatchedRun<'_> {
             cpu: self.tree.cpu(),
             own_runnable: sample.runnable,
             other_runnable: platform::runnable_elsewhere().saturating_sub(sample.runnable),
+            shares_memory: sample.runnable > 1
+                && (sample.tasks as usize > sample.processes.len() || platform::map_shared_memory(&sample.processes)),
         });
         self.was_stopped = sample.is_stopped;
         // Files that are deleted while open escape the survey, so with them a program could fill the disk by itself.

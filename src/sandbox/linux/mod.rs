@@ -26,7 +26,7 @@ use self::landlock::Landlock;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
 pub use self::procfs::{
-    hold_deleted_files, kill_descendants, proportional_memory_kib, runnable_elsewhere, sample_tree,
+    hold_deleted_files, kill_descendants, map_shared_memory, proportional_memory_kib, runnable_elsewhere, sample_tree,
 };
 use self::seccomp::Filters;
 pub use self::stepping::search_for_loop;

@@ -117,6 +117,12 @@ pub fn proportional_memory_kib(processes: &[Pid]) -> Option<u64> {
     processes.iter().map(of).sum()
 }
 
+pub fn map_shared_memory(processes: &[Pid]) -> bool {
+    processes
+        .iter()
+        .any(|process| fs::read(format!("/proc/{process}/maps")).is_ok_and(|maps| maps.contains_str(" rw-s ")))
+}
+
 pub fn hold_deleted_files(processes: &[Pid]) -> bool {
     processes.iter().any(|process| {
         let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
