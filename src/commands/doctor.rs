@@ -53,6 +53,11 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
             "  Addresses differ from run to run here, so a program with undefined behaviour may too. In Docker, allow `personality`.\n",
         );
     }
+    if !builder.sandbox.can_trace() {
+        terminal::say(
+            "  Programs cannot be traced here, so endless loops wait for their limit, and a crash inside a case's `command` may go unseen. Allow `ptrace`.\n",
+        );
+    }
     for ceiling in Ceiling::under(&Limits::TOOL) {
         terminal::say(&format!("  Note: {}.\n", ceiling.advice()));
     }

@@ -79,7 +79,7 @@ impl<'a> Evidence<'a> {
             Ending::OverLimit(Limit::Memory) => Verdict::MemoryLimit,
             Ending::OverLimit(Limit::Output | Limit::Disk) => Verdict::OutputLimit,
             Ending::OverLimit(Limit::Processes) | Ending::NotStarted(_) => Verdict::Crashed,
-            Ending::Exited(SANITIZER_EXIT) if self.sanitized => Verdict::Crashed,
+            _ if self.was_ended_by_sanitizer() => Verdict::Crashed,
             _ if rule == ExitRule::Ignore => return None,
             Ending::Exited(code) if rule.accepts(code) => return None,
             Ending::Exited(code) if !rule.accepts(0) => return Some(Breach::ExitCode(code)),
@@ -87,6 +87,13 @@ impl<'a> Evidence<'a> {
             _ => Verdict::Crashed,
         };
         Some(Breach::Ending(verdict))
+    }
+
+    /// Inside a command line, the program's exit code need not be the shell's.
+    pub(super) fn was_ended_by_sanitizer(&self) -> bool {
+        self.sanitized
+            && (self.run.ending == Ending::Exited(SANITIZER_EXIT)
+                || self.run.launched_exit_codes.contains(&SANITIZER_EXIT))
     }
 
     /// The output that a checker must rule on, if the case has one and the run got that far.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::checker::Ruling;
 use super::compare::{common_prefix, is_binary};
-use super::evidence::{Breach, Evidence, SANITIZER_EXIT, ending_of, written};
+use super::evidence::{Breach, Evidence, ending_of, written};
 use super::explain;
 use crate::model::case::{ExitRule, Stream};
 use crate::model::comparison::{Compare, Comparison};
@@ -131,7 +131,7 @@ impl Evidence<'_> {
     }
 
     fn memory_error(&self) -> Option<String> {
-        let is_reported = self.sanitized && self.run.ending == Ending::Exited(SANITIZER_EXIT);
+        let is_reported = self.was_ended_by_sanitizer();
         explain::memory_error(&self.run.stderr, self.program.keys().map(String::as_str))
             .filter(|_| is_reported)
             .map(one_line)

@@ -15,15 +15,15 @@ pub struct Limits {
     pub memory: ByteSize,
     #[serde(rename = "output_bytes", with = "crate::model::units::bytes")]
     pub output: ByteSize,
-    /// For all the files in the run's folder together.
+    /// The most that all the files in the run's folder may hold together.
     #[serde(rename = "disk_bytes", with = "crate::model::units::bytes")]
     pub disk: ByteSize,
-    /// Threads count too.
+    /// Each thread counts as a process.
     pub processes: u32,
 }
 
 impl Limits {
-    /// For compilers and the course's own programs.
+    /// The limits of compilers and of the course's own programs.
     pub const TOOL: Self = Self {
         cpu: Duration::from_secs(30),
         wall: Duration::from_secs(60),
@@ -37,7 +37,7 @@ impl Limits {
         Self { cpu: self.cpu.mul_f64(factor), wall: self.wall.mul_f64(factor), ..self }
     }
 
-    /// The margin lets a run that is only just too slow finish, so that it can be tried again.
+    /// The CPU time at which a run with a margin is killed. One that is only just too slow finishes before then.
     pub fn fatal_cpu(&self) -> Duration {
         self.cpu * 3 / 2
     }

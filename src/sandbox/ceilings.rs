@@ -8,14 +8,14 @@ use rustix::process::{Resource, getrlimit};
 
 use super::{Ending, Execution, Limit, Limits};
 
-/// Beyond the memory limit: room for the largest static array that links, and for a runtime's reservations.
+/// The address space needed beyond the memory limit, for a huge static array or the reservations of a runtime.
 const UNTOUCHED_SPACE: ByteSize = ByteSize::gib(4);
 
 /// A hard limit that is tighter than a run's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub enum Ceiling {
     Stack(#[serde(with = "crate::model::units::bytes")] ByteSize),
-    /// With its option of `ulimit`.
+    /// The letter is the option of `ulimit` that sets it.
     AddressSpace(char, #[serde(with = "crate::model::units::bytes")] ByteSize),
     FileSize(#[serde(with = "crate::model::units::bytes")] ByteSize),
     Cpu(Duration),
@@ -36,7 +36,7 @@ impl Ceiling {
         ceilings.into_iter().flatten().collect()
     }
 
-    /// Whether it, and not the program, may be why a run ended.
+    /// Whether this limit, and not the program, may be why a run ended.
     pub(super) fn may_explain(self, run: &Execution) -> bool {
         let was_refused =
             || ["alloc", "emory", "reserve", "map segment"].iter().any(|word| run.stderr.contains_str(word));

@@ -31,7 +31,7 @@ pub const RUN: &str = "run";
 pub const MOST_ENTRIES: usize = 4096;
 const DEEPEST: usize = 64;
 /// With less than this free, a failed write may be the disk's fault and not the program's.
-const LEAST_ROOM: ByteSize = ByteSize::mib(32);
+const LEAST_FREE_SPACE: ByteSize = ByteSize::mib(32);
 const LEAST_FREE_FILES: u64 = 64;
 
 pub struct Folder {
@@ -57,7 +57,7 @@ pub struct Survey {
 
 /// `text` with the name of any other helper's folder changed to that of `base`. A program's debugging information names
 /// the folder that it was built in.
-pub fn as_if_in(base: &Path, text: &[u8]) -> Vec<u8> {
+pub fn rename_other_folders(base: &Path, text: &[u8]) -> Vec<u8> {
     let (mut text, own) = (text.to_vec(), base.as_os_str().as_encoded_bytes());
     let stem = &own[..own.len().saturating_sub(RANDOM_LETTERS)];
     if stem.ends_with(PREFIX.as_bytes()) {
@@ -165,12 +165,12 @@ impl Folder {
         fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
     }
 
-    pub fn require_room(&self) -> Result<()> {
+    pub fn ensure_free_space(&self) -> Result<()> {
         if self.on_disk {
             let disk = rustix::fs::statvfs(&self.base)?;
             ensure!(
-                disk.f_bavail.saturating_mul(disk.f_frsize) >= LEAST_ROOM.as_u64(),
-                "the disk of {} has less than {LEAST_ROOM} free; free some space, or set TMPDIR",
+                disk.f_bavail.saturating_mul(disk.f_frsize) >= LEAST_FREE_SPACE.as_u64(),
+                "the disk of {} has less than {LEAST_FREE_SPACE} free; free some space, or set TMPDIR",
                 self.base.display()
             );
             // Some file systems have no fixed number of files, and report none.
@@ -192,7 +192,7 @@ impl Folder {
             let Ok(entry) = entry else { continue };
             let Ok(metadata) = entry.path().symlink_metadata() else { continue };
             survey.entries += 1;
-            // A folder that can be filled but not listed would hide any amount.
+            // A folder that can be written but not listed could hide files of any size, so it breaks the limit.
             let conceals = metadata.is_dir() && metadata.mode() & 0o700 == 0o300;
             if conceals || entry.depth() > DEEPEST || survey.entries > MOST_ENTRIES + 2 * job.files.len() {
                 used = u64::MAX;

@@ -16,7 +16,7 @@ use super::{Ceiling, Ending, Limit, spawn};
 pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
 
 pub fn serve() -> Result<()> {
-    spawn::forget_inheritance();
+    spawn::drop_inherited_state();
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let mut channel = Channel {
         requests: BufReader::with_capacity(64 << 10, socket.try_clone()?),
@@ -68,7 +68,7 @@ fn run(
             (execution.ending, execution.disturbed, execution.is_endless) = (Ending::OverLimit(limit), None, false);
         }
     } else {
-        folder.require_room()?;
+        folder.ensure_free_space()?;
         folder.collect(&remains, &job.collect, &mut channel.replies)?;
     }
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();

@@ -61,7 +61,7 @@ pub struct Sandbox {
     fixed_layout: bool,
     idle: Mutex<Vec<Worker>>,
     /// A helper that runs nothing. Shared files live in its folder, so they are removed even when the grader is killed.
-    shelf_keeper: OnceLock<Result<Worker, String>>,
+    shared_folder_owner: OnceLock<Result<Worker, String>>,
 }
 
 impl Sandbox {
@@ -73,7 +73,7 @@ impl Sandbox {
             privacy: privacy.clone(),
             fixed_layout: worker.fixed_layout,
             idle: Mutex::new(vec![worker]),
-            shelf_keeper: OnceLock::new(),
+            shared_folder_owner: OnceLock::new(),
         };
         let command = ["/bin/sh", "-c", "echo ready >trial && cat trial"].map(String::from);
         let trial = sandbox.run(&Request::new(command.into(), Limits::TOOL))?;
@@ -93,6 +93,14 @@ impl Sandbox {
     /// Whether programs get the same addresses in every run. Some containers forbid that.
     pub fn has_fixed_layout(&self) -> bool {
         self.fixed_layout
+    }
+
+    /// Whether programs can be traced, which some machines refuse. Only a tracer learns an exit code inside a line.
+    pub fn can_trace(&self) -> bool {
+        let shell = |line: &str| ["/bin/sh", "-c", line].map(String::from).to_vec();
+        let launchers = vec![("trial".into(), shell("exit 1"))];
+        let trial = self.run(&Request { launchers, ..Request::new(shell("./trial; true"), Limits::TOOL) });
+        trial.is_ok_and(|trial| trial.launched_exit_codes.contains(&1))
     }
 
     /// An error is our fault, never the program's.
@@ -119,9 +127,9 @@ impl Sandbox {
     /// A folder for large files that many runs share. A request names it in `toolchain` to read it.
     pub fn shelf(&self) -> Result<PathBuf> {
         let start = || Worker::start(Level::Limits, &Privacy::default(), &[]).map_err(|error| format!("{error:#}"));
-        let keeper = self.shelf_keeper.get_or_init(start).as_ref().map_err(|error| anyhow!("{error}"))?;
+        let owner = self.shared_folder_owner.get_or_init(start).as_ref().map_err(|error| anyhow!("{error}"))?;
         // Programs may run as other users, who must be able to pass through.
-        std::fs::set_permissions(&keeper.folder, std::fs::Permissions::from_mode(0o711))?;
-        Ok(keeper.folder.join(folder::PROGRAM))
+        std::fs::set_permissions(&owner.folder, std::fs::Permissions::from_mode(0o711))?;
+        Ok(owner.folder.join(folder::PROGRAM))
     }
 }

@@ -15,7 +15,7 @@ use super::sample::{LoopSearch, Sample, Traced};
 use super::wire::{Channel, Job, Setup};
 
 pub struct Confinement;
-pub struct Held;
+pub struct KeptOpen;
 
 /// No process is traced here, so there is never one of these.
 pub struct Tracer {
@@ -54,8 +54,8 @@ impl Confinement {
         Ok(())
     }
 
-    pub fn hold(&self, _child: Pid) -> Held {
-        Held
+    pub fn keep_open(&self, _child: Pid) -> KeptOpen {
+        KeptOpen
     }
 
     pub fn after_run(&self) -> Result<()> {

@@ -12,7 +12,7 @@ use super::request::{Ending, Limits};
 use super::sample::{Sample, Traced};
 
 const KILL_PATIENCE: Duration = Duration::from_secs(30);
-/// Counting must not give a program that forks without end the time to do so.
+/// The last count of processes stops here, so that a program that forks without end is killed without delay.
 const MOST_COUNTED: u32 = 512;
 
 pub struct ProcessTree {
@@ -27,7 +27,7 @@ pub struct ProcessTree {
     reaped_cpu: Duration,
     sampled_cpu: Duration,
     refunded_cpu: Duration,
-    last_shared_kib: u64,
+    previous_total_kib: u64,
     is_empty: bool,
 }
 
@@ -43,12 +43,12 @@ impl ProcessTree {
             sampled_cpu: Duration::ZERO,
             refunded_cpu: Duration::ZERO,
             traced: Traced::default(),
-            last_shared_kib: 0,
+            previous_total_kib: 0,
             is_empty: false,
         }
     }
 
-    /// Samples also count children whose parent has told the kernel not to keep their account.
+    /// The samples also cover children whose time is never reported, because their parent ignores SIGCHLD.
     pub fn cpu(&self) -> Duration {
         self.reaped_cpu.max(self.sampled_cpu).saturating_sub(self.refunded_cpu)
     }
@@ -58,7 +58,7 @@ impl ProcessTree {
         self.refunded_cpu += cpu;
     }
 
-    /// Takes the account of each process that has ended, without waiting.
+    /// Adds up the time and memory of each process that has ended, without waiting for any.
     pub fn reap(&mut self) {
         loop {
             let wanted = match self.tracer.as_mut().map(Tracer::next_ended_child) {
@@ -105,17 +105,17 @@ impl ProcessTree {
             if memory_kib * 1024 > limits.memory.as_u64() {
                 memory_kib = platform::proportional_memory_kib(&sample.processes).unwrap_or(memory_kib);
             }
-            // A child that is about to execute shows all of its parent's memory for an instant, so it must last.
-            memory_kib = memory_kib.min(std::mem::replace(&mut self.last_shared_kib, memory_kib));
+            // A new child shows all of its parent's memory for an instant, so a total counts only if it is seen twice.
+            memory_kib = memory_kib.min(std::mem::replace(&mut self.previous_total_kib, memory_kib));
         } else {
-            self.last_shared_kib = 0;
+            self.previous_total_kib = 0;
         }
         self.peak_memory_kib = self.peak_memory_kib.max(memory_kib);
     }
 
     pub fn end_all(&mut self) -> Result<()> {
         // This is read first, because the signals with which we end what is left are no news about the program.
-        self.traced = self.tracer.as_ref().map(|tracer| tracer.seen).unwrap_or_default();
+        self.traced = self.tracer.as_ref().map(|tracer| tracer.seen.clone()).unwrap_or_default();
         if !self.is_empty {
             // Counted here too, so that the verdict does not depend on whether a tick fell inside the run.
             let leader = u32::from(self.ending.is_some());

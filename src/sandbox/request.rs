@@ -1,5 +1,6 @@
 //! A run is a plain request and a plain result.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -145,6 +146,8 @@ pub struct Execution {
     pub ending: Ending,
     /// The first signal, other than SIGPIPE, that killed a program that a launcher started.
     pub launched_signal: Option<i32>,
+    /// The codes with which such programs exited.
+    pub launched_exit_codes: BTreeSet<i32>,
     pub disturbed: Option<Disturbance>,
     /// The program was proved never to end. The ending is then the CPU limit, though it was stopped long before that.
     pub is_endless: bool,

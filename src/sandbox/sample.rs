@@ -1,5 +1,6 @@
 //! What the system can tell about the processes of a run.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustix::process::Pid;
@@ -19,9 +20,10 @@ pub struct Sample {
 }
 
 /// What tracing a run has shown.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Traced {
     pub launched_signal: Option<i32>,
+    pub launched_exit_codes: BTreeSet<i32>,
     /// A process got one of the signals with which people and systems end a program.
     pub got_stopping_signal: bool,
     /// A process made a system call that can cause such a signal.

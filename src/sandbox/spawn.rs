@@ -29,13 +29,13 @@ pub struct Running {
     pub is_traced: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
-    /// Held open so that the pipes never hang up: the end of a run is told by its process alone.
+    /// KeptOpen open so that the pipes never hang up: the end of a run is told by its process alone.
     _writers: [PipeWriter; 2],
-    _held: platform::Held,
+    _kept_open: platform::KeptOpen,
 }
 
 /// Drops what a helper would otherwise pass from the grader's caller to every program.
-pub fn forget_inheritance() {
+pub fn drop_inherited_state() {
     // Its own session keeps Ctrl-C from the helper, which must live to clean up, and the terminal from programs.
     let _ = rustix::process::setsid();
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
@@ -110,7 +110,7 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
         unsafe { libc::_exit(127) }
     };
     let pid = platform::fork_into(&mut child).context("cannot start a process")?;
-    let held = confinement.hold(pid);
+    let kept_open = confinement.keep_open(pid);
 
     drop(error_writer);
     let mut report = Vec::new();
@@ -123,7 +123,15 @@ pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File)
         [EXEC_FAILED, number] => bail!("cannot run {executable:?}: {}", io::Error::from_raw_os_error(number.into())),
         [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
     };
-    Ok(Running { pid, exec_error, is_traced, stdout, stderr, _writers: [stdout_writer, stderr_writer], _held: held })
+    Ok(Running {
+        pid,
+        exec_error,
+        is_traced,
+        stdout,
+        stderr,
+        _writers: [stdout_writer, stderr_writer],
+        _kept_open: kept_open,
+    })
 }
 
 /// The fixed settings and then the job's own, with only the last setting of each name.

@@ -33,7 +33,7 @@ const SYSTEM: &[&str] = &[
 pub struct Privacy {
     /// Cases, submissions, results and the like. A level that cannot hide these refuses to start.
     pub secrets: Vec<PathBuf>,
-    /// The folders round them, which are hidden where the level can.
+    /// The folders that hold the secrets. They are hidden too, at the levels that can do so.
     pub surroundings: Vec<PathBuf>,
 }
 

@@ -153,7 +153,8 @@ impl WatchedRun<'_> {
         });
         self.was_stopped = sample.is_stopped;
         // Files that are deleted while open escape the survey, so with them a program could fill the disk by itself.
-        self.disk_was_full |= self.folder.require_room().is_err() && !platform::hold_deleted_files(&sample.processes);
+        self.disk_was_full |=
+            self.folder.ensure_free_space().is_err() && !platform::hold_deleted_files(&sample.processes);
 
         if self.tree.peak_memory_kib * 1024 > limits.memory.as_u64() {
             Some(Limit::Memory)
@@ -185,7 +186,7 @@ impl WatchedRun<'_> {
 
     fn into_report(self, stopped_for: Option<Limit>) -> Result<Report> {
         let Self { running, job, tree, streams, .. } = self;
-        let (limits, traced) = (&job.limits, tree.traced);
+        let (limits, traced) = (&job.limits, &tree.traced);
         let launched_signal = if running.is_traced || job.launchers.is_empty() {
             traced.launched_signal
         } else {
@@ -222,6 +223,7 @@ impl WatchedRun<'_> {
             execution: Execution {
                 ending,
                 launched_signal,
+                launched_exit_codes: traced.launched_exit_codes.clone(),
                 disturbed,
                 is_endless: self.loop_search == LoopSearch::Proved && broken == Some(Limit::Cpu),
                 cpu: tree.cpu(),

@@ -20,7 +20,7 @@ pub struct Channel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
-    /// JSON, of the type that the conversation has reached.
+    /// JSON: a [`Setup`] and its [`Ready`] first, and then a [`Job`] and its [`Report`] for each run.
     Message,
     /// The helper failed, says why, and exits.
     Failure,

@@ -149,7 +149,9 @@ impl Worker {
             format!("{folder}/program/"),
             format!("{folder}/run/"),
         ];
-        prefixes.iter().fold(folder::as_if_in(&self.folder, stderr), |text, prefix| text.replace(prefix, ""))
+        prefixes
+            .iter()
+            .fold(folder::rename_other_folders(&self.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
     fn receive(&mut self) -> Result<Report> {

@@ -47,6 +47,20 @@ fn namespaces_that_are_refused_late_fall_back_openly() {
 }
 
 #[test]
+fn where_tracing_is_refused_builds_lines_and_loops_are_still_judged() {
+    assert!(!Place::new().grader(&["doctor"]).exits(0).stdout.contains("cannot be traced"));
+    refusing(&[libc::SYS_ptrace], || {
+        let place = Place::with_doubling("limits = { cpu = '200ms' }");
+        place.write("cases/double/sample/one/case.toml", "command = 'cat | ./program'");
+        place.write("class/right.c", C_PROGRAM);
+        place.write("class/loops.c", "int main(void) { for (;;) {} }");
+        let results = place.grade(&[]);
+        assert_eq!(["right", "loops"].map(|id| tally(student(&results, id))), ["3 passed", "3 time_limit"]);
+        place.grader(&["doctor"]).exits(0).prints("cannot be traced");
+    });
+}
+
+#[test]
 fn without_any_sandbox_only_ones_own_code_runs_unasked() {
     refusing(&[libc::SYS_unshare, libc::SYS_landlock_create_ruleset, libc::SYS_setgroups], || {
         let place = Place::with_doubling("");

@@ -44,3 +44,14 @@ fn a_line_hides_no_crash_and_invents_none(setting: Setting) {
     let forgery = ("./tool forge | cat >/dev/null", "forged", if is_set_apart { "wrong_output" } else { "passed" });
     graded(setting, &[&LINES[..], &[forgery, ("./tool kill-shell; true", "fine", "crashed")]].concat());
 }
+
+at_every_level!(a_pipeline_hides_no_error_that_a_sanitizer_finds);
+fn a_pipeline_hides_no_error_that_a_sanitizer_finds(setting: Setting) {
+    let place = Place::with_doubling("sanitize = true\ncommand = './program | cat'\nlimits = { cpu = '5s' }");
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) { int n; volatile int *room = malloc(12);\n\
+        scanf(\"%d\", &n); printf(\"%d\\n\", n * 2); fflush(stdout); room[n] = 1; }";
+    place.write("class/overruns.c", source);
+    Ran::of(&mut setting.command(&place, &["grade", "double", "class"])).exits(0);
+    let results = place.json("results/double/results.json");
+    assert_eq!(verdicts(student(&results, "overruns")), ["crashed", "passed", "passed"]);
+}

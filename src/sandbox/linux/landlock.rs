@@ -1,4 +1,4 @@
-//! Landlock: the whole of level 2's file confinement, and a second wall at level 1.
+//! Landlock: the whole of level 2's file confinement, and a second line of defence at level 1.
 
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::sandbox::wire::Job;
 
 /// The first version that can keep signals inside a sandbox.
 const SCOPING: ABI = ABI::V6;
-/// Runtimes size themselves by these.
+/// Runtimes read these to choose the size of their heap and their number of threads.
 const MACHINE_FACTS: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
 
 /// The descriptor at which the processes of a shell line hold the ruleset that sets a student's program apart from them.

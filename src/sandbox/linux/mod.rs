@@ -53,7 +53,7 @@ enum Kind {
 }
 
 /// What must stay open while a program runs.
-pub type Held = Option<File>;
+pub type KeptOpen = Option<File>;
 
 impl Confinement {
     pub fn enter(setup: &Setup, channel: &mut Channel) -> Result<(Self, Folder)> {
@@ -128,7 +128,7 @@ impl Confinement {
                 }
             }
             Kind::Users(user, filters) => {
-                user.become_it()?;
+                user.switch_to()?;
                 filters.apply()?;
             }
             Kind::Limits => {}
@@ -137,7 +137,7 @@ impl Confinement {
     }
 
     /// Landlock's rule for the program's own `/proc` folder lasts only while the kernel keeps that folder cached.
-    pub fn hold(&self, child: Pid) -> Held {
+    pub fn keep_open(&self, child: Pid) -> KeptOpen {
         matches!(self.kind, Kind::Landlock(..)).then(|| File::open(format!("/proc/{child}")).ok())?
     }
 

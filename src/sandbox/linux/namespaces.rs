@@ -1,4 +1,4 @@
-//! Level 1: the helper becomes the first process of a world that holds only the toolchain and its own folder.
+//! Level 1: the helper becomes the first process of new namespaces that show only the toolchain and its own folder.
 //!
 //! The namespaces are made once for a helper. Nothing in them can pass from one run to the next: the helper ends every
 //! process and empties the folder, all else is read-only, and seccomp refuses the calls that make IPC objects.
@@ -26,7 +26,7 @@ const NOBODY: u32 = 65534;
 
 pub struct Namespaces {
     last_pid: Option<File>,
-    room: (u64, usize),
+    capacity: (u64, usize),
     own_processes: Option<u64>,
 }
 
@@ -70,10 +70,10 @@ impl Namespaces {
         rustix::system::sethostname(b"sandbox").context("cannot act in a user namespace")?;
         build_root(view).context("cannot build a private file system")?;
 
-        // The two halves of the helper count against a program's limit.
+        // The helper and the process that it forked from count against a program's limit on processes.
         let own_processes = (counts_processes_by_namespace() && (is_nobody || !was_root)).then_some(2);
         let last_pid = File::options().write(true).open("/proc/sys/kernel/ns_last_pid").ok();
-        Ok((Self { last_pid, room: (0, 0), own_processes }, Folder::mounted_at(Path::new(BASE))))
+        Ok((Self { last_pid, capacity: (0, 0), own_processes }, Folder::mounted_at(Path::new(BASE))))
     }
 
     /// How many processes the kernel counts beside the program's. `None` when it counts strangers' too.
@@ -86,14 +86,15 @@ impl Namespaces {
         if let Some(last_pid) = &self.last_pid {
             let _ = last_pid.write_at(b"1", 0);
         }
-        // A hard stop a little beyond the limits, so that the survey is what finds them broken. Coarse, to change seldom.
+        // The file system is a little larger than the limits, so that the survey finds them broken before a write fails.
+        // Its size is rounded up, so that it seldom has to be mounted again.
         let entries = (MOST_ENTRIES + 2 * job.files.len() + 64).next_multiple_of(1024);
         let given = job.files.iter().map(|(_, size)| size).sum::<u64>();
         let size = (job.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
-        if self.room != (size, entries) {
+        if self.capacity != (size, entries) {
             let options = format!("size={size},nr_inodes={entries}");
             mount::mount_remount(Path::new(BASE).join(RUN), MountFlags::NOSUID | MountFlags::NODEV, options)?;
-            self.room = (size, entries);
+            self.capacity = (size, entries);
         }
         Ok(())
     }
@@ -205,7 +206,7 @@ fn bind_read_only(source: &Path, at: &Path) -> Result<()> {
     bind().with_context(|| format!("cannot show {}", at.display()))
 }
 
-/// A recursive bind brings these along, and each keeps its own flags.
+/// A recursive bind mount includes the mounts below a folder, and each must be made read-only by itself.
 fn mounts_below(folder: &Path) -> Vec<PathBuf> {
     let table = fs::read_to_string(on_host(Path::new("/proc/self/mountinfo"))).unwrap_or_default();
     let points = table.lines().filter_map(|line| line.split(' ').nth(4)).map(|point| point.replace("\\040", " "));

@@ -5,6 +5,7 @@ use std::io;
 use rustix::process::Pid;
 
 use super::passkey;
+use crate::sandbox::request::Ending;
 
 /// Runs in the child, which then stops as soon as it has executed its command. Some machines refuse.
 pub fn trace_me() -> io::Result<()> {
@@ -102,10 +103,12 @@ impl Tracee {
 }
 
 pub enum Event {
-    /// With the signal that killed it, if one did.
-    Ended { signal: Option<i32> },
+    Ended(Ending),
     /// `cause` is a `PTRACE_EVENT_` number, or 0 when `signal` is about to be delivered.
-    Stopped { signal: i32, cause: i32 },
+    Stopped {
+        signal: i32,
+        cause: i32,
+    },
 }
 
 pub fn peek_at_any_event() -> io::Result<Option<(Pid, Event)>> {
@@ -129,8 +132,8 @@ fn peek(kind: libc::idtype_t, id: libc::id_t, options: i32) -> io::Result<Option
         (info.si_pid(), info.si_code, info.si_status())
     };
     let event = match code {
-        libc::CLD_EXITED => Event::Ended { signal: None },
-        libc::CLD_KILLED | libc::CLD_DUMPED => Event::Ended { signal: Some(status) },
+        libc::CLD_EXITED => Event::Ended(Ending::Exited(status)),
+        libc::CLD_KILLED | libc::CLD_DUMPED => Event::Ended(Ending::Signalled(status)),
         _ => Event::Stopped { signal: status & 0xff, cause: status >> 8 },
     };
     Ok(Pid::from_raw(pid).map(|process| (process, event)))

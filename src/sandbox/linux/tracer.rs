@@ -13,7 +13,7 @@ use super::landlock::SEPARATING_RULESET;
 use super::procfs;
 use super::ptrace::{self, Event, Tracee};
 use super::stepping::separate_from_line;
-use crate::sandbox::request::STOPPING_SIGNALS;
+use crate::sandbox::request::{Ending, STOPPING_SIGNALS};
 use crate::sandbox::sample::Traced;
 use crate::sandbox::wire::Job;
 
@@ -56,8 +56,8 @@ impl Tracer {
         for _ in 0..256 {
             match ptrace::peek_at_any_event()? {
                 None => break,
-                Some((process, Event::Ended { signal })) => {
-                    self.note_ending(process, signal);
+                Some((process, Event::Ended(ending))) => {
+                    self.note_ending(process, ending);
                     if process == self.leader || procfs::is_our_child(process) {
                         return Ok(Some(process));
                     }
@@ -71,11 +71,15 @@ impl Tracer {
         Ok(None)
     }
 
-    fn note_ending(&mut self, process: Pid, signal: Option<i32>) {
+    fn note_ending(&mut self, process: Pid, ending: Ending) {
         self.started.remove(&process);
-        self.seen.got_stopping_signal |= signal.is_some_and(|signal| STOPPING_SIGNALS.contains(&signal));
-        if self.launched.remove(&process) && signal != Some(libc::SIGPIPE) {
-            self.seen.launched_signal = self.seen.launched_signal.or(signal);
+        self.seen.got_stopping_signal |= STOPPING_SIGNALS.map(Ending::Signalled).contains(&ending);
+        match Some(ending).filter(|_| self.launched.remove(&process)) {
+            Some(Ending::Exited(code)) => _ = self.seen.launched_exit_codes.insert(code),
+            Some(Ending::Signalled(signal)) if signal != libc::SIGPIPE => {
+                _ = self.seen.launched_signal.get_or_insert(signal)
+            }
+            _ => {}
         }
     }
 

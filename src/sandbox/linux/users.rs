@@ -71,7 +71,7 @@ impl WorkerUser {
         Ok(allowed)
     }
 
-    pub fn become_it(&self) -> Result<()> {
+    pub fn switch_to(&self) -> Result<()> {
         // What it writes in a shared folder is closed to the other workers, and seccomp keeps it so.
         rustix::process::umask(Mode::from_raw_mode(0o077));
         let (user, group) = (Uid::from_raw(self.id), Gid::from_raw(self.id));

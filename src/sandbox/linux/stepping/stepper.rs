@@ -84,7 +84,7 @@ impl Stepper {
             Event::Stopped { signal, cause: 0 } => self.withheld_signal = signal,
             // It was paused or continued from outside, and the trap of a step may still be on its way.
             Event::Stopped { .. } => self.is_spoiled = true,
-            Event::Ended { .. } => {}
+            Event::Ended(_) => {}
         }
         None
     }
