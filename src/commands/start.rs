@@ -68,9 +68,9 @@ impl Confining {
 /// The work at `path`, or with `student` that student's work out of the class there.
 pub fn one_hand_in(path: &Path, student: Option<&str>, assignment: &Assignment) -> Result<HandIn> {
     if let Some(id) = student {
-        let mut hand_in = select::student(intake::read_class(path)?.entries, id)?;
-        assignment.attempts.keep_latest_program(&mut hand_in, &assignment.rules);
-        return Ok(hand_in);
+        let mut class = intake::read_class(path)?.entries;
+        assignment.attempts.settle_on_latest(&mut class, &assignment.rules)?;
+        return select::student(class, id);
     }
     if let Ok(class) = intake::read_class(path) {
         // Two files of one program can look like a download by chance.

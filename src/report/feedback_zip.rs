@@ -8,8 +8,9 @@ use zip::{ZipArchive, ZipWriter};
 
 use super::feedback;
 use crate::intake::ReplyTo;
-use crate::results::{Results, Status, Student};
+use crate::results::{Results, Status};
 use crate::text::escape::one_line;
+use crate::text::names::label;
 
 const FILE_NAME: &str = "feedback.txt";
 
@@ -32,7 +33,7 @@ pub fn make(results: &Results) -> Result<FeedbackZip> {
          send the files in feedback/"
     );
     for (student, file) in results.students.iter().zip(feedback::file_names(&results.ids())) {
-        let who = label(student);
+        let who = label(&student.id, student.name.as_deref().unwrap_or_default());
         let name = match &student.reply_to {
             _ if student.status == Status::Ungraded && student.score.is_none() => {
                 remarks.push(format!("Left out: {who} is ungraded."));
@@ -69,8 +70,4 @@ pub fn is_feedback_zip(file: std::fs::File) -> bool {
     let Ok(zip) = ZipArchive::new(file) else { return false };
     (0..zip.len())
         .all(|index| zip.by_index_data(index).is_ok_and(|entry| entry.name_raw().ends_with(FILE_NAME.as_bytes())))
-}
-
-fn label(student: &Student) -> String {
-    student.name.as_ref().map_or(student.id.clone(), |name| format!("{} ({name})", student.id))
 }

@@ -1,4 +1,4 @@
-//! Whether two spellings can be one person's name.
+//! People's names, and whether two spellings can be one name.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -11,6 +11,11 @@ pub enum Likeness {
     Different,
     /// One name is missing, or the two are in different scripts.
     Unknown,
+}
+
+/// A student as a message names them.
+pub fn label(id: &str, name: &str) -> String {
+    if name.is_empty() || name == id { id.into() } else { format!("{id} ({name})") }
 }
 
 /// A name's words in lower case, without accents.

@@ -72,8 +72,9 @@ impl Sheet {
             bail!("it is a workbook or an archive, not CSV; save it as CSV from your spreadsheet");
         }
         let byte_order_mark = bytes[..Encoding::for_bom(bytes).map_or(0, |(_, length)| length)].to_vec();
-        // Stored sheets in UTF-16 may lack their mark. CSV has no zero character, so a zero byte is half of a wide one.
-        let first_zero = bytes.iter().position(|&byte| byte == 0).filter(|_| byte_order_mark.is_empty());
+        // Stored sheets in UTF-16 may lack their mark. CSV has no zero character, so many zero bytes show one.
+        let is_wide = byte_order_mark.is_empty() && bytes.iter().filter(|&&byte| byte == 0).count() * 4 >= bytes.len();
+        let first_zero = bytes.iter().position(|&byte| byte == 0).filter(|_| is_wide);
         let missing_mark = first_zero.map_or(&[][..], |position| [b"\xFE\xFF", b"\xFF\xFE"][position % 2]);
         let Decoded { text, encoding, assumed_windows_1252 } = decode(&[missing_mark, bytes].concat());
         let first_line = text.split(['\r', '\n']).next().unwrap_or_default();
@@ -254,6 +255,7 @@ mod tests {
         let expected = expected.map(|(line, values)| (line, values.map(String::from).to_vec()));
         assert_eq!(cells(typed.as_bytes()), expected);
         assert_eq!(cells(&typed.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), expected);
+        assert!(Sheet::parse(b"id,name\n1,a\0b\n").unwrap_err().to_string().contains("not text"));
         for broken in ["a,b\n\"c,d\ne,f\n", "a,b\nc,\"d\"e\n"] {
             assert!(Sheet::parse(broken.as_bytes()).unwrap_err().to_string().contains("line 2 opens"));
         }

@@ -49,6 +49,7 @@ fn a_team_is_scored_alike_in_shards_but_an_extension_is_personal() {
     hand_in(&place, "d", 4, RIGHT);
     let whole = place.grade(&[]);
     assert_eq!(scores(&whole), ["a 66.67", "b 66.67", "c 100", "d 100"]);
+    place.grader(&["check", "double", "class", "--student", "c"]).exits(0).prints("handed in by b");
 
     let shard = |part, out| place.grader(&["grade", "double", "class", "--shard", part, "--out", out]).exits(0);
     let merge = || place.grader(&["merge", "one", "two", "--out", "merged"]);

@@ -97,6 +97,7 @@ pub fn candidates(mut attempts: Vec<HandIn>, counting: Counting, rules: &Rules) 
         let time = hand_in.arrival.time();
         let which = time.map_or("this one".into(), |time| format!("number {number}, handed in {time}"));
         match counting {
+            _ if most.is_none() => hand_in.notes.push(format!("None of the {count} attempts holds a program.")),
             Counting::Best => hand_in.notes.push(format!("Of {count} attempts the best counts, which is {which}.")),
             Counting::Latest if !is_dated && is_order_needed => {
                 hand_in.doubt = Some(format!(

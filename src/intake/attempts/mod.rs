@@ -53,16 +53,23 @@ impl AttemptRules {
         Ok(warnings)
     }
 
-    /// For looking at one student's own work, which is their latest program whichever attempt counts.
-    pub fn keep_latest_program(&self, entry: &mut HandIn, rules: &Rules) {
-        let attempts = entry.separate_attempts();
-        let counting = if choice::are_dated(&attempts) { Counting::Latest } else { self.counting };
-        entry.replace_attempts(choice::candidates(attempts, counting, rules));
+    /// For looking at one program of each student without grading, so the latest stands in for the best.
+    pub fn settle_on_latest(&self, entries: &mut Vec<HandIn>, rules: &Rules) -> Result<Vec<String>> {
+        let warnings = Self { counting: Counting::Latest, ..self.clone() }.settle(entries, rules)?;
+        for entry in entries.iter_mut().filter(|entry| !entry.other_attempts.is_empty()) {
+            entry.other_attempts.clear();
+            // The last note says that this attempt is the best, which only grading them all could show.
+            entry.notes.pop();
+            entry
+                .notes
+                .push("The team has several hand-ins and no times, so this may not be the one that counts.".into());
+        }
+        Ok(warnings)
     }
 
     /// For comparing students, who each keep their own latest program and are marked with their team.
     pub fn settle_for_comparison(&self, entries: &mut Vec<HandIn>, rules: &Rules) -> Result<Vec<String>> {
-        entries.iter_mut().for_each(|entry| self.keep_latest_program(entry, rules));
+        Self::default().settle_on_latest(entries, rules)?;
         with_sheet(self.teams.as_deref(), "teams", |sheet| {
             let shared = Teams::parse(sheet)?.mark(entries);
             entries.extend(shared);

@@ -171,7 +171,7 @@ fn unwrap(top: &Entry, ignored: &mut Vec<String>) -> Result<Vec<Entry>> {
             break;
         }
         let mut skipped = Vec::new();
-        // If it cannot be listed it is one student's, who will be told why.
+        // An entry that cannot be listed is taken for one student's work, and that student is told why.
         let Ok(inner) = open(only, &mut skipped) else { break };
         let is_named_like_class =
             only.name == kinds::bare_name(&top.name) || kinds::among("class submissions", &only.name);

@@ -6,6 +6,7 @@ use super::grade::Grade;
 use super::matching::{Matching, row_ids};
 use super::table::{Platform, Table};
 use crate::model::points::Points;
+use crate::text::names::label;
 use crate::text::sheet::{Edit, Row, points};
 
 /// What platforms write in a cell that has no grade yet.
@@ -126,6 +127,13 @@ impl<'a> Filling<'a> {
                 format!("No row: {who} {score}.")
             });
         }
+        if matching.by_group > 0 {
+            let count = matching.by_group;
+            self.remarks.push(format!(
+                "Matched by group: {count}. An adjustment or a mark under a group's number counts for all its members, \
+                 and not for the participant with that number."
+            ));
+        }
         if matching.by_name > 0 {
             let count = matching.by_name;
             self.remarks.push(format!(
@@ -133,10 +141,6 @@ impl<'a> Filling<'a> {
             ));
         }
     }
-}
-
-fn label(id: &str, name: &str) -> String {
-    if name.is_empty() || name == id { id.into() } else { format!("{id} ({name})") }
 }
 
 /// Feedback as one line of HTML. It is all ASCII, so that it reads the same whatever the file's encoding is.

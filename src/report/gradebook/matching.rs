@@ -19,6 +19,8 @@ pub struct Matching {
     pub contradicted: BTreeMap<usize, usize>,
     /// How many submissions were paired by the student's name.
     pub by_name: usize,
+    /// How many rows were paired by their Moodle group.
+    pub by_group: usize,
 }
 
 /// A row's ids, without the wrapping that its platform gives them.
@@ -163,7 +165,10 @@ impl Matching {
             let fitting = (0..grade_groups.len()).filter(|&grade| grade_groups[grade].as_ref() == Some(group));
             match fitting.collect::<Vec<_>>()[..] {
                 _ if self.pairs.contains_key(&row) => {}
-                [grade] => drop(self.pairs.insert(row, grade)),
+                [grade] => {
+                    self.pairs.insert(row, grade);
+                    self.by_group += 1;
+                }
                 ref rivals => self.contested.extend(rivals.iter().map(|&grade| (grade, BTreeSet::from([row])))),
             }
         }

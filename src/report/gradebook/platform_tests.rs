@@ -39,7 +39,8 @@ fn a_moodle_group_scores_its_members_and_not_the_participant_with_its_number() {
             "15,Cy Loe,x,Default group,<7>",
         ];
         let rows: String = rows.iter().map(|row| format!("{word}{row},100,-,-\n")).collect();
-        assert_eq!(assert_fills(&format!("{headings}\n{rows}"), &grades), "No submission: 14 (Bo Moe).");
+        let remarks = assert_fills(&format!("{headings}\n{rows}"), &grades);
+        assert!(remarks.starts_with("No submission: 14 (Bo Moe).\nMatched by group: 4."), "{remarks}");
     }
 }
 
@@ -107,6 +108,13 @@ fn canvas_is_known_with_split_names_and_in_other_languages() {
         let remarks = assert_fills(&file, &[named("101", "doejane", 5.0), named("103", "poeed", 6.0)]);
         assert!(remarks.contains("N/A is kept") && remarks.contains("has 10 points possible"), "{remarks}");
     }
+}
+
+#[test]
+fn canvas_columns_may_have_been_rearranged() {
+    let file =
+        "hw3 (771),SIS Login ID,Section,ID,FirstName,LastName\n10,,,,,Points Possible\n<5>,jdoe,A,101,Jane,Doe\n";
+    assert!(assert_fills(file, &[named("101", "doejane", 5.0)]).contains("has 10 points possible"));
 }
 
 #[test]

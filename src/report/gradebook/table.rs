@@ -21,7 +21,7 @@ const BLACKBOARD_USER: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Platform {
-    /// The names stand before the column `ID`.
+    /// `id` is the column `ID`, before which Canvas puts the names.
     Canvas {
         id: usize,
     },
@@ -72,7 +72,7 @@ impl Platform {
         let find = |wanted: &str| headings.values().position(|heading| words(heading).concat() == wanted);
         let has = |wanted: &str| find(wanted).is_some();
         let is_canvas = |&id: &usize| {
-            let has_names = has("student") || has("lastname") && has("firstname") && id == 2;
+            let has_names = has("student") || has("lastname") && has("firstname");
             // In any language, assignments are numbered, and the row of their points has no id.
             let is_numbered =
                 |heading: &str| heading.ends_with(')') && !heading.ends_with("(Real)") && title(heading) != heading;
@@ -200,7 +200,7 @@ impl<'a> Table<'a> {
         let heading = self.headings.get(column);
         match self.platform {
             Platform::Canvas { id } => {
-                let is_labelled = |row: &&Row| words(row.get(0)) == ["points", "possible"];
+                let is_labelled = |row: &&Row| row.values().any(|cell| words(cell) == ["points", "possible"]);
                 let above_students = self.rows.iter().take_while(|row| row.get(id).is_empty());
                 self.rows
                     .iter()
@@ -211,7 +211,7 @@ impl<'a> Table<'a> {
             }
             Platform::Moodle(_) => {
                 let maximum = self.columns(|heading| words(heading) == ["maximum", "grade"]).pop();
-                points(self.rows.first()?.get(maximum.unwrap_or(column + 1)))
+                self.rows.iter().find_map(|row| points(row.get(maximum.unwrap_or(column + 1))))
             }
             Platform::Blackboard => first_number(blackboard_heading(heading)?.1),
             Platform::Brightspace => first_number(heading.split_once("MaxPoints:")?.1),

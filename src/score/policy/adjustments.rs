@@ -71,21 +71,21 @@ impl Adjustments {
         Ok(())
     }
 
-    /// Those whom the file names and the class lacks, most likely by a slip.
+    /// The ids in the file that are nobody's in the class, most likely because they were mistyped.
     pub fn unknown_students(&self, class: &[HandIn]) -> Vec<String> {
         let known: BTreeSet<String> = class.iter().flat_map(HandIn::id_keys).collect();
         let named: BTreeSet<&String> = self.extensions.keys().chain(self.scores.keys()).collect();
         named.into_iter().filter(|id| !known.contains(*id)).cloned().collect()
     }
 
-    /// Adds those who have a score but no entry, since a platform's download leaves out whoever handed in nothing.
+    /// Adds the students who have a score but no entry, since a platform's download leaves out whoever handed in nothing.
     pub fn add_absent(&self, class: &mut Vec<HandIn>) {
         let absent = self.unknown_students(class).into_iter().filter(|id| self.scores.contains_key(id));
         class.extend(absent.map(|id| HandIn::without_files(&id, Arrival::OnTime)));
         class.sort_by(|one, other| one.id.cmp(&other.id));
     }
 
-    /// Those whose score is a bonus, or a slip.
+    /// The students whose score is above `most`, which is either a bonus or a typing mistake.
     pub fn scored_above(&self, most: Points) -> Vec<&str> {
         self.scores.iter().filter(|(_, score)| score.value > most).map(|(id, _)| id.as_str()).collect()
     }

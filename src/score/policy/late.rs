@@ -143,7 +143,7 @@ pub enum Extension {
 pub enum Lateness {
     OnTime,
     Costs(Points, String),
-    /// The policy lacks what it needs, as told here.
+    /// No penalty can be set, for this reason.
     Undecided(&'static str),
 }
 
