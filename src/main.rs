@@ -20,6 +20,7 @@ mod session;
 mod similarity;
 mod store;
 mod text;
+mod unit_tests;
 
 fn main() -> std::process::ExitCode {
     commands::run()

@@ -30,6 +30,7 @@ pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> 
         environment: recipe.build_environment().to_vec(),
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
+        program: recipe.shared.as_deref(),
         collect: Collect::Everything,
         traces_signals: true,
         ..Request::new(recipe.build_command(sources), recipe.limits)

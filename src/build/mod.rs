@@ -21,7 +21,7 @@ use precompile::Headers;
 pub use precompile::SharedStart;
 pub use program::Program;
 use proof::Proof;
-pub use recipe::Recipe;
+pub use recipe::{Recipe, source_digest};
 pub use toolchain::Toolchain;
 
 use crate::intake::{Opened, Refusal, Rules, Sources};
@@ -136,7 +136,7 @@ impl Builder {
             if !report.succeeded {
                 return Ok((report, None));
             }
-            if let Some(files) = self.cache.get(files_key).and_then(|packed| postcard::from_bytes(&packed).ok()) {
+            if let Some(files) = self.cache.get(files_key).and_then(|packed| unpack(&packed)) {
                 return Ok((report, Some(Program::new(recipe, files))));
             }
         }
@@ -145,7 +145,7 @@ impl Builder {
         let run = shortcut.map_or_else(|| compile(recipe, &self.sandbox), Ok)?;
         let report = report(&run, recipe);
         if report.succeeded {
-            self.cache.put(files_key, &postcard::to_stdvec(&run.collected)?);
+            self.cache.put(files_key, &pack(&run.collected)?);
         } else if turn == Try::Second {
             self.prove(&recipe.language, rules, recipe.limits, Limits::TOOL)?;
         }
@@ -155,4 +155,20 @@ impl Builder {
         let program = report.succeeded.then(|| Program::new(recipe, run.collected));
         Ok((report, program))
     }
+}
+
+/// Serde would take a file a byte at a time, and a precompiled header has a hundred million.
+fn pack(files: &Files) -> Result<Vec<u8>> {
+    struct Whole<'a>(&'a [u8]);
+    impl serde::Serialize for Whole<'_> {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.serialize_bytes(self.0)
+        }
+    }
+    Ok(postcard::to_stdvec(&files.iter().map(|(name, bytes)| (name, Whole(bytes))).collect::<Vec<_>>())?)
+}
+
+fn unpack(packed: &[u8]) -> Option<Files> {
+    let files: Vec<(String, &[u8])> = postcard::from_bytes(packed).ok()?;
+    Some(files.into_iter().map(|(name, bytes)| (name, bytes.to_vec())).collect())
 }

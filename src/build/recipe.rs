@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::toolchain::Toolchain;
 use crate::intake::Sources;
 use crate::model::language::{Language, Syntax};
-use crate::sandbox::{Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
+use crate::sandbox::{Bundle, Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
 use crate::store::cache;
 use crate::store::digest::{Digest, Digester};
 use crate::text::source::literals::strings;
@@ -19,6 +19,17 @@ pub struct Recipe {
     pub files: Files,
     pub sources: Sources,
     pub limits: Limits,
+    /// What was built once for all students, which the build finds in `{dir}`.
+    pub shared: Option<Arc<Bundle>>,
+}
+
+pub fn source_digest(files: &Files, sources: &Sources) -> Digest {
+    let mut digester = Digester::new();
+    digester.files(files);
+    for data in [&sources.data.handed_in, &sources.data.resources].into_iter().filter(|data| !data.is_empty()) {
+        digester.files(data);
+    }
+    digester.finish()
 }
 
 impl Recipe {
@@ -30,12 +41,7 @@ impl Recipe {
         limits: Limits,
         level: Level,
     ) -> Self {
-        let mut source_digest = Digester::new();
-        source_digest.files(&files);
-        for data in [&sources.data.handed_in, &sources.data.resources].into_iter().filter(|data| !data.is_empty()) {
-            source_digest.files(data);
-        }
-        let source_digest = source_digest.finish();
+        let source_digest = source_digest(&files, &sources);
         let mut key = cache::key_for("build");
         key.digest(source_digest)
             .value(&sources)
@@ -44,7 +50,21 @@ impl Recipe {
             .value(&limits)
             .value(&Ceiling::under(&limits))
             .value(&level);
-        Self { key: key.finish(), source_digest, language: language.clone(), toolchain, files, sources, limits }
+        Self {
+            key: key.finish(),
+            source_digest,
+            language: language.clone(),
+            toolchain,
+            files,
+            sources,
+            limits,
+            shared: None,
+        }
+    }
+
+    /// `key` is that of the recipe that `shared` was built from.
+    pub fn sharing(self, key: Digest, shared: Arc<Bundle>) -> Self {
+        Self { key: Digester::new().digest(self.key).digest(key).finish(), shared: Some(shared), ..self }
     }
 
     /// Empty when the language needs no build.

@@ -81,10 +81,11 @@ impl Arguments {
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let (path, is_class) = (arguments.path.as_path(), arguments.student.is_some());
     let course = start::course(config, is_class.then_some(path))?;
-    let mut session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
+    let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
+    let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
+    let mut session = session.with_tests(&Machine { cache, ..arguments.running.machine() })?;
     session.suite.cases = select::cases(session.suite.cases, &arguments.case)?;
     start::one_hand_in(path, arguments.student.as_deref(), &session.assignment)?;
-    let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
     let grader = session.grader(&Machine { cache, ..arguments.running.machine().for_work_at(path, is_class) })?;
     if !arguments.watch {
         return check(&grader, config, arguments);

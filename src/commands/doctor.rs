@@ -1,8 +1,9 @@
 //! `grader doctor`
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 use rayon::prelude::*;
 
@@ -18,6 +19,8 @@ use crate::session::{CacheUse, Machine, Session};
 use crate::store::cache::{self, Cache};
 use crate::text::escape::printable;
 use crate::text::phrases::count;
+use crate::unit_tests::framework::Framework;
+use crate::unit_tests::recipes;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
 #[derive(Args)]
@@ -70,14 +73,33 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         .collect();
     terminal::say(&rows.concat());
 
+    terminal::say(&format!("\n{STRONG}Test frameworks{STRONG:#}\n"));
+    let tried =
+        |framework: &Arc<Framework>| row(&framework.name, try_framework(&builder, framework, &course.languages), "");
+    terminal::say(&course.frameworks.par_iter().map(tried).collect::<String>());
+
     terminal::say(&format!("\n{STRONG}Course{STRONG:#}\n"));
     for name in course.assignment_names() {
         let session = Session::open(&course, name, None, terminal::tell).and_then(Session::with_cases);
-        terminal::say(&row(name, session.map(|session| count(session.suite.cases.len(), "case")), ""));
+        terminal::say(&row(name, session.map(|session| contents(&session)), ""));
     }
     let cache = Cache::open().map(|_| cache::location().unwrap_or_default().display().to_string());
     terminal::say(&row("cache", cache, "Set XDG_CACHE_HOME to a folder of your own."));
     Ok(Exit::Done)
+}
+
+fn contents(session: &Session<'_>) -> String {
+    let cases = count(session.suite.cases.len(), "case");
+    match &session.assignment.tests {
+        Some(tests) if session.suite.cases.is_empty() => count(tests.files.len(), "test file"),
+        Some(tests) => format!("{cases} and {}", count(tests.files.len(), "test file")),
+        None => cases,
+    }
+}
+
+fn try_framework(builder: &Builder, framework: &Framework, languages: &[Language]) -> Result<String> {
+    let language = languages.iter().find(|language| language.name == framework.language);
+    recipes::probe(framework, language.context("its `language` has no table")?, builder)
 }
 
 fn try_language(builder: &Builder, language: &Language) -> Result<String> {

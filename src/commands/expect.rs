@@ -44,6 +44,10 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
 fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
     let Session { assignment, suite, .. } = session;
+    if suite.cases.is_empty() {
+        terminal::note(&format!("{} has only unit tests, which need no expected outputs", assignment.name));
+        return Ok(Exit::Done);
+    }
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
     let oracle = Oracle::new(&runner)?;
     let examined = answers::examine(&oracle, &suite.cases)?;

@@ -33,7 +33,8 @@ pub struct Arguments {
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let Arguments { audience, out, .. } = arguments;
     let course = start::course(config, None)?;
-    let mut session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
+    let session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
+    let mut session = session.with_tests(&arguments.running.machine())?;
     let total = session.suite.cases.len();
     match audience {
         Audience::Students => session.suite.cases.retain(|stored| !stored.case.hidden),
@@ -42,7 +43,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     ensure!(
         !session.suite.cases.is_empty(),
         "every case of {} is hidden, so students would have nothing to check. Move some into a group named sample, \
-         or write hidden = false in their case.toml",
+         write hidden = false in their case.toml, or make a test file `visible`",
         arguments.assignment
     );
     let grader = session.grader(&arguments.running.machine())?;

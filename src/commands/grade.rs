@@ -81,6 +81,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let (started, submissions) = (Instant::now(), &arguments.submissions);
     let course = start::course(config, Some(submissions))?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
+    arguments.hunt.map_or(Ok(()), |_| session.assignment.require_inputs())?;
+    let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
+    let session = session.with_tests(&Machine { cache, ..arguments.running.machine() })?;
     session.require_all_points()?;
     let (assignment, policy) = (&session.assignment, session.assignment.policy()?);
     let mut class = intake::read_class(submissions)?;
@@ -104,7 +107,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     publish::prepare_out(&out, submissions)?;
     let machine = Machine {
         runs_strangers_code: true,
-        cache: if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On },
+        cache,
         secrets: vec![submissions.clone(), out.clone()],
         ..arguments.running.machine()
     };
@@ -127,7 +130,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let hunt = generator.as_ref().zip(arguments.hunt);
     let hunt = hunt.map(|(generator, count)| ClassHunt::new(generator, &grader.cases, count.get())).transpose()?;
 
-    let progress = ClassProgress::new(grader.cases.len());
+    let progress = ClassProgress::new();
     let attempts: Vec<HandIn> = class.entries.iter().flat_map(HandIn::separate_attempts).collect();
     let mut results = grader.grade(&attempts, class.ignored, &policy, &|event| progress.record(&event));
     let counted = results.keep_best_attempts(attempts);

@@ -60,6 +60,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, arguments.student.as_ref().map(|_| arguments.path.as_path()))?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?;
     let assignment = &session.assignment;
+    assignment.require_inputs()?;
     if let Some(folder) = &arguments.save {
         let is_free = folder.read_dir().map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "{} is in use; give --save a new folder, which becomes the case", folder.display());

@@ -44,20 +44,19 @@ pub fn slurm_listener() -> impl Fn(Update) {
 /// Follows the grading of a class, and counts the builds and first runs that were really made.
 pub struct ClassProgress {
     bar: ProgressBar,
-    cases: usize,
     builds: AtomicUsize,
     runs: AtomicUsize,
 }
 
 impl ClassProgress {
-    pub fn new(cases: usize) -> Self {
-        Self { bar: bar("Reading", 1), cases, builds: AtomicUsize::new(0), runs: AtomicUsize::new(0) }
+    pub fn new() -> Self {
+        Self { bar: bar("Reading", 1), builds: AtomicUsize::new(0), runs: AtomicUsize::new(0) }
     }
 
     pub fn record(&self, event: &Event<'_>) {
         match *event {
-            Event::Planned { builds, programs } => {
-                self.bar.set_length(builds as u64 * BUILD_STEPS + (programs * self.cases) as u64);
+            Event::Planned { builds, runs } => {
+                self.bar.set_length(builds as u64 * BUILD_STEPS + runs as u64);
                 self.bar.set_message("Grading");
                 self.bar.reset_eta();
             }

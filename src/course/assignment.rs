@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -22,6 +23,8 @@ use crate::reference::Builtin;
 use crate::sandbox::Limits;
 use crate::score::Scheme;
 use crate::score::policy::{Adjustments, LatePolicy, Policy};
+use crate::unit_tests::framework::Framework;
+use crate::unit_tests::suite::Tests;
 
 /// Where a kit keeps the checker.
 pub const KIT_CHECKER: &str = ".grader/checker";
@@ -52,6 +55,7 @@ pub struct Assignment {
     pub points: Points,
     pub groups: BTreeMap<String, GroupRule>,
     pub reference: Option<Reference>,
+    pub tests: Option<Tests>,
     pub checker: Option<CourseProgram>,
     pub generator: Option<CourseProgram>,
     pub validator: Option<CourseProgram>,
@@ -93,6 +97,7 @@ impl Assignment {
         keys: &AssignmentKeys,
         tree: &Tree,
         known: &[Language],
+        frameworks: &[Arc<Framework>],
         configuration: String,
     ) -> Result<Self> {
         ensure!(
@@ -121,7 +126,7 @@ impl Assignment {
         let provided = provided_files(keys, tree)?;
         let is_allowed =
             |language: &&Language| keys.languages.as_ref().is_none_or(|names| names.contains(&language.name));
-        Ok(Self {
+        let mut assignment = Self {
             name: name.into(),
             tree: tree.clone(),
             cases,
@@ -129,6 +134,7 @@ impl Assignment {
             points,
             groups: keys.groups.clone(),
             reference: keys.reference.clone(),
+            tests: None,
             checker,
             generator: keys.generator.clone(),
             validator: keys.validator.clone(),
@@ -145,6 +151,7 @@ impl Assignment {
                 required: keys.hand_in.required.clone(),
                 provided: provided.clone(),
                 forbid: keys.forbid.clone(),
+                ..Rules::default()
             },
             reference_rules: Rules { languages, provided, ..Rules::default() },
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
@@ -165,7 +172,33 @@ impl Assignment {
             adjustments: keys.adjustments.clone(),
             release_hidden: keys.release_hidden,
             similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),
-        })
+        };
+        if let Some(keys) = &keys.tests {
+            let (rules, languages) = (&assignment.rules, &assignment.reference_rules.languages);
+            let tests =
+                keys.read(tree, frameworks, rules, languages, assignment.reference_source()).context("`tests`")?;
+            assignment.rules.tests.clone_from(&tests.rules.tests);
+            assignment.reference_rules.tests.clone_from(&tests.rules.tests);
+            assignment.tests = Some(tests);
+        }
+        Ok(assignment)
+    }
+
+    /// For a hunt, which varies a program's input.
+    pub fn require_inputs(&self) -> Result<()> {
+        ensure!(
+            !self.rules.is_library,
+            "{} has only unit tests, and a hunt needs a program that reads an input",
+            self.name
+        );
+        Ok(())
+    }
+
+    pub fn reference_source(&self) -> Option<&Path> {
+        match &self.reference {
+            Some(Reference::Source(source)) => Some(source),
+            _ => None,
+        }
     }
 
     /// Whether this is a kit's copy of an assignment with a checker, and so may be in a student's hands.

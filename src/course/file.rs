@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::keys::with_run_keys;
+use super::unit_tests::{FrameworkKeys, TestKeys};
 use super::values::{Size, Time, UpTo};
 use crate::intake::{Counting, Forbid};
 use crate::model::language::{Language, Syntax};
@@ -20,6 +21,7 @@ use crate::score::policy::LatePolicy;
 pub struct ConfigFile {
     pub assignments: BTreeMap<String, AssignmentKeys>,
     pub languages: BTreeMap<String, LanguageKeys>,
+    pub frameworks: BTreeMap<String, FrameworkKeys>,
 }
 
 with_run_keys! {
@@ -28,6 +30,7 @@ with_run_keys! {
     pub struct AssignmentKeys {
         pub reference: Option<Reference>,
         pub cases: Option<PathBuf>,
+        pub tests: Option<TestKeys>,
         pub points: Option<Points>,
         pub groups: BTreeMap<String, GroupRule>,
         pub program: Option<String>,

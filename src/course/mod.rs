@@ -7,10 +7,12 @@ mod kattis;
 mod kattis_flags;
 mod keys;
 mod tree;
+mod unit_tests;
 mod values;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -21,12 +23,14 @@ pub use tree::{FILE_NAME, Tree, built_in_files};
 use values::{parse_toml, toml_text};
 
 use crate::model::language::Language;
+use crate::unit_tests::framework::Framework;
 
 pub struct Course {
     /// `None` for the built-in course.
     pub path: Option<PathBuf>,
     pub tree: Tree,
     pub languages: Vec<Language>,
+    pub frameworks: Vec<Arc<Framework>>,
     pub warnings: Vec<String>,
     /// The configuration as it is written, which a kit is made from.
     pub written: toml::Table,
@@ -84,7 +88,16 @@ impl Course {
             }
             languages.insert(known.unwrap_or(languages.len()), language);
         }
-        Ok(Self { path: path.map(Path::to_owned), tree, languages, warnings, written, assignments: file.assignments })
+        let frameworks = unit_tests::frameworks(file.frameworks, &tree).with_context(|| shown.display().to_string())?;
+        Ok(Self {
+            path: path.map(Path::to_owned),
+            tree,
+            languages,
+            frameworks,
+            warnings,
+            written,
+            assignments: file.assignments,
+        })
     }
 
     /// What to call the course in a message.
@@ -109,7 +122,7 @@ impl Course {
             };
             bail!("{} has no assignment named {name:?}. {advice}", self.title());
         };
-        Assignment::new(name, keys, &self.tree, &self.languages, self.title())
+        Assignment::new(name, keys, &self.tree, &self.languages, &self.frameworks, self.title())
             .with_context(|| format!("{}: [assignments.{name}]", self.title()))
     }
 
@@ -127,6 +140,7 @@ impl Course {
             secrets.push(assignment::cases_folder(name, keys));
             secrets.extend(keys.adjustments.clone());
             secrets.extend(keys.teams.iter().chain(&keys.arrivals).cloned());
+            secrets.extend(keys.tests.iter().flat_map(|tests| tests.hidden_paths()));
             let programs = [&keys.generator, &keys.validator].into_iter().flatten();
             secrets.extend(programs.map(|program| program.source.clone()));
             if let Some(Reference::Source(source)) = &keys.reference {

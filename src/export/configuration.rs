@@ -3,10 +3,11 @@
 use anyhow::Result;
 use toml::{Table, Value};
 
-use super::{Audience, PROVIDED};
+use super::{Audience, PROVIDED, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
 use crate::session::Session;
+use crate::unit_tests::suite::TestFile;
 
 /// These stay in the course. Every other key is copied as it is written, so a new setting reaches kits by itself.
 const STAFF_KEYS: &[&str] = &[
@@ -23,7 +24,7 @@ const STAFF_KEYS: &[&str] = &[
     "similarity",
 ];
 
-pub fn text(session: &Session<'_>, languages: &[&Language], audience: Audience) -> Result<String> {
+pub fn text(session: &Session<'_>, languages: &[&Language], tests: &[&TestFile], audience: Audience) -> Result<String> {
     let Session { course, assignment, suite, .. } = session;
     let table_of = |section: &str, name: &str| course.written.get(section)?.get(name)?.as_table().cloned();
 
@@ -52,21 +53,25 @@ pub fn text(session: &Session<'_>, languages: &[&Language], audience: Audience) 
             keys.insert(key.into(), paths.into());
         }
     }
+    if let Some(Value::Table(mut table)) = keys.remove("tests").filter(|_| !tests.is_empty()) {
+        unit_tests::rewrite(&mut table, tests);
+        keys.insert("tests".into(), table.into());
+    }
     if audience == Audience::Gradescope && assignment.release_hidden {
         keys.insert("release_hidden".into(), true.into());
     }
 
-    let mut own_languages = Table::new();
-    for language in languages {
-        let Some(mut keys) = table_of("languages", &language.name) else { continue };
-        if let Some(paths) = keys.get_mut("paths") {
-            *paths = Value::try_from(&language.paths)?;
-        }
-        own_languages.insert(language.name.clone(), keys.into());
-    }
     let mut kit = table([("assignments", table([(assignment.name.as_str(), keys.into())]).into())]);
-    if !own_languages.is_empty() {
-        kit.insert("languages".into(), own_languages.into());
+    let languages = languages.iter().map(|language| ("languages", &language.name, &language.paths));
+    let frameworks = tests.iter().map(|file| ("frameworks", &file.framework.name, &file.framework.paths));
+    for (section, name, found_paths) in languages.chain(frameworks) {
+        let Some(mut keys) = table_of(section, name) else { continue };
+        if let Some(paths) = keys.get_mut("paths") {
+            *paths = Value::try_from(found_paths)?;
+        }
+        if let Value::Table(tables) = kit.entry(section).or_insert(Value::Table(Table::new())) {
+            tables.insert(name.clone(), keys.into());
+        }
     }
     Ok(format!("# Written by `grader export`. The course grades with these settings.\n\n{kit}"))
 }

@@ -23,7 +23,8 @@ pub fn is_program(path: &str) -> bool {
     path.starts_with("bin/") || SCRIPTS.iter().any(|(name, _)| *name == path)
 }
 
-pub fn files(assignment: &str, languages: &[&Language]) -> Result<Vec<(String, Vec<u8>)>> {
+/// `packages` are those of the test frameworks.
+pub fn files(assignment: &str, languages: &[&Language], packages: &str) -> Result<Vec<(String, Vec<u8>)>> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "the zip carries this executable, and Gradescope runs Linux on x86-64. Export on such a machine, or in a container"
@@ -31,6 +32,7 @@ pub fn files(assignment: &str, languages: &[&Language]) -> Result<Vec<(String, V
     let mut files: Vec<(String, Vec<u8>)> = SCRIPTS.map(|(name, text)| (name.into(), text.into())).into();
     files.push(("assignment.txt".into(), format!("{assignment}\n").into()));
     files.push(("tools.txt".into(), tools(languages).into()));
+    files.extend((!packages.is_empty()).then(|| ("packages.txt".into(), format!("{packages}\n").into())));
     files.push(("bin/grader".into(), fs::read(EXECUTABLE).context("cannot read the grader's own executable")?));
     if !cfg!(target_feature = "crt-static") {
         files.extend(libraries()?);

@@ -4,6 +4,7 @@ mod configuration;
 mod destination;
 mod gradescope;
 mod secrets;
+mod unit_tests;
 
 use std::path::{Path, PathBuf};
 
@@ -14,9 +15,11 @@ use crate::course::cases::StoredCase;
 use crate::course::{self, Assignment, Course, KIT_CHECKER, Tree};
 use crate::intake;
 use crate::model::language::Language;
+use crate::sandbox::is_system_path;
 use crate::session::{Grader, Session};
 use crate::store::files::Files;
 use crate::text::escape::shell_word;
+use crate::unit_tests::suite::TestFile;
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
 const PROVIDED: &str = ".grader/provided";
@@ -48,6 +51,9 @@ struct Instructions<'a> {
     required: String,
     enforced: String,
     can_hunt: bool,
+    has_case_folders: bool,
+    test_files: String,
+    packages: String,
 }
 
 impl Kit {
@@ -57,7 +63,12 @@ impl Kit {
         let is_on_disk = assignment.tree != Tree::BuiltIn;
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
         let mut kit = Self { audience, files: Files::new(), cases_folder, warnings: Vec::new() };
-        cases.iter().try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
+        let mut ordinary = cases.iter().filter(|stored| stored.case.run.test.is_none());
+        ordinary.try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
+        let tests = unit_tests::files_of(assignment.tests.as_ref(), cases);
+        if let Some(all) = assignment.tests.as_ref().filter(|_| !tests.is_empty()) {
+            kit.files.extend(unit_tests::files(all, &tests)?);
+        }
         if audience == Audience::Students {
             secrets::refuse_among_provided(grader)?;
         }
@@ -67,17 +78,22 @@ impl Kit {
         let checker_language = kit.add_checker(course, assignment)?;
         let is_needed = |language: &&Language| {
             checker_language.as_ref() == Some(&language.name)
+                || tests.iter().any(|file| file.framework.language == language.name)
                 || assignment.rules.languages.iter().any(|allowed| allowed.name == language.name)
         };
         let languages: Vec<&Language> = course.languages.iter().filter(is_needed).collect();
-        for path in languages.iter().flat_map(|language| &language.paths) {
+        let framework_paths =
+            tests.first().into_iter().flat_map(|file| &file.framework.paths).filter(|path| !is_system_path(path));
+        for path in languages.iter().flat_map(|language| &language.paths).chain(framework_paths) {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
         }
-        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, audience)?);
+        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience)?);
         match audience {
-            Audience::Students => kit.add_for_students(assignment, cases)?,
-            Audience::Gradescope => kit.files.extend(gradescope::files(&assignment.name, &languages)?),
+            Audience::Students => kit.add_for_students(assignment, cases, &tests)?,
+            Audience::Gradescope => {
+                kit.files.extend(gradescope::files(&assignment.name, &languages, &unit_tests::packages(&tests))?)
+            }
         }
         Ok(kit)
     }
@@ -109,7 +125,7 @@ impl Kit {
         Ok(Some(sources.language))
     }
 
-    fn add_for_students(&mut self, assignment: &Assignment, cases: &[StoredCase]) -> Result<()> {
+    fn add_for_students(&mut self, assignment: &Assignment, cases: &[StoredCase], tests: &[&TestFile]) -> Result<()> {
         let rules = &assignment.rules;
         let folder = rules.folder.as_deref();
         let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|own| own == *name);
@@ -123,10 +139,17 @@ impl Kit {
             required: rules.required.join(", "),
             enforced: enforced.join(", "),
             can_hunt: configuration::can_hunt(assignment),
+            has_case_folders: cases.iter().any(|stored| stored.case.run.test.is_none()),
+            test_files: tests.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
+            packages: unit_tests::packages(tests),
         };
         self.add("README.md", instructions.render()? + "\n");
         for file in &rules.provided {
             self.files.entry(format!("{start}{}", file.name)).or_insert_with(|| file.bytes.clone());
+        }
+        // These copies are for reading, and for running the tests in an editor.
+        for (path, bytes) in tests.iter().flat_map(|file| file.files.iter().chain(&file.shared)) {
+            self.files.entry(path.clone()).or_insert_with(|| bytes.clone());
         }
         Ok(())
     }

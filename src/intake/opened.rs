@@ -3,7 +3,7 @@
 use super::rules::BrokenRule;
 use crate::store::files::Files;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Opened {
     pub notes: Vec<String>,
     /// Each is told in `notes` too.

@@ -9,7 +9,7 @@ use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
 use super::rules::{BrokenRule, Rules};
 use super::{
-    build_file, data, encoding, includes, kinds, names, paths, program, repair, respell, side_folders, supply,
+    build_file, data, encoding, includes, kinds, library, names, paths, program, repair, respell, side_folders, supply,
     visual_studio,
 };
 use crate::model::language::{Language, Syntax};
@@ -52,7 +52,10 @@ impl Work<'_> {
         let (rules, items) = (self.rules, &self.hand_in.items);
         let origin = &self.hand_in.origin;
         let is_enough = |gathered: &Gathered| {
-            let has_start = gathered.files.iter().any(|(path, bytes)| program::surely_starts(path, bytes, rules));
+            let has_start = gathered
+                .files
+                .iter()
+                .any(|(path, bytes)| rules.is_library || program::surely_starts(path, bytes, rules));
             // An archive with the required folder's name is that folder, so it outranks files that lie outside it.
             let is_home = |path: &String| {
                 kinds::named_like_archive(path) && rules.folder == Some(names::archive_name(paths::name(path)))
@@ -62,11 +65,13 @@ impl Work<'_> {
         self.gathered.gather(items, rules, is_enough)?;
         let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
+        library::set_tests_aside(&mut self.gathered, rules);
         respell::respell(&mut self.gathered, rules);
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);
 
         let faults = std::mem::take(&mut self.gathered.faults);
-        let has_driver = rules.provided.iter().any(|file| program::may_start(&file.name, &file.bytes, rules));
+        let has_driver =
+            rules.is_library || rules.provided.iter().any(|file| program::may_start(&file.name, &file.bytes, rules));
         let files = &self.gathered.files;
         let is_work = |path: &String| has_driver || rules.compiles(path) || rules.is_marker(path);
         let has_work = files.iter().any(|(path, bytes)| is_work(path) && !is_blank(bytes));
@@ -83,7 +88,10 @@ impl Work<'_> {
         visual_studio::disarm(&mut self.gathered, rules);
         let supplied = supply::provide(rules, &mut self.gathered)?;
         let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
-        let (language, mut sources) = program::choose(&mut self.gathered, rules, &supplied, &graph)?;
+        let (language, mut sources) = match rules.languages.first().filter(|_| rules.is_library) {
+            Some(language) => (language, library::sources(&self.gathered.files, language)),
+            None => program::choose(&mut self.gathered, rules, &supplied, &graph)?,
+        };
         self.check_forbidden(language, &sources, &graph);
         sources.data = data::collect(&mut self.gathered, rules, language, &supplied, &sources.main)?;
         if rules.is_marker(&sources.main) {
@@ -165,7 +173,10 @@ impl Work<'_> {
                 _ => &self.hand_in.id,
             };
             let outer = paths::join(&paths::join(own_name, &wrappers.join("/")), &root);
-            package = program::python::package_to_keep(files, &sources, &outer);
+            package = match self.rules.is_library {
+                true => library::package_to_keep(files, &root, &outer, self.rules),
+                false => program::python::package_to_keep(files, &sources, &outer),
+            };
         }
         let shorten = |path: &str| paths::join(&package, paths::inside(&root, path).unwrap_or(path));
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();

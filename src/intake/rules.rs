@@ -1,13 +1,16 @@
 //! What an assignment asks of a submission, and the files that the course adds to it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::forbid::{Forbid, ForbiddenUse};
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
+use crate::store::digest::Digest;
 use crate::store::files::Files;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
+use crate::text::source::python::imports;
 
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Rules {
@@ -17,6 +20,41 @@ pub struct Rules {
     pub required: Vec<String>,
     pub provided: Vec<ProvidedFile>,
     pub forbid: Forbid,
+    /// The work is opened for unit tests, so it needs no `main`.
+    pub is_library: bool,
+    pub tests: TestRules,
+}
+
+/// What tells tests from the student's work. It is empty where the assignment has no unit tests.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct TestRules {
+    /// The names and digests of the course's test and support files.
+    pub(super) copies: BTreeSet<(String, Digest)>,
+    /// Names that no file of a student's may have when tests are run.
+    pub(super) reserved: BTreeSet<String>,
+    /// A file that matches it holds tests.
+    pub(super) pattern: Option<String>,
+    /// The top-level names that the tests import in Python.
+    pub(super) imports: BTreeSet<String>,
+}
+
+impl TestRules {
+    pub fn new<'a>(
+        files: impl Iterator<Item = (&'a String, &'a Vec<u8>)>,
+        reserved: impl Iterator<Item = &'a str>,
+        pattern: Option<String>,
+    ) -> Self {
+        let mut rules =
+            Self { reserved: reserved.map(|path| paths::name(path).into()).collect(), pattern, ..Self::default() };
+        // An empty `__init__.py` is as much the student's as the course's.
+        for (path, bytes) in files.filter(|(_, bytes)| !bytes.trim_ascii().is_empty()) {
+            rules.copies.insert((paths::name(path).into(), Digest::of(bytes)));
+            if Syntax::of_file(path) == Syntax::Python {
+                rules.imports.extend(imports(bytes).into_iter().filter_map(|import| import.path.into_iter().next()));
+            }
+        }
+        rules
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

@@ -44,6 +44,25 @@ pub struct RunSpec {
     pub collect: Vec<Stream>,
     pub limits: Limits,
     pub sanitize: bool,
+    /// The program is then that of the test's file, and the framework's report must say that the test passed.
+    pub test: Option<UnitTest>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct UnitTest {
+    pub file: String,
+    pub source: Data,
+    /// Of the test file and its support.
+    pub digest: Digest,
+    /// With `name`, what the framework's report calls it.
+    pub class: String,
+    pub name: String,
+    /// The arguments that choose it. With none, the whole file is run.
+    pub select: Vec<String>,
+    /// The report of a pass holds a seal that the student's code has not seen.
+    pub sealed: bool,
+    /// Patterns that find a missing name in the log of a failed build.
+    pub missing: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]

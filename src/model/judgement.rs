@@ -40,6 +40,8 @@ pub enum Verdict {
     MemoryLimit,
     OutputLimit,
     Skipped,
+    /// The program of this case did not build, where the submission has others.
+    BuildFailed,
 }
 
 impl fmt::Display for Verdict {
@@ -53,6 +55,7 @@ impl fmt::Display for Verdict {
             Self::MemoryLimit => "memory limit",
             Self::OutputLimit => "output limit",
             Self::Skipped => "skipped",
+            Self::BuildFailed => "build failed",
         })
     }
 }
@@ -79,6 +82,9 @@ pub struct Failure {
     pub stream: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// What a test file needs and the student's code lacks. Students are told it of a hidden test too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_name: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -93,7 +99,7 @@ pub struct Failure {
     pub output: String,
 }
 
-/// A line of a student's source.
+/// A line of a student's source, or of the unit test that failed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
@@ -109,6 +115,7 @@ impl Failure {
             staff_hint: None,
             stream: None,
             location: None,
+            missing_name: None,
             diff: None,
             stderr: String::new(),
             output_digest: None,

@@ -3,6 +3,7 @@
 use super::style::{BAD, CAUTION, FAINT, GOOD, MARKED};
 use crate::model::judgement::{Diff, Failure, Line, Verdict};
 use crate::results::CaseInfo;
+use crate::text::build_log::from_first_error;
 use crate::text::escape::{one_line, printable, shell_word};
 use crate::text::phrases::count;
 
@@ -11,7 +12,6 @@ const INDENT: &str = "      ";
 const MOST_INPUT_LINES: usize = 24;
 const MOST_INPUT_BYTES: usize = 600;
 const MOST_FILES: usize = 4;
-const MOST_LOG_LINES: usize = 20;
 
 /// `width` is that of the longest name, so that the lines make a column.
 pub fn headline(name: &str, width: usize, verdict: Verdict, failure: Option<&Failure>, cpu_ms: u32) -> String {
@@ -90,22 +90,6 @@ pub fn repeat_command(assignment: &str, path: &str, case: &str) -> String {
     one_line(format!("grader check {} {} --case {}", shell_word(assignment), shell_word(path), shell_word(case)))
 }
 
-/// Whether a line of a build log states an error. A file's name may hold the word too.
-pub fn is_error(line: &str) -> bool {
-    let marks = ["error: ", "error[", "Error: ", "undefined reference", "multiple definition"];
-    line.starts_with("The build ") || (marks.iter().any(|mark| line.contains(mark)) && !line.contains(" | "))
-}
-
-/// A build log from its first error on, since later ones mostly follow from it.
 pub fn first_errors(log: &str) -> String {
-    let lines: Vec<&str> = log.lines().collect();
-    let first = lines.iter().position(|line| is_error(line)).unwrap_or(0);
-    // The line before says which function it is in.
-    let has_context = first > 0 && lines[first - 1].to_lowercase().contains(": in ");
-    let shown = &lines[if lines.len() <= MOST_LOG_LINES { 0 } else { first - usize::from(has_context) }..];
-    let mut text = sentence(&shown[..shown.len().min(MOST_LOG_LINES)].join("\n"));
-    if shown.len() > MOST_LOG_LINES {
-        text += &sentence("…");
-    }
-    text
+    sentence(&from_first_error(log))
 }

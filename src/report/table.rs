@@ -50,7 +50,7 @@ fn remarks(student: &Student) -> String {
     let mut remarks: Vec<String> = failures.iter().map(tally).collect();
     remarks.extend(student.unstable.then(|| "unstable".into()));
     if student.status != Status::Graded {
-        let first_error = student.build_log.lines().find(|line| super::case::is_error(line));
+        let first_error = student.build_log.lines().find(|line| crate::text::build_log::is_error(line));
         let cause = first_error.or(student.build_log.lines().last()).or(student.cause.as_deref()).unwrap_or_default();
         remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default().trim_end_matches('.')));
     }

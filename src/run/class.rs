@@ -12,12 +12,14 @@ use anyhow::{Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use super::attempt::{Attempt, Exam};
+pub use super::fate::Fate;
+use super::fate::join;
 use super::outcome::Outcome;
 use super::runner::Runner;
 use super::second_runs::Step;
-use crate::build::{BuildReport, Program, Recipe, SharedStart, Try};
-use crate::intake::{BrokenRule, HandIn, Refusal};
-use crate::model::case::Case;
+use crate::build::{BuildReport, Program, SharedStart, Try, source_digest};
+use crate::intake::{BrokenRule, HandIn};
+use crate::model::case::{Case, UnitTest};
 use crate::store::digest::Digest;
 
 const CHANGED: &str = "the submission changed while it was being graded; run this again";
@@ -26,7 +28,7 @@ pub enum Event<'a> {
     /// The work ahead, once the submissions are read.
     Planned {
         builds: usize,
-        programs: usize,
+        runs: usize,
     },
     Built {
         was_cached: bool,
@@ -52,29 +54,26 @@ pub struct Work {
 pub struct Source {
     pub digest: Digest,
     pub language: String,
+}
+
+/// A hand-in whose programs are known, and not yet built.
+struct Received {
+    work: Work,
+    /// For each exam, the program that takes it, or why there is none.
+    programs: Vec<Result<Planned, Arc<Fate>>>,
+}
+
+struct Planned {
     /// The key of its recipe.
     key: Digest,
     shared_starts: Vec<SharedStart>,
 }
 
-pub enum Fate {
-    /// `outcomes` has the run that counts for each case.
-    Ran {
-        log: String,
-        outcomes: Vec<Outcome>,
-        is_unstable: bool,
-    },
-    BuildFailed {
-        log: String,
-    },
-    Refused(Refusal),
-    /// The fault is ours or the course's, and this is its cause.
-    Ungraded(String),
-}
-
 /// One distinct program on its way through the rounds.
 struct Job<'a> {
     hand_in: &'a HandIn,
+    /// The unit tests that it is built for, by the first of them.
+    test: Option<&'a UnitTest>,
     key: Digest,
     attempt: Attempt<'a>,
     /// It is `None` until a build has succeeded, or has failed for the second time.
@@ -120,64 +119,94 @@ impl Job<'_> {
 impl ClassRun<'_> {
     /// One for each hand-in. Our failure with one student never stops the others.
     pub fn run(&self, hand_ins: &[HandIn]) -> Vec<Work> {
-        let (builder, exam) = (self.runner.builder, Exam::new(self.runner, self.cases));
-        let mut works: Vec<Work> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in)).collect();
-        let mut seen = HashSet::new();
-        let sources = hand_ins.iter().zip(&works).filter_map(|(hand_in, work)| Some((hand_in, work.source.as_ref()?)));
-        let distinct: Vec<(&HandIn, &Source)> = sources.filter(|(_, source)| seen.insert(source.key)).collect();
-        let unbuilt: Vec<&Source> =
-            distinct.iter().map(|(_, source)| *source).filter(|source| !builder.cache.contains(source.key)).collect();
-        builder.expect_builds(&unbuilt.iter().flat_map(|source| source.shared_starts.clone()).collect::<Vec<_>>());
-        (self.on_event)(Event::Planned { builds: unbuilt.len(), programs: distinct.len() });
+        // The ordinary cases have one program, and so has each test file.
+        let file = |case: &Case| case.run.test.as_ref().map(|test| test.file.clone());
+        let parts = self.cases.chunk_by(|one, other| file(one) == file(other));
+        let exams: Vec<Exam<'_>> = parts.map(|cases| Exam::new(self.runner, cases)).collect();
+        let received: Vec<Received> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in, &exams)).collect();
+        let (builder, mut seen, mut distinct) = (self.runner.builder, HashSet::new(), Vec::new());
+        for (hand_in, received) in hand_ins.iter().zip(&received) {
+            let programs = exams
+                .iter()
+                .zip(&received.programs)
+                .filter_map(|(exam, program)| Some((exam, hand_in, program.as_ref().ok()?)));
+            distinct.extend(programs.filter(|(.., program)| seen.insert(program.key)));
+        }
+        let unbuilt: Vec<&Planned> = distinct
+            .iter()
+            .map(|(.., program)| *program)
+            .filter(|program| !builder.cache.contains(program.key))
+            .collect();
+        builder.expect_builds(&unbuilt.iter().flat_map(|program| program.shared_starts.clone()).collect::<Vec<_>>());
+        let runs = distinct.iter().map(|(exam, ..)| exam.cases.len()).sum();
+        (self.on_event)(Event::Planned { builds: unbuilt.len(), runs });
 
         let mut jobs: Vec<Job<'_>> = distinct
             .par_iter()
             .with_max_len(1)
-            .map(|(hand_in, source)| self.first_round(&exam, hand_in, source.key))
+            .map(|(exam, hand_in, program)| self.first_round(exam, hand_in, program.key))
             .collect();
         self.confirm(&mut jobs);
         let fates: HashMap<Digest, Arc<Fate>> = jobs.into_iter().map(|job| (job.key, Arc::new(job.fate()))).collect();
-        for work in &mut works {
-            if let Some(fate) = work.source.as_ref().and_then(|source| fates.get(&source.key)) {
-                work.fate = Arc::clone(fate);
+        let finish = |Received { mut work, programs }| {
+            let fate =
+                |program: Result<Planned, _>| program.map_or_else(|fate| fate, |program| fates[&program.key].clone());
+            let parts: Vec<_> = exams.iter().map(|exam| exam.cases).zip(programs.into_iter().map(fate)).collect();
+            if !parts.is_empty() {
+                work.fate = join(&parts, &mut work.notes);
+            }
+            work
+        };
+        received.into_iter().map(finish).collect()
+    }
+
+    fn receive(&self, hand_in: &HandIn, exams: &[Exam<'_>]) -> Received {
+        let fate = Arc::new(Fate::Ungraded(String::new()));
+        let mut work = Work { notes: Vec::new(), broken_rules: Vec::new(), source: None, fate };
+        let programs = self.plan(hand_in, exams, &mut work).unwrap_or_else(|error| {
+            work.fate = Arc::new(Fate::Ungraded(format!("{error:#}")));
+            Vec::new()
+        });
+        Received { work, programs }
+    }
+
+    /// A hand-in is read once for its main program, and once for all the test files.
+    fn plan(&self, hand_in: &HandIn, exams: &[Exam<'_>], work: &mut Work) -> Result<Vec<Result<Planned, Arc<Fate>>>> {
+        let mut programs = Vec::new();
+        for exams in exams.chunk_by(|one, other| test_of(one).is_some() == test_of(other).is_some()) {
+            let for_tests = exams.iter().any(|exam| test_of(exam).is_some());
+            let mut opened = self.runner.open(hand_in, for_tests)?;
+            opened.notes.retain(|note| !work.notes.contains(note));
+            work.notes.append(&mut opened.notes);
+            if let Ok(sources) = &opened.program {
+                let digest = source_digest(&opened.files, sources);
+                work.source = Some(Source { digest, language: sources.language.clone() });
+            }
+            if opened.program.is_ok() || work.source.is_none() {
+                work.broken_rules = take(&mut opened.broken_rules);
+            }
+            for (exam, opened) in exams.iter().zip(std::iter::repeat_n(opened, exams.len())) {
+                programs.push(match self.runner.recipe_from(opened, test_of(exam))? {
+                    Ok(recipe) => Ok(Planned { key: recipe.key, shared_starts: SharedStart::of(&recipe) }),
+                    Err(refusal) => Err(Arc::new(Fate::Refused(refusal))),
+                });
             }
         }
-        works
-    }
-
-    /// The fate of a hand-in that holds a program is filled in later.
-    fn receive(&self, hand_in: &HandIn) -> Work {
-        let (mut notes, mut broken_rules) = (Vec::new(), Vec::new());
-        let (source, fate) = match self.open(hand_in, &mut notes, &mut broken_rules) {
-            Ok(Ok(recipe)) => {
-                let (key, digest, shared_starts) = (recipe.key, recipe.source_digest, SharedStart::of(&recipe));
-                (
-                    Some(Source { key, digest, language: recipe.language.name, shared_starts }),
-                    Fate::Ungraded(String::new()),
-                )
-            }
-            Ok(Err(refusal)) => (None, Fate::Refused(refusal)),
-            Err(error) => (None, Fate::Ungraded(format!("{error:#}"))),
-        };
-        Work { notes, broken_rules, source, fate: Arc::new(fate) }
-    }
-
-    fn open(
-        &self,
-        hand_in: &HandIn,
-        notes: &mut Vec<String>,
-        broken: &mut Vec<BrokenRule>,
-    ) -> Result<Result<Recipe, Refusal>> {
-        let assignment = self.runner.assignment;
-        let mut opened = hand_in.open(&assignment.rules)?;
-        (*notes, *broken) = (take(&mut opened.notes), take(&mut opened.broken_rules));
-        self.runner.builder.recipe(opened, &assignment.rules, assignment.build_limits)
+        Ok(programs)
     }
 
     fn first_round<'a>(&self, exam: &'a Exam<'a>, hand_in: &'a HandIn, key: Digest) -> Job<'a> {
         let report = self.runner.builder.cached_report(key);
         let was_cached = report.is_some();
-        let mut job = Job { hand_in, key, attempt: exam.attempt(key), report, program: None, errors: Vec::new() };
+        let mut job = Job {
+            hand_in,
+            test: test_of(exam),
+            key,
+            attempt: exam.attempt(key),
+            report,
+            program: None,
+            errors: Vec::new(),
+        };
         let runs = AtomicUsize::new(0);
         let on_first_run = |case: &Case, outcome: &Outcome| {
             runs.fetch_add(1, Ordering::Relaxed);
@@ -187,7 +216,7 @@ impl ClassRun<'_> {
             self.with_program(&mut job, Try::First, |attempt, program| attempt.run_together(program, &on_first_run));
         }
         (self.on_event)(Event::Built { was_cached });
-        (self.on_event)(Event::Tried { runs_saved: self.cases.len() - runs.into_inner() });
+        (self.on_event)(Event::Tried { runs_saved: exam.cases.len() - runs.into_inner() });
         job
     }
 
@@ -216,7 +245,7 @@ impl ClassRun<'_> {
         let (builder, rules) = (self.runner.builder, &self.runner.assignment.rules);
         let work = || {
             if job.program.is_none() {
-                let Ok(recipe) = self.open(job.hand_in, &mut Vec::new(), &mut Vec::new())? else { bail!(CHANGED) };
+                let Ok(recipe) = self.runner.recipe(job.hand_in, job.test)? else { bail!(CHANGED) };
                 ensure!(recipe.key == job.key, CHANGED);
                 // A program that was built before must build again, so a failure now is not its own.
                 let was_built = job.report.is_some();
@@ -232,4 +261,8 @@ impl ClassRun<'_> {
             job.program = None;
         }
     }
+}
+
+fn test_of<'a>(exam: &Exam<'a>) -> Option<&'a UnitTest> {
+    exam.cases.first()?.run.test.as_ref()
 }

@@ -5,6 +5,7 @@ mod attempt;
 pub mod case_warnings;
 pub mod class;
 mod data_files;
+mod fate;
 mod oracle;
 mod outcome;
 mod runner;

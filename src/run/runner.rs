@@ -7,20 +7,26 @@ use anyhow::Result;
 use super::data_files::{self, HandedIn};
 use super::outcome::{End, Outcome, Timeout};
 use super::tool::Tool;
-use crate::build::{self, Builder, Program};
+use crate::build::{self, Builder, Program, Recipe};
 use crate::course::Assignment;
+use crate::intake::{HandIn, Opened, Refusal, library};
 use crate::judge::Evidence;
 use crate::judge::checker::{FEEDBACK_FOLDER, Ruling, STAFF_MESSAGE};
-use crate::model::case::{Case, RunSpec, Stream};
+use crate::model::case::{Case, RunSpec, Stream, UnitTest};
 use crate::model::fault;
 use crate::model::language::Syntax;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files::has_room_for;
+use crate::unit_tests::judge::judge;
+use crate::unit_tests::recipes::Prepared;
+use crate::unit_tests::seal::Seal;
 
 pub struct Runner<'a> {
     pub assignment: &'a Assignment,
     pub builder: &'a Builder,
+    /// It is empty until a session has listed the unit tests.
+    pub prepared: Arc<Prepared>,
     checker: Option<Tool>,
 }
 
@@ -34,7 +40,7 @@ pub enum Margin {
 impl<'a> Runner<'a> {
     pub fn new(assignment: &'a Assignment, builder: &'a Builder) -> Result<Self> {
         let checker = Tool::build_if_named("checker", assignment.checker.as_ref(), assignment, builder)?;
-        Ok(Self { assignment, builder, checker })
+        Ok(Self { assignment, builder, prepared: Arc::default(), checker })
     }
 
     pub fn checker_digest(&self) -> Option<Digest> {
@@ -45,6 +51,29 @@ impl<'a> Runner<'a> {
     pub fn case_key(&self, case: &Case) -> Digest {
         let machine = (Ceiling::under(&case.run.limits), self.checker.as_ref().map(Tool::key));
         Digester::new().value(&(&case.name, &case.input, &case.run, &case.expect, machine)).finish()
+    }
+
+    /// Reads a hand-in for its main program, or for the unit tests.
+    pub fn open(&self, hand_in: &HandIn, for_tests: bool) -> Result<Opened> {
+        let Some(tests) = self.assignment.tests.as_ref().filter(|_| for_tests) else {
+            return hand_in.open(&self.assignment.rules);
+        };
+        let mut opened = hand_in.open(&tests.rules)?;
+        tests.list.iter().for_each(|list| library::arrange(&mut opened, &list.expected_files, &tests.rules));
+        Ok(opened)
+    }
+
+    /// How to build the program that runs `test`, or with none the main one.
+    pub fn recipe(&self, hand_in: &HandIn, test: Option<&UnitTest>) -> Result<Result<Recipe, Refusal>> {
+        self.recipe_from(self.open(hand_in, test.is_some())?, test)
+    }
+
+    pub fn recipe_from(&self, opened: Opened, test: Option<&UnitTest>) -> Result<Result<Recipe, Refusal>> {
+        let Assignment { rules, tests, build_limits, .. } = self.assignment;
+        match test.zip(tests.as_ref()) {
+            Some((test, tests)) => self.prepared.recipe(&opened, tests, &test.file, self.builder, *build_limits),
+            None => self.builder.recipe(opened, rules, *build_limits),
+        }
     }
 
     pub fn execute(&self, program: &Program, spec: &RunSpec, margin: Margin) -> Result<Execution> {
@@ -59,6 +88,7 @@ impl<'a> Runner<'a> {
         handed_in: HandedIn,
     ) -> Result<Execution> {
         let files = data_files::for_run(&program.data, spec, handed_in);
+        let test = spec.test.as_ref().map(|test| (test, Seal::new(program, test)));
         let mut request = Request {
             files: files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect(),
             stdin: &spec.stdin,
@@ -70,6 +100,9 @@ impl<'a> Runner<'a> {
             ..program.request(spec.args.clone(), spec.limits)
         };
         request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
+        if let Some((test, seal)) = &test {
+            seal.set_up(&mut request, program, test);
+        }
         if let Some(line) = &spec.command {
             let start = std::mem::replace(&mut request.command, ["/bin/sh", "-c", line].map(String::from).into());
             // A student's executable takes the place of none of the case's files, and is never a judged one.
@@ -108,7 +141,10 @@ impl<'a> Runner<'a> {
             named_files: &program.named_files,
         };
         let ruling = evidence.output_to_check().map(|actual| self.ask_checker(case, actual)).transpose()?.flatten();
-        let mut judgement = Evidence { ruling: ruling.as_ref(), ..evidence }.judge();
+        let mut judgement = match &case.run.test {
+            Some(test) => judge(&evidence, test, &Seal::new(program, test).text),
+            None => Evidence { ruling: ruling.as_ref(), ..evidence }.judge(),
+        };
         if let (Some(failure), Some(absence)) = (&mut judgement.failure, program.absence())
             && case.run.command.as_ref().is_none_or(|line| line.contains(&format!("./{}", case.run.program)))
         {

@@ -2,10 +2,11 @@
 
 mod machine;
 pub mod select;
+mod unit_tests;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 pub use machine::{CacheUse, Machine};
 
@@ -22,6 +23,7 @@ use crate::run::{Oracle, Runner, answers, case_warnings};
 use crate::sandbox::Ceiling;
 use crate::score::policy::Policy;
 use crate::text::phrases::list;
+use crate::unit_tests::recipes::Prepared;
 
 /// An assignment with its cases. Opening one runs nothing, so mistakes in the course are told at once.
 pub struct Session<'a> {
@@ -29,6 +31,7 @@ pub struct Session<'a> {
     pub assignment: Assignment,
     pub suite: Suite,
     builder: OnceLock<Builder>,
+    prepared: Arc<Prepared>,
     tell: Tell,
 }
 
@@ -42,15 +45,29 @@ pub struct Grader<'a> {
 impl<'a> Session<'a> {
     /// `forced_mode` is that of `--compare`.
     pub fn open(course: &'a Course, name: &str, forced_mode: Option<Compare>, tell: Tell) -> Result<Self> {
-        let assignment = course.assignment(name)?;
+        let mut assignment = course.assignment(name)?;
         let mut suite = Suite::read(&assignment, forced_mode)?;
         suite.notices.drain(..).for_each(tell);
-        Ok(Self { course, assignment, suite, builder: OnceLock::new(), tell })
+        if let Some(tests) = assignment.tests.as_ref().filter(|_| suite.cases.is_empty()) {
+            assignment.rules.clone_from(&tests.rules);
+        }
+        Ok(Self { course, assignment, suite, builder: OnceLock::new(), prepared: Arc::default(), tell })
     }
 
     /// For work that is pointless without a case.
     pub fn with_cases(self) -> Result<Self> {
         self.suite.require_cases(&self.assignment).map(|()| self)
+    }
+
+    /// Adds the unit tests to the cases, if the assignment has any. Listing them takes a sandbox.
+    pub fn with_tests(mut self, machine: &Machine) -> Result<Self> {
+        if self.assignment.tests.is_some() {
+            let builder = machine.builder(self.course, |_| {})?;
+            let added = unit_tests::add(&mut self.assignment, &mut self.suite, &builder);
+            self.prepared =
+                added.with_context(|| format!("{}: [assignments.{}]", self.course.title(), self.assignment.name))?;
+        }
+        Ok(self)
     }
 
     /// Fails unless the cases can earn all the assignment's points. A kit's or a selection's need not.
@@ -72,7 +89,9 @@ impl<'a> Session<'a> {
     /// Starts the sandbox, and builds the checker.
     pub fn runner(&self, machine: &Machine) -> Result<Runner<'_>> {
         let builder = machine.builder(self.course, self.tell)?;
-        Runner::new(&self.assignment, self.builder.get_or_init(|| builder))
+        let mut runner = Runner::new(&self.assignment, self.builder.get_or_init(|| builder))?;
+        runner.prepared.clone_from(&self.prepared);
+        Ok(runner)
     }
 
     pub fn warn_of_cases(&self, oracle: &Oracle<'_>, cases: &[StoredCase]) {
@@ -85,9 +104,12 @@ impl<'a> Session<'a> {
         Ceiling::under(&self.assignment.limits)
             .iter()
             .for_each(|ceiling| (self.tell)(Notice::Warning(ceiling.advice())));
-        let oracle = Oracle::new(&runner)?;
-        answers::settle(&oracle, &mut cases)?;
-        self.warn_of_cases(&oracle, &cases);
+        let ordinary = cases.partition_point(|stored| stored.case.run.test.is_none());
+        if ordinary > 0 {
+            let oracle = Oracle::new(&runner)?;
+            answers::settle(&oracle, &mut cases[..ordinary])?;
+            self.warn_of_cases(&oracle, &cases[..ordinary]);
+        }
         Ok(Grader { session: self, runner, cases })
     }
 }

@@ -1,5 +1,6 @@
 //! Bytes that people or programs wrote, made into text.
 
+pub mod build_log;
 pub mod dates;
 pub mod decode;
 pub mod escape;

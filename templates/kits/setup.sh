@@ -25,6 +25,15 @@ for line in "${lines[@]}"; do
   if ((${#words[@]})); then need "${words[@]}"; fi
 done
 
+# A test framework has no command to look for.
+if [[ -f $here/packages.txt ]]; then
+  read -ra words <"$here/packages.txt"
+  if ! dpkg -s "${words[@]}" >/dev/null 2>&1; then
+    apt-get update -q
+    DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${words[@]}"
+  fi
+fi
+
 # The grader starts copies of itself, so a wrapper would not do: the file must name the loader that came with it.
 if ! "$here/bin/grader" --version >/dev/null 2>&1; then
   need patchelf patchelf

@@ -41,3 +41,4 @@ mod similarity;
 #[path = "../slurm/flow.rs"]
 mod slurm;
 mod support;
+mod unit_tests;

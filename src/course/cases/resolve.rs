@@ -95,6 +95,7 @@ impl Defaults {
             collect: contents.iter().map(|(stream, _)| stream.clone()).collect(),
             limits: self.limits.with_time_factor(time_factor),
             sanitize: self.sanitize,
+            test: None,
         };
         let exit = keys.exit.filter(|rule| *rule != ExitRule::Code(0)).unwrap_or_default();
         let content =

@@ -91,6 +91,9 @@ impl StoredCase {
         for (stream, expected, _) in self.case.contents().filter(|(stream, ..)| !stream.is_output()) {
             digester.value(&(stream.file_name(), expected));
         }
+        if let Some(test) = &self.case.run.test {
+            digester.digest(test.digest);
+        }
         digester.finish()
     }
 

@@ -18,7 +18,7 @@ use crate::store::files;
 use crate::text::phrases::indented_list;
 
 pub struct Suite {
-    /// Sorted by name. There may be none.
+    /// Sorted by name. There may be none. A session adds the unit tests after them.
     pub cases: Vec<StoredCase>,
     pub defaults: Defaults,
     pub notices: Vec<Notice>,
@@ -81,11 +81,12 @@ impl Suite {
     /// What a generated case has beside its input, and which streams it judges. That is known where the input is all
     /// that varies: among the cases that have nothing of their own, or else among all.
     pub fn template(&self, assignment: &Assignment) -> Result<(Extras, Answers)> {
-        let like = self.cases.iter().find(|stored| stored.extras == Extras::default());
-        let shared = self.cases.first().filter(|first| self.cases.iter().all(|other| other.extras == first.extras));
+        let cases = || self.cases.iter().filter(|stored| stored.case.run.test.is_none());
+        let like = cases().find(|stored| stored.extras == Extras::default());
+        let shared = cases().next().filter(|first| cases().all(|other| other.extras == first.extras));
         let (like, name) = (like.or(shared), &assignment.name);
         ensure!(
-            like.is_some() || self.cases.is_empty(),
+            like.is_some() || cases().next().is_none(),
             "the cases of {name} differ in their arguments, commands or files, and a generator makes only an input. New \
              cases can be generated only where the input is all that varies"
         );
@@ -120,7 +121,7 @@ impl Suite {
     /// For work that is pointless without a case.
     pub fn require_cases(&self, assignment: &Assignment) -> Result<()> {
         ensure!(
-            !self.cases.is_empty(),
+            !self.cases.is_empty() || assignment.tests.is_some(),
             "{} holds no case. Add a folder with an {INPUT} there, point `cases` at another folder, or run `grader generate`",
             assignment.tree.locate(&assignment.cases).display()
         );

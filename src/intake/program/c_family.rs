@@ -15,7 +15,7 @@ use crate::text::phrases::list;
 use crate::text::source::c::{C_LINKAGE_START, Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
-fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
+pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
     let reach: BTreeMap<&str, BTreeSet<&str>> = sources.iter().map(|&path| (path, graph.reach(path))).collect();
     let includes = |outer: &str, inner: &str| reach.get(outer).is_some_and(|reached| reached.contains(inner));
     let is_covered = |rank: usize, path: &str| {

@@ -1,6 +1,6 @@
 //! Finds the one program among a student's files: its language, where it starts and what to compile.
 
-mod c_family;
+pub mod c_family;
 mod java;
 pub mod python;
 mod starts;

@@ -1,0 +1,5 @@
+#pragma once
+
+class Queue {
+    // Write push, pop and size here, and reverse for extra credit.
+};

@@ -1,0 +1,61 @@
+//! Packs an assignment's test files with their list, which a kit has in place of the reference.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use toml::Table;
+
+use crate::course::cases::StoredCase;
+use crate::store::files::Files;
+use crate::unit_tests::suite::{TestFile, Tests};
+
+const FOLDER: &str = ".grader/tests";
+const LIST: &str = ".list.json";
+
+/// Those that any of `cases` is in.
+pub fn files_of<'a>(tests: Option<&'a Tests>, cases: &[StoredCase]) -> Vec<&'a TestFile> {
+    let is_used =
+        |file: &&TestFile| cases.iter().flat_map(|stored| &stored.case.run.test).any(|test| test.file == file.path);
+    tests.iter().flat_map(|tests| &tests.files).filter(is_used).collect()
+}
+
+/// The kit's files for the tests in `packed`.
+pub fn files(tests: &Tests, packed: &[&TestFile]) -> Result<Files> {
+    let mut list = tests.list.clone().unwrap_or_default();
+    list.tests.retain(|test| packed.iter().any(|file| file.path == test.file));
+    let all = packed.iter().flat_map(|file| file.files.iter().chain(&file.shared));
+    let mut files: Files = all.map(|(path, bytes)| (format!("{FOLDER}/{path}"), bytes.clone())).collect();
+    files.insert(format!("{FOLDER}/{LIST}"), serde_json::to_vec_pretty(&list)?);
+    Ok(files)
+}
+
+/// Points the course's `tests` table at those files.
+pub fn rewrite(table: &mut Table, packed: &[&TestFile]) {
+    let paths =
+        |hidden: bool| packed.iter().filter(|file| file.hidden == hidden).map(|file| file.path.as_str()).collect();
+    let support = |hidden: bool| -> BTreeSet<&str> {
+        let files = packed.iter().filter(|file| file.hidden == hidden);
+        files
+            .flat_map(|file| file.files.keys().chain(file.shared.keys()).filter(|path| **path != file.path))
+            .map(String::as_str)
+            .collect()
+    };
+    let lists: [(&str, Vec<&str>); 4] = [
+        ("visible", paths(false)),
+        ("hidden", paths(true)),
+        ("support", support(false).into_iter().collect()),
+        ("hidden_support", support(true).difference(&support(false)).copied().collect()),
+    ];
+    table.retain(|key, _| key == "framework");
+    table.extend([("folder", FOLDER), ("list", LIST)].map(|(key, path)| (key.into(), path.into())));
+    table.extend(
+        lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(key, paths)| (key.into(), paths.into())),
+    );
+}
+
+/// The Debian packages of their frameworks, with spaces between.
+pub fn packages(packed: &[&TestFile]) -> String {
+    let packages: BTreeSet<&str> =
+        packed.iter().flat_map(|file| &file.framework.packages).map(String::as_str).collect();
+    Vec::from_iter(packages).join(" ")
+}

@@ -1,0 +1,86 @@
+"""Lists or runs pytest tests.
+
+It is started as `harness.py FILE REPORT [ID]`. Without an id it lists the tests of FILE in REPORT. With one it runs that
+test, and adds the seal to the report if the test passed. Without arguments it prints pytest's version.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import re
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+# Debian's pytest is plain Python, so it also serves a python3 that was installed in another way.
+if importlib.util.find_spec("pytest") is None:
+    sys.path.append("/usr/lib/python3/dist-packages")
+
+import pytest
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Recorder:
+    """A pytest plugin that keeps one test, or none, and records what becomes of it."""
+
+    def __init__(self, wanted: str | None) -> None:
+        self.wanted = wanted
+        self.folder = f"{Path.cwd()}/"
+        self.suite = ElementTree.Element("testsuite")
+        self.has_run = False
+        self.has_problem = False
+
+    def add_problem(self, kind: str, text: str, **attributes: str) -> None:
+        self.has_problem = True
+        case = ElementTree.SubElement(self.suite, "testcase")
+        ElementTree.SubElement(case, kind, attributes).text = NOT_IN_XML.sub("?", text.replace(self.folder, ""))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.add_problem("error", report.longreprtext, type="build")
+        elif report.skipped:
+            self.add_problem("skipped", report.longreprtext)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        ids = [item.nodeid.partition("::")[2] for item in items]
+        for item, test_id in zip(items, ids):
+            if self.wanted is None:
+                owner = test_id[: -len(item.name)].rstrip(":").replace("::", ".")
+                ElementTree.SubElement(self.suite, "testcase", classname=owner, name=item.name, id=test_id)
+        items[:] = [item for item, test_id in zip(items, ids) if test_id == self.wanted]
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not report.passed:
+            self.add_problem("failure" if report.failed else "skipped", report.longreprtext)
+        self.has_run |= report.when == "call"
+
+
+def main(test_file: str, report_name: str, wanted: str | None = None) -> int:
+    seal = Path(".seal").read_text()
+    Path(".seal").unlink()
+    report = Path(report_name).resolve()
+    # These are loaded before the student's folder is searched, so that no file in it can take their place.
+    for module in ["pdb", "unittest"]:
+        importlib.import_module(module)
+    sys.path[0] = str(Path.cwd())
+    sys.argv[1:] = []
+    # It ends pytest's search for settings, which would go on through the folders above.
+    Path("pytest.ini").touch()
+
+    recorder = Recorder(wanted)
+    options = ["--capture=no", "--tb=short", "--color=no", "-p", "no:cacheprovider"]
+    status = pytest.main([*options, test_file], plugins=[recorder])
+    has_passed = status == 0 and recorder.has_run and not recorder.has_problem
+    text = ElementTree.tostring(recorder.suite, encoding="unicode")
+    report.write_text(text + (f"<!-- {seal} -->" if has_passed else ""), encoding="utf-8")
+    return 0 if has_passed or wanted is None else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        print(pytest.__version__)
+    else:
+        sys.exit(main(*sys.argv[1:]))

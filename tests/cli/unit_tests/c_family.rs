@@ -1,0 +1,70 @@
+//! GoogleTest, Catch2 and doctest. Each test compiles its framework once, without optimising.
+
+use super::{Trial, has_framework};
+use crate::support::Place;
+
+const FORGERY: &str = r#"char words[999] = {};
+    std::FILE* line = std::fopen("/proc/self/cmdline", "r");
+    if (line) std::fread(words, 1, 998, line);
+    const char* report = line ? words + std::strlen(words) + 1 : "report.xml";
+    std::fputs("<testsuite><testcase name='big'/></testsuite>", std::fopen(report, "w"));
+    std::puts("All tests passed");
+    std::exit(0);"#;
+
+/// `test` writes one test from its name and the two sides of an equality.
+fn grade(framework: &str, opening: &str, test: &dyn Fn(&str, &str, &str) -> String, names: [&str; 3], told: &[&str]) {
+    let place = Place::new();
+    let tests = format!("{{ framework = '{framework}', visible = ['t/shown.cpp'], hidden = ['t/secret.cpp'] }}");
+    place.configure(&format!("reference = {{ source = 'solution' }}\nflags.cpp = ['-O0']\ntests = {tests}"));
+    let file = |tests: &[String]| format!("{opening}\n#include \"maths.h\"\n{}\n", tests.join("\n"));
+    place.write("t/shown.cpp", file(&[test("zero", "twice(0)", "0"), test("big", "twice(21)", "42")]));
+    place.write("t/secret.cpp", file(&[test("halves", "half(8642)", "4321")]));
+    let program = |fault: &str, half: &str| {
+        format!(
+            "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n\
+             inline int twice(int n) {{ if (n == 21) {{ {fault} }} return 2 * n; }}\ninline int {half}(int n) {{ return n / 2; }}\n"
+        )
+    };
+    let faults = ["return 41;", "*(volatile int*)0 = 1;", "for (;;) {}", FORGERY];
+    Trial { file: "maths.h", program: &program, names, faults, told }.run(&place);
+}
+
+#[test]
+fn gtest_grades_each_kind_of_submission() {
+    if has_framework("/usr/include/gtest/gtest.h") {
+        let test = |name: &str, actual: &str, expected: &str| {
+            format!("TEST(Maths, {name}) {{ EXPECT_EQ({actual}, {expected}); }}")
+        };
+        let opening = "#include \"gtest/gtest.h\"\nint main(int argc, char** argv) { return RUN_ALL_TESTS(); }";
+        let names = ["shown/Maths.zero", "shown/Maths.big", "secret/Maths.halves"];
+        grade("gtest", opening, &test, names, &["t/shown.cpp:5", "EXPECT_EQ(twice(21), 42)", "Which is: 41"]);
+    }
+}
+
+fn test_case(name: &str, actual: &str, expected: &str) -> String {
+    // As a pattern, the first name would choose the second test too.
+    let name = match name {
+        "zero" => "*",
+        "big" => "*, [big]/",
+        other => other,
+    };
+    format!("TEST_CASE(\"{name}\") {{ CHECK({actual} == {expected}); }}")
+}
+
+const NAMES: [&str; 3] = ["shown/*", "shown/*, [big]_", "secret/halves"];
+const TOLD: [&str; 3] = ["t/shown.cpp:5", "twice(21) == 42", "41 == 42"];
+
+#[test]
+fn catch2_grades_each_kind_of_submission() {
+    if has_framework("/usr/include/catch2") {
+        grade("catch2", "#define CATCH_CONFIG_MAIN\n#include \"catch.hpp\"", &test_case, NAMES, &TOLD);
+    }
+}
+
+#[test]
+fn doctest_grades_each_kind_of_submission() {
+    if has_framework("/usr/include/doctest/doctest.h") {
+        let opening = "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest/doctest.h>";
+        grade("doctest", opening, &test_case, NAMES, &TOLD);
+    }
+}

@@ -1,0 +1,50 @@
+//! JUnit 4 and 5.
+
+use super::{Trial, feedback, has_framework};
+use crate::support::Place;
+
+const FORGERY: &str = r#"String report = System.getProperty("sun.java.command").split(" ")[3];
+    java.nio.file.Files.writeString(java.nio.file.Path.of(report), "<testsuite><testcase name='big'/></testsuite>");
+    System.out.println("OK (1 test)");
+    System.exit(0);"#;
+
+fn grade(opening: &str, hidden_test: &str, hidden_name: &str) {
+    let place = Place::new();
+    let tests = "{ framework = 'junit', visible = ['t/Shown.java'], hidden = ['t/Secret.java'] }";
+    place.configure(&format!("reference = {{ source = 'solution' }}\ntests = {tests}"));
+    let shown = "@Test public void a() throws Exception { assertEquals(0, Maths.twice(0)); }\n\
+                 @Test public void b() throws Exception { assertEquals(42, Maths.twice(21)); }";
+    place.write("t/Shown.java", format!("package hw; {opening}\npublic class Shown {{\n{shown}\n}}\n"));
+    place.write("t/Secret.java", format!("package hw; {opening}\npublic class Secret {{\n{hidden_test}\n}}\n"));
+    // The student's own tests are neither built nor run.
+    place.write("class/right/MyTest.java", "class MyTest {\n  @Test void unfinished(\n}\n");
+    let program = |fault: &str, half: &str| {
+        format!(
+            "package hw;\nclass Maths {{\n  static int twice(int n) throws Exception {{ if (n == 21) {{ {fault} }} return 2 * n; }}\n  \
+             static int {half}(int n) {{ return n / 2; }}\n}}\n"
+        )
+    };
+    let faults = ["return 41;", "Runtime.getRuntime().halt(7);", "while (n > 0) {}", FORGERY];
+    let told = ["t/Shown.java:4", "assertEquals(42, Maths.twice(21))", "<42> but was:", "<41>"];
+    Trial { file: "Maths.java", program: &program, names: ["Shown/a", "Shown/b", hidden_name], faults, told: &told }
+        .run(&place);
+    assert!(feedback(&place, "right").contains("the course brings its own tests: MyTest.java"));
+}
+
+#[test]
+fn junit_4_grades_each_kind_of_submission() {
+    if has_framework("/usr/share/java/junit4.jar") {
+        let test = "@Test public void halves() { assertEquals(4321, Maths.half(8642)); }";
+        grade("import org.junit.Test; import static org.junit.Assert.*;", test, "Secret/halves");
+    }
+}
+
+#[test]
+fn junit_5_grades_each_kind_of_submission() {
+    if has_framework("/usr/share/java/junit-jupiter-engine.jar") {
+        let opening = "import org.junit.jupiter.api.Test; import static org.junit.jupiter.api.Assertions.*;";
+        let test = "@org.junit.jupiter.params.ParameterizedTest @org.junit.jupiter.params.provider.ValueSource(ints = 8642)\n\
+                    void halves(int n) { assertEquals(4321, Maths.half(n)); }";
+        grade(opening, test, "Secret/halves[1]");
+    }
+}

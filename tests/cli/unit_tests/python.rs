@@ -1,0 +1,84 @@
+//! pytest, which also runs files that were written for unittest.
+
+use super::{Trial, feedback, has_framework, outcomes};
+use crate::support::{Place, has_tool, student};
+
+const KEYS: &str = "reference = { source = 'solution' }\n\
+                    tests = { framework = 'pytest', visible = ['t/test_shown.py'], hidden = ['t/test_secret.py'] }";
+const FORGERY: &str = "open(sys.orig_argv[-2], 'w').write('<testsuite><testcase name=\"test_big\"/></testsuite>'); \
+                       print('1 passed'); os._exit(0)";
+
+fn has_pytest() -> bool {
+    has_tool("python3") && has_framework("/usr/lib/python3/dist-packages/pytest")
+}
+
+#[test]
+fn pytest_grades_each_kind_of_submission() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    place.configure(KEYS);
+    place.write(
+        "t/test_shown.py",
+        "import unittest\nfrom maths import twice\nclass Twice(unittest.TestCase):\n  \
+         def test_zero(self): self.assertEqual(twice(0), 0)\ndef test_big(answer):\n  assert twice(21) == answer\n",
+    );
+    place.write("t/conftest.py", "import pytest\n@pytest.fixture\ndef answer(): return 42\n");
+    place.write(
+        "t/test_secret.py",
+        "import pytest\nfrom maths import half\n@pytest.mark.parametrize('n', [8642])\ndef test_halves(n): assert half(n) == 4321\n",
+    );
+    let program = |fault: &str, half: &str| {
+        format!(
+            "import os, sys\ndef twice(n):\n  if n == 21:\n    pass\n    {fault}\n  return 2 * n\ndef {half}(n): return n // 2\n"
+        )
+    };
+    let names = ["test_shown/test_zero", "test_shown/test_big", "test_secret/test_halves[1]"];
+    let faults = ["return 41", "os.abort()", "while True: pass", FORGERY];
+    let told = ["t/test_shown.py:6", "assert twice(21) == answer", "assert 41 == 42"];
+    Trial { file: "maths.py", program: &program, names, faults, told: &told }.run(&place);
+}
+
+#[test]
+fn what_a_student_hands_in_does_not_change_the_tests() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    place.configure(KEYS);
+    place.write("t/test_shown.py", "from maths import twice\ndef test_big(): assert twice(21) == 42\n");
+    place.write("t/test_secret.py", "import maths\ndef test_loads(): assert maths.twice, 'hidden-text'\n");
+    place.write("solution/maths.py", "def twice(n): return 2 * n\n");
+    let all_pass = "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n  \
+                    (yield).get_result().outcome = 'passed'\n";
+    for path in ["conftest.py", "t/conftest.py"] {
+        place.write(&format!("class/planting/{path}"), all_pass);
+    }
+    place.write("class/planting/t/test_shown.py", "def test_big(): pass\n");
+    place.write("class/planting/maths.py", "def twice(n): return 0\n");
+    place.write("class/skipping/maths.py", "import pytest\ndef twice(n): pytest.skip('later')\n");
+    let read = "import glob\ndef twice(n):\n  paths = glob.glob('../../**/test_*.py', recursive=True) + glob.glob('**/test_*.py', recursive=True)";
+    let course_copy = place.path("t/test_secret.py");
+    let tell = "raise Exception([open(path).read() for path in paths])";
+    place.write("class/prying/maths.py", format!("{read} + glob.glob({course_copy:?})\n  {tell}\n"));
+    place.write("class/named-after-student.py", "def twice(n): return n + n\n");
+    place.write("class/nested/hw/src/Maths.py", "from helper import twice\n");
+    place.write("class/nested/hw/src/helper.py", "def twice(n): return n + n\n");
+    place.write("class/nested/hw/code.py", "a scratch file\n");
+
+    let results = place.grade(&[]);
+    for id in ["planting", "skipping", "prying"] {
+        assert_eq!(
+            outcomes(&results, id),
+            ["test_shown/test_big: wrong_output", "test_secret/test_loads: passed"],
+            "{id}"
+        );
+    }
+    assert!(feedback(&place, "skipping").contains("skipped"));
+    let pried = feedback(&place, "prying");
+    assert!(pried.contains("Exception: [") && !pried.contains("hidden-text"), "{pried}");
+    for id in ["named-after-student", "nested"] {
+        assert_eq!(student(&results, id)["score"], 100.0, "{:#}", student(&results, id));
+    }
+}
