@@ -13,6 +13,7 @@ mod model;
 mod reference;
 mod report;
 mod results;
+mod review;
 mod run;
 mod sandbox;
 mod score;

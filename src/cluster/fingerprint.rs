@@ -108,7 +108,10 @@ fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<V
         if let Ok(Opened { notes, broken_rules, files, program }) = student.open(rules) {
             work.files(&files).value(&(notes, broken_rules, program));
         }
-        let adjusted = policy.apply(student, &[], Some(TRIAL_SCORE));
+        let rows = policy.marks.rows_of(std::iter::once(&student.id).chain(&student.aliases));
+        let marks: Vec<_> = rows.iter().map(|index| &policy.marks.rows[*index]).collect();
+        let items: Vec<_> = marks.iter().map(|row| policy.marks.items.get(&row.item)).collect();
+        let adjusted = (policy.apply(student, &[], &[], Some(TRIAL_SCORE)), marks, items);
         StudentsPrint { submissions: work.finish(), adjustments: Digester::new().value(&adjusted).finish() }
     };
     let print = |student: &HandIn| StudentsPrint::join(student.attempts().map(print_attempt));

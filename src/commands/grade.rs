@@ -13,15 +13,18 @@ use super::start::{self, Running};
 use super::{publish, terminal};
 use crate::cluster::slurm::{self, SlurmRequest, Task};
 use crate::cluster::{Inputs, Role, Share};
+use crate::course::Assignment;
 use crate::hunt::class::ClassHunt;
 use crate::hunt::{Generator, kept};
 use crate::intake::{self, HandIn};
 use crate::model::comparison::Compare;
 use crate::model::fault;
 use crate::model::points::Points;
+use crate::report::details::{self, DetailsWriter};
 use crate::results::{self, Results, Shard};
 use crate::run::Oracle;
 use crate::score::policy::Policy;
+use crate::score::policy::marks::Marks;
 use crate::session::{CacheUse, Machine, Session, select};
 use crate::store::digest::Digester;
 use crate::text::phrases::{count, indented_list, list};
@@ -85,7 +88,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
     let session = session.with_tests(&Machine { cache, ..arguments.running.machine() })?;
     session.require_all_points()?;
-    let (assignment, policy) = (&session.assignment, session.assignment.policy()?);
+    let (assignment, mut policy) = (&session.assignment, session.assignment.policy()?);
     let mut class = intake::read_class(submissions)?;
     ensure!(
         !class.entries.is_empty(),
@@ -99,6 +102,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         .for_each(|warning| terminal::warn(warning));
     describe(&class, &policy, assignment.points, submissions);
     policy.adjustments.add_absent(&mut class.entries);
+    describe_marks(&policy.marks, assignment, &class.entries);
     if let Some(id) = &arguments.student {
         class.entries = vec![select::student(class.entries, id)?];
     }
@@ -132,16 +136,30 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
     let progress = ClassProgress::new();
     let attempts: Vec<HandIn> = class.entries.iter().flat_map(HandIn::separate_attempts).collect();
-    let mut results = grader.grade(&attempts, class.ignored, &policy, &|event| progress.record(&event));
+    let folder = share.as_ref().map_or(&out, |share| &share.folder);
+    let details = DetailsWriter::new(folder, &assignment.rules);
+    let mut results = grader.grade(&attempts, class.ignored, &policy, &|event| {
+        details.record(&event);
+        progress.record(&event);
+    });
     let counted = results.keep_best_attempts(attempts);
     let (work, level) = (progress.finish(), results.setup.sandbox);
     if let Some(hunt) = &hunt {
-        let folder = share.as_ref().map_or(&out, |share| &share.folder);
         run_hunt(hunt, &mut results, &counted, arguments.student.is_none().then_some(folder))?;
     }
+    details.finish(&results, &grader.cases).map_err(fault::ours)?;
+    if share.is_none() {
+        // Staff may have gone on marking while the class was run.
+        policy.marks = Marks::read(&policy.marks.path)?;
+        if policy.marks.is_on_disk {
+            results.rescore(&policy);
+        }
+    }
+    details::quote_marked_lines(&mut results, folder);
     terminal::note(&format!("Did {work} in {:.1} s, at {level}", started.elapsed().as_secs_f64()));
     if let Some(share) = share {
         share.write(&mut results, &grader.runner, &policy, &class.entries)?;
+        details::remove_unused(&results, &share.folder);
         let students = count(class.entries.len(), "student");
         terminal::note(&format!("Wrote shard {}, of {students}, in {}", share.part, share.folder.display()));
         return Ok(publish::name_the_ungraded(&results));
@@ -167,6 +185,19 @@ fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], fo
         publish::tell_of_kept_cases(report.missing_cases.len(), folder);
     }
     Ok(())
+}
+
+fn describe_marks(marks: &Marks, assignment: &Assignment, class: &[HandIn]) {
+    let path = marks.path.display();
+    if marks.is_on_disk {
+        terminal::note(&format!("Using the marks in {path}"));
+    } else if assignment.marks.is_some() {
+        terminal::warn(&format!(
+            "there are no marks in {path} yet; `grader review` writes it. If there should be, mend `marks`"
+        ));
+    }
+    let ids = class.iter().flat_map(|student| std::iter::once(&student.id).chain(&student.aliases));
+    marks.warnings(ids).iter().for_each(|warning| terminal::warn(warning));
 }
 
 fn describe(class: &intake::Class, policy: &Policy, points: Points, path: &Path) {

@@ -15,6 +15,7 @@ mod progress;
 mod publish;
 mod reference;
 mod report;
+mod review;
 mod similarity;
 mod start;
 mod terminal;
@@ -50,6 +51,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Grade(grade::Arguments),
+    Review(review::Arguments),
     Check(check::Arguments),
     Expect(expect::Arguments),
     Generate(generate::Arguments),
@@ -72,6 +74,7 @@ pub fn run() -> ExitCode {
     let config = config.as_deref();
     let outcome = match command {
         Command::Grade(arguments) => grade::run(config, &arguments),
+        Command::Review(arguments) => review::run(config, &arguments),
         Command::Check(arguments) => check::run(config, &arguments),
         Command::Expect(arguments) => expect::run(config, &arguments),
         Command::Generate(arguments) => generate::run(config, &arguments),

@@ -60,7 +60,7 @@ impl ClassProgress {
                 self.bar.set_message("Grading");
                 self.bar.reset_eta();
             }
-            Event::Built { was_cached: true } => {}
+            Event::Opened { .. } | Event::Built { was_cached: true } => {}
             Event::Built { was_cached: false } => {
                 self.builds.fetch_add(1, Ordering::Relaxed);
                 self.bar.inc(BUILD_STEPS);

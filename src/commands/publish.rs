@@ -9,11 +9,11 @@ use super::terminal;
 use crate::hunt::kept;
 use crate::model::fault;
 use crate::report::changes::{self, Earlier};
-use crate::report::{self, findings, table};
+use crate::report::{self, details, findings, table};
 use crate::results::{self, Results, Status};
 use crate::store::files;
 use crate::store::output_folder::Backup;
-use crate::text::phrases::{count, indented_list, list};
+use crate::text::phrases::{count, indented_list};
 
 /// Prints the class, the findings and what a regrade moved, writes the results folder, and says who is ungraded.
 pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
@@ -24,6 +24,7 @@ pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
     terminal::say(&findings::text(results, &findings));
     terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, results)).unwrap_or_default());
     tell_of_copy(report::write_folder(results, &findings, earlier.as_ref(), out).map_err(fault::ours)?);
+    details::remove_unused(results, out);
     terminal::note(&format!(
         "Wrote {}, with results.json, grades.csv and feedback/ beside it",
         out.join(report::PAGE).display()
@@ -51,6 +52,7 @@ pub fn publish_merged(results: &Results, shards: &[PathBuf], out: &Path) -> Resu
             kept::merge(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
         tell_of_kept_cases(cases, out);
     }
+    details::gather(results, shards, out).map_err(fault::ours)?;
     publish(results, out)
 }
 
@@ -65,8 +67,8 @@ pub fn tell_of_kept_cases(cases: usize, out: &Path) {
 }
 
 pub fn tell_of_copy(copy: Option<Backup>) {
-    if let Some(Backup { folder, names }) = copy {
-        terminal::warn(&format!("a copy of what was replaced ({}) is kept in {}", list(names), folder.display()));
+    if let Some(copy) = copy {
+        terminal::warn(&copy.to_string());
     }
 }
 

@@ -22,6 +22,7 @@ use crate::model::score_line::GroupRule;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
 use crate::score::Scheme;
+use crate::score::policy::marks::Marks;
 use crate::score::policy::{Adjustments, LatePolicy, Policy};
 use crate::unit_tests::framework::Framework;
 use crate::unit_tests::suite::Tests;
@@ -83,8 +84,15 @@ pub struct Assignment {
     #[serde(skip)]
     pub adjustments: Option<PathBuf>,
     pub attempts: AttemptRules,
+    #[serde(skip)]
+    pub marks: Option<PathBuf>,
     pub release_hidden: bool,
     pub similarity_threshold: f64,
+}
+
+/// The default is a place where no course kept a file of its own before marks were read.
+pub fn marks_file(name: &str, key: Option<&PathBuf>) -> PathBuf {
+    key.cloned().unwrap_or_else(|| format!("grader-marks/{name}.csv").into())
 }
 
 pub fn cases_folder(name: &str, keys: &AssignmentKeys) -> PathBuf {
@@ -170,6 +178,7 @@ impl Assignment {
                 arrivals: keys.arrivals.as_ref().map(|path| tree.locate(path)),
             },
             adjustments: keys.adjustments.clone(),
+            marks: keys.marks.clone(),
             release_hidden: keys.release_hidden,
             similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),
         };
@@ -217,11 +226,19 @@ impl Assignment {
         Scheme::new(self.points, &self.groups, cases.into_iter().map(|case| (&*case.name, case.weight)))
     }
 
-    /// Reads the adjustments file, which only grading a class needs.
+    pub fn marks_path(&self) -> PathBuf {
+        self.tree.locate(&marks_file(&self.name, self.marks.as_ref()))
+    }
+
+    /// Reads the adjustments and the marks, which only grading a class needs.
     pub fn policy(&self) -> Result<Policy> {
         let adjustments =
             self.adjustments.as_ref().map(|path| Adjustments::read(&self.tree.locate(path))).transpose()?;
-        Ok(Policy { late: self.late.clone(), adjustments: adjustments.unwrap_or_default() })
+        Ok(Policy {
+            late: self.late.clone(),
+            adjustments: adjustments.unwrap_or_default(),
+            marks: Marks::read(&self.marks_path())?,
+        })
     }
 }
 

@@ -52,6 +52,7 @@ with_run_keys! {
         pub attempts: Counting,
         pub teams: Option<PathBuf>,
         pub adjustments: Option<PathBuf>,
+        pub marks: Option<PathBuf>,
         pub release_hidden: bool,
         pub similarity: SimilarityKeys,
     }

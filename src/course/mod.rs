@@ -141,6 +141,7 @@ impl Course {
             secrets.extend(keys.adjustments.clone());
             secrets.extend(keys.teams.iter().chain(&keys.arrivals).cloned());
             secrets.extend(keys.tests.iter().flat_map(|tests| tests.hidden_paths()));
+            secrets.push(assignment::marks_file(name, keys.marks.as_ref()));
             let programs = [&keys.generator, &keys.validator].into_iter().flatten();
             secrets.extend(programs.map(|program| program.source.clone()));
             if let Some(Reference::Source(source)) = &keys.reference {

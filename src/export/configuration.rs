@@ -20,6 +20,7 @@ const STAFF_KEYS: &[&str] = &[
     "attempts",
     "teams",
     "adjustments",
+    "marks",
     "release_hidden",
     "similarity",
 ];

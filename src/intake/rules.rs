@@ -6,7 +6,7 @@ use std::fmt;
 use super::forbid::{Forbid, ForbiddenUse};
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
-use crate::store::digest::Digest;
+use crate::store::digest::{Digest, Digester};
 use crate::store::files::Files;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
@@ -102,6 +102,25 @@ pub(super) fn belongs(language: &Language, path: &str) -> bool {
 }
 
 impl Rules {
+    /// Whether this file of a submission is the course's and not the student's.
+    pub fn provides(&self, path: &str, bytes: &[u8]) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.provided.iter().any(|file| file.name == name && file.bytes == bytes)
+    }
+
+    pub fn provided_digest(&self) -> Option<Digest> {
+        (!self.provided.is_empty()).then(|| Digester::new().value(&self.provided).finish())
+    }
+
+    /// The digest of the student's own files, which a change to the course's leaves as it is.
+    pub fn version_of(&self, files: &Files) -> Option<Digest> {
+        let mut version = Digester::new();
+        for (path, bytes) in files.iter().filter(|(path, bytes)| !self.provides(path, bytes)) {
+            version.bytes(path).bytes(bytes);
+        }
+        (!files.is_empty()).then(|| version.finish())
+    }
+
     pub(super) fn syntax_of(&self, path: &str) -> Option<Syntax> {
         self.languages.iter().find(|language| is_source(language, path)).map(|language| language.entry)
     }

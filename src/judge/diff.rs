@@ -60,12 +60,7 @@ impl Diff {
             });
         }
 
-        let mut pairs = Vec::new();
-        for change in capture_diff_slices(Algorithm::Myers, &old.keys(comparison), &new.keys(comparison)) {
-            let (tag, mut ones, mut others) = change.as_tag_tuple();
-            let length = ones.len().max(others.len());
-            pairs.extend((0..length).map(|_| (tag == DiffTag::Equal, ones.next(), others.next())));
-        }
+        let pairs = pair_lines(&old.keys(comparison), &new.keys(comparison));
         let shown = pairs.len().min(MOST_ROWS - rows.len());
         for &(same, one, other) in &pairs[..shown] {
             let [one_text, other_text] =
@@ -97,6 +92,21 @@ impl Diff {
         let column = 1 + before_difference.iter().filter(|byte| !is_continuation(**byte)).count();
         Self { line: new.first_number, column, rows, more }
     }
+}
+
+/// For each row, whether its lines are the same, and their indexes. A diff often finds a line of a grid again further
+/// down and reports lines as extra that are only wrong, so lines pair by number unless the diff leaves fewer differences.
+fn pair_lines(old: &[Vec<u8>], new: &[Vec<u8>]) -> Vec<(bool, Option<usize>, Option<usize>)> {
+    let mut by_diff = Vec::new();
+    for change in capture_diff_slices(Algorithm::Myers, old, new) {
+        let (tag, mut ones, mut others) = change.as_tag_tuple();
+        let length = ones.len().max(others.len());
+        by_diff.extend((0..length).map(|_| (tag == DiffTag::Equal, ones.next(), others.next())));
+    }
+    let row = |at: usize| (old.get(at) == new.get(at), old.get(at).map(|_| at), new.get(at).map(|_| at));
+    let by_number: Vec<_> = (0..old.len().max(new.len())).map(row).collect();
+    let differences = |rows: &[(bool, _, _)]| rows.iter().filter(|(is_same, ..)| !is_same).count();
+    if differences(&by_diff) < differences(&by_number) { by_diff } else { by_number }
 }
 
 fn is_continuation(byte: u8) -> bool {

@@ -9,14 +9,13 @@ use super::explain;
 use crate::model::case::{ExitRule, Stream};
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::{Diff, Failure, Judgement, Verdict, Verdicts};
+use crate::model::kept_output::KeptOutput;
 use crate::sandbox::{Ending, Limit};
 use crate::store::digest::Digest;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, list};
 
 const STDERR_KEPT: usize = 800;
-/// How much of a failed run's output is kept for the class page.
-pub const OUTPUT_KEPT: usize = 16 << 10;
 /// How much of an output in which a search found nothing is quoted.
 const SEARCHED_SHOWN: usize = 300;
 
@@ -35,7 +34,7 @@ impl Evidence<'_> {
             failure.hints.push(format!("The program {ended}. {}", cause.unwrap_or_default()).trim_end().into());
         }
         let shown = stream_of(&first).or(self.case.run.collect.first()).unwrap_or(&Stream::Stdout);
-        failure.output = excerpt(written(self.run, shown).unwrap_or_default(), OUTPUT_KEPT);
+        failure.output = KeptOutput::new(written(self.run, shown).unwrap_or_default());
         failure.stderr = excerpt(&self.run.stderr, STDERR_KEPT);
         let [exact, trim, tokens] =
             [Compare::Exact, Compare::Trim, Compare::Tokens].map(|mode| self.verdict_under(mode));
@@ -50,7 +49,7 @@ impl Evidence<'_> {
         let percent = (credit * 10_000.0).floor() / 100.0;
         let mut failure = ruled(Verdict::Passed, format!("partial credit: the checker gave {percent}%"), ruling);
         let output = self.output_to_check().unwrap_or_default();
-        (failure.output, failure.output_digest) = (excerpt(output, OUTPUT_KEPT), Some(Digest::of(output)));
+        (failure.output, failure.output_digest) = (KeptOutput::new(output), Some(Digest::of(output)));
         Judgement { verdict: Verdict::Passed, credit, failure: Some(Arc::new(failure)) }
     }
 

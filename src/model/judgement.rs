@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::kept_output::KeptOutput;
 use crate::store::digest::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,10 +94,9 @@ pub struct Failure {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output_digest: Option<Digest>,
     pub verdicts: Verdicts,
-    /// What the run wrote to `stream`, or else its output, without the middle of a long one. The cache keeps it, and
-    /// `results.json` does not.
+    /// What the run wrote to `stream`, or else its output. The cache keeps it, and `results.json` does not.
     #[serde(skip)]
-    pub output: String,
+    pub output: KeptOutput,
 }
 
 /// A line of a student's source, or of the unit test that failed.
@@ -120,7 +120,7 @@ impl Failure {
             stderr: String::new(),
             output_digest: None,
             verdicts: Verdicts { exact: verdict, trim: verdict, tokens: verdict },
-            output: String::new(),
+            output: KeptOutput::default(),
         }
     }
 

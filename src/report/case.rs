@@ -71,16 +71,19 @@ pub fn sentence(text: &str) -> String {
 fn diff_lines(diff: &Diff) -> String {
     let numbers = diff.rows.iter().flat_map(|row| [&row.expected, &row.got]).flatten().map(|line| line.number);
     let width = numbers.max().unwrap_or(0).to_string().len();
-    let side = |label: &str, line: Option<&Line>| match line {
+    let side = |label: &str, line: Option<&Line>, gap: &str| match line {
         Some(Line { number, parts }) => {
             let [before, marked, after] = parts.each_ref().map(one_line);
             format!("{INDENT}{label:9} {FAINT}{number:width$} │{FAINT:#} {before}{MARKED}{marked}{MARKED:#}{after}\n")
         }
-        None => format!("{INDENT}{label:9} {FAINT}{:width$} │ (no such line){FAINT:#}\n", ""),
+        None => format!("{INDENT}{label:9} {FAINT}{:width$} │ {gap}{FAINT:#}\n", ""),
     };
     let rows = diff.rows.iter().map(|row| match row.same {
-        true => side("", row.got.as_ref()),
-        false => side("expected", row.expected.as_ref()) + &side("got", row.got.as_ref()),
+        true => side("", row.got.as_ref(), ""),
+        false => {
+            side("expected", row.expected.as_ref(), "(nothing here: the line below is extra)")
+                + &side("got", row.got.as_ref(), "(nothing here: the line above is missing)")
+        }
     });
     rows.collect()
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::style::STRONG;
 use crate::model::judgement::Verdict;
 use crate::model::points::Points;
-use crate::model::score_line::{Adjustment, GroupRule};
+use crate::model::score_line::{Adjustment, GroupRule, Source};
 use crate::results::{self, CaseInfo, Results, Setup, Status, Student};
 use crate::store::digest::Digest;
 use crate::text::escape::one_line;
@@ -35,6 +35,8 @@ struct EarlierStudent {
     status: Status,
     score: Option<Points>,
     adjustments: Vec<Adjustment>,
+    #[serde(default)]
+    marks: Vec<serde::de::IgnoredAny>,
     digest: Option<Digest>,
     attempt: Option<usize>,
     team: Option<String>,
@@ -52,6 +54,10 @@ impl Earlier {
     pub fn read(folder: &Path) -> Option<Self> {
         serde_json::from_reader(BufReader::with_capacity(1 << 16, File::open(folder.join(results::FILE_NAME)).ok()?))
             .ok()
+    }
+
+    pub fn has_marks(&self) -> bool {
+        self.students.iter().any(|student| !student.marks.is_empty())
     }
 
     pub fn ids(&self) -> Vec<&str> {
@@ -157,7 +163,12 @@ impl<'a> Regrade<'a> {
         };
         let added = new.adjustments.iter().filter(|step| !is_in(step, &old.adjustments));
         reasons.extend(added.map(|step| format!("adjustment {:+} ({})", step.points, step.label())));
-        let dropped = old.adjustments.iter().filter(|step| new.adjustments.iter().all(|other| other.kind != step.kind));
+        let dropped = old.adjustments.iter().filter(|step| {
+            // A student has many marks, so one can go while others stay.
+            !new.adjustments
+                .iter()
+                .any(|other| other.kind == step.kind && (step.kind != Source::Mark || other.reason == step.reason))
+        });
         reasons.extend(dropped.map(|step| format!("adjustment removed ({})", step.label())));
         if reasons.is_empty() {
             reasons.push(

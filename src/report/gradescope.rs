@@ -75,5 +75,5 @@ fn overview(results: &Results, student: &Student) -> String {
     if !student.adjustments.is_empty() {
         text += &format!("Changes to the score from the cases:\n{}", feedback::adjustments(student));
     }
-    text + &feedback::counterexample(student)
+    text + &feedback::comments(student) + &feedback::counterexample(student)
 }

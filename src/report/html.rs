@@ -6,25 +6,55 @@ use std::io::{self, Write};
 use anyhow::Result;
 use askama::Template;
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::details::Names;
 use super::feedback;
 use super::findings::Finding;
-use crate::model::judgement::Failure;
+use crate::model::judgement::{Failure, Verdict};
 use crate::results::{Results, Student};
 use crate::store::digest::Digest;
 use crate::text::escape::{one_line, printable};
 
-const STYLES: [&str; 2] = [include_str!("../../templates/base.css"), include_str!("../../templates/report/page.css")];
-/// Each after those that it imports.
-const MODULES: [&str; 6] = [
-    include_str!("../../templates/report/data.js"),
-    include_str!("../../templates/report/parts.js"),
-    include_str!("../../templates/report/panel.js"),
-    include_str!("../../templates/report/grid.js"),
-    include_str!("../../templates/report/overview.js"),
-    include_str!("../../templates/report/main.js"),
+macro_rules! templates {
+    ($($name:literal),*) => { &[$(include_str!(concat!("../../templates/report/", $name))),*] };
+}
+
+const STYLES: &[&str] = templates!["../base.css", "page.css", "panel.css"];
+/// Each comes after those that it imports.
+const MODULES: &[&str] = templates![
+    "data.js",
+    "parts.js",
+    "address.js",
+    "groups.js",
+    "listing.js",
+    "details.js",
+    "highlight.js",
+    "outputs.js",
+    "server.js",
+    "changes.js",
+    "composer.js",
+    "marking.js",
+    "code.js",
+    "student.js",
+    "grid.js",
+    "overview.js",
+    "panel.js",
+    "keys.js",
+    "main.js"
 ];
+
+#[derive(Serialize)]
+struct StudentData {
+    #[serde(flatten)]
+    work: Value,
+    #[serde(flatten)]
+    standing: Map<String, Value>,
+    runs: Vec<Run>,
+}
+
+/// The verdict, CPU time, memory, index of the failure, and partial credit.
+type Run = (Verdict, u32, u32, Option<usize>, Option<f64>);
 
 /// The page up to its scripts.
 #[derive(Template)]
@@ -34,8 +64,18 @@ struct Page {
     styles: String,
 }
 
-/// `templates/report/data.js` describes the data.
 pub fn write(results: &Results, findings: &[Finding], to: &mut dyn Write) -> Result<()> {
+    write_with_review(results, findings, None, to)
+}
+
+/// `templates/report/data.js` describes the data. With the state of a review, the page offers marking.
+pub fn write_with_review(
+    results: &Results,
+    findings: &[Finding],
+    review: Option<&Value>,
+    to: &mut dyn Write,
+) -> Result<()> {
+    let names = Names::new(results);
     Page { assignment: one_line(&results.assignment), styles: STYLES.concat() }.write_into(to)?;
     let cases = results.cases.iter().map(|case| {
         json!({
@@ -44,6 +84,9 @@ pub fn write(results: &Results, findings: &[Finding], to: &mut dyn Write) -> Res
             "weight": case.weight,
             "hidden": case.hidden,
             "input": case.input,
+            "command": case.command,
+            "files": case.files.iter().map(|file| &file.name).collect::<Vec<_>>(),
+            "details": names.case(case),
         })
     });
     let class = json!({
@@ -55,11 +98,12 @@ pub fn write(results: &Results, findings: &[Finding], to: &mut dyn Write) -> Res
         "ignored": results.ignored.iter().map(one_line).collect::<Vec<_>>(),
     });
     embed(to, "class", [class])?;
+    embed(to, "review", review)?;
     embed(to, "cases", cases)?;
     embed(to, "findings", findings)?;
     let mut failures = Failures::default();
     let students = results.students.iter().zip(feedback::file_names(&results.ids()));
-    embed(to, "students", students.map(|(student, file)| student_data(student, &file, &mut failures)))?;
+    embed(to, "students", students.map(|(student, file)| student_data(student, &file, &names, &mut failures)))?;
     embed(to, "failures", failures.distinct)?;
 
     // A page on disk may not import files, so the modules become one.
@@ -70,17 +114,38 @@ pub fn write(results: &Results, findings: &[Finding], to: &mut dyn Write) -> Res
     Ok(writeln!(to, "</script>\n</body>\n</html>")?)
 }
 
-fn student_data<'a>(student: &'a Student, feedback_file: &str, failures: &mut Failures<'a>) -> Value {
+/// What marking can change of a student.
+pub fn standing(student: &Student) -> Map<String, Value> {
+    let lines = student.lines.iter().map(|line| (line.source, one_line(line.label()), line.earned, line.possible));
+    let parts = [
+        ("score", json!(student.score)),
+        ("lines", json!(lines.collect::<Vec<_>>())),
+        ("marks", json!(student.marks)),
+        ("isReviewed", json!(student.reviewed)),
+    ];
+    parts.into_iter().map(|(key, value)| (key.into(), value)).collect()
+}
+
+fn student_data<'a>(
+    student: &'a Student,
+    feedback_file: &str,
+    names: &Names<'_>,
+    failures: &mut Failures<'a>,
+) -> StudentData {
     let runs = student.cases.iter().map(|run| {
-        (run.verdict, run.cpu_ms, run.memory_kib, run.failure.as_deref().map(|failure| failures.place_of(failure)))
+        let failure = run.failure.as_deref().map(|failure| failures.place_of(failure));
+        (run.verdict, run.cpu_ms, run.memory_kib, failure, run.credit)
     });
-    json!({
+    let work = json!({
         "id": one_line(&student.id),
         "name": one_line(student.name.as_deref().unwrap_or_default()),
         "status": student.status,
-        "score": student.score,
         "rawScore": student.raw_score,
-        "adjustments": student.adjustments.iter().map(|step| (step.points, one_line(step.label()))).collect::<Vec<_>>(),
+        "brokenRules": student.broken_rules.iter().map(|rule| one_line(&rule.reason)).collect::<Vec<_>>(),
+        "isUnstable": student.unstable,
+        "version": student.version_tag(),
+        "code": names.code(student),
+        "outputs": names.outputs(student),
         "notes": student.notes.iter().map(printable).collect::<Vec<_>>(),
         "language": student.language,
         "digest": student.digest,
@@ -88,8 +153,8 @@ fn student_data<'a>(student: &'a Student, feedback_file: &str, failures: &mut Fa
         "feedbackFile": feedback_file,
         "inputsTried": student.hunt.as_ref().map(|hunt| hunt.inputs_tried),
         "counterexample": student.counterexample(),
-        "runs": runs.collect::<Vec<_>>(),
-    })
+    });
+    StudentData { work, standing: standing(student), runs: runs.collect() }
 }
 
 /// Many students fail alike, and each failure is written once.

@@ -4,6 +4,7 @@ pub mod case;
 pub mod changes;
 pub mod check;
 pub mod csv;
+pub mod details;
 pub mod feedback;
 pub mod feedback_zip;
 pub mod findings;
@@ -33,11 +34,27 @@ pub fn write_folder(
     earlier: Option<&Earlier>,
     path: &Path,
 ) -> Result<Option<Backup>> {
-    let folder = OutputFolder::open(path, "results", &results.assignment)?;
+    fill_folder(results, findings, earlier, open_folder(path, &results.assignment)?)
+}
+
+/// Other graders wait until it is filled or dropped.
+pub fn open_folder(path: &Path, assignment: &str) -> Result<OutputFolder> {
+    OutputFolder::open(path, "results", assignment)
+}
+
+pub fn fill_folder(
+    results: &Results,
+    findings: &[Finding],
+    earlier: Option<&Earlier>,
+    folder: OutputFolder,
+) -> Result<Option<Backup>> {
     folder.write(results::FILE_NAME, |file| results.write_json(file))?;
     folder.write("grades.csv", |file| csv::write(results, file))?;
     folder.write(PAGE, |file| html::write(results, findings, file))?;
     let (ids, earlier_ids) = (HashSet::<&str>::from_iter(results.ids()), earlier.map(Earlier::ids).unwrap_or_default());
     feedback::write_all(results, &earlier_ids, &folder)?;
-    folder.commit(earlier_ids.iter().any(|id| !ids.contains(id)))
+    // When a marks file has gone, the earlier results may be all that is left of it.
+    let loses_marks =
+        earlier.is_some_and(Earlier::has_marks) && results.students.iter().all(|student| student.marks.is_empty());
+    folder.commit(loses_marks || earlier_ids.iter().any(|id| !ids.contains(id)))
 }

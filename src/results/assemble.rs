@@ -17,7 +17,6 @@ use crate::run::class::{Fate, Work};
 use crate::run::{Outcome, Runner};
 use crate::score::policy::Policy;
 use crate::score::{self, Scheme};
-use crate::store::digest::Digester;
 use crate::store::fingerprint::Fingerprint;
 use crate::text::escape::{excerpt, one_line, printable, shell_word};
 
@@ -57,7 +56,7 @@ impl Assembly<'_> {
     }
 
     fn student(&self, hand_in: &HandIn, work: Work, scheme: &Scheme) -> Student {
-        let Work { mut notes, broken_rules, source, fate } = work;
+        let Work { mut notes, broken_rules, version, source, fate } = work;
         let (status, build_log, cause) = match &*fate {
             Fate::Ran { log, .. } => (Status::Graded, log.clone(), None),
             Fate::BuildFailed { log } => (Status::BuildFailed, log.clone(), None),
@@ -101,6 +100,9 @@ impl Assembly<'_> {
             notes,
             digest: source.as_ref().map(|source| source.digest),
             language: source.map(|source| source.language),
+            version,
+            marks: Vec::new(),
+            reviewed: false,
             build_log,
             cases: self.cases.iter().zip(outcomes).map(|(stored, outcome)| case_result(stored, outcome)).collect(),
             hunt: None,
@@ -119,7 +121,7 @@ impl Assembly<'_> {
             toolchains
                 .insert(language.name.clone(), ToolchainInfo { version, flags, settings: Fingerprint::of(language) });
         }
-        let (provided, comparison) = (&assignment.rules.provided, self.defaults.comparison(keys));
+        let comparison = self.defaults.comparison(keys);
         Setup {
             sandbox: builder.sandbox.level(),
             compare: comparison.mode,
@@ -127,7 +129,7 @@ impl Assembly<'_> {
             ignore_case: comparison.ignore_case,
             follows_problem_yaml: assignment.follows_problem_yaml,
             checker: self.runner.checker_digest(),
-            provided: (!provided.is_empty()).then(|| Digester::new().value(provided).finish()),
+            provided: assignment.rules.provided_digest(),
             exit: keys.exit.unwrap_or_default(),
             args: keys.args.clone().unwrap_or_default(),
             limits: assignment.limits,
@@ -139,13 +141,21 @@ impl Assembly<'_> {
     }
 }
 
+impl Results {
+    pub fn rescore(&mut self, policy: &Policy) {
+        let scheme = self.scheme();
+        self.students.iter_mut().for_each(|student| student.rescore(&scheme, policy));
+    }
+}
+
 impl Student {
     /// Works out the score from what is stored, and runs nothing. A student whom release 0.1 graded has no stored
     /// arrival or broken rules, and must be graded again first.
     pub fn rescore(&mut self, scheme: &Scheme, policy: &Policy) {
         let mut who = HandIn::without_files(&self.id, self.arrival.unwrap_or_default());
         who.aliases.clone_from(&self.aliases);
-        let score = score::score(scheme, self.credits().as_deref(), &self.broken_rules, &who, policy);
+        (self.marks, self.reviewed) = policy.marks.of(self.ids(), &self.version_tag());
+        let score = score::score(scheme, self.credits().as_deref(), &self.broken_rules, &self.marks, &who, policy);
         (self.raw_score, self.score, self.lines, self.adjustments) =
             (score.raw, score.total, score.lines, score.adjustments);
     }

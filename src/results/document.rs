@@ -13,6 +13,7 @@ use crate::model::case::ExitRule;
 use crate::model::comparison::Compare;
 use crate::model::judgement::{Failure, Verdict};
 use crate::model::limits::Limits;
+use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::{Adjustment, Deduction, GroupRule, ScoreLine, Source};
 use crate::sandbox::Level;
@@ -162,6 +163,15 @@ pub struct Student {
     pub language: Option<String>,
     /// Of the files that were built.
     pub digest: Option<Digest>,
+    /// The digest of the student's own files, without the course's. Marks are tied to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Digest>,
+    /// In the order of the marks file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Mark>,
+    /// Staff have said that they are done with this version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reviewed: bool,
     /// Printable and bounded.
     pub build_log: String,
     /// In the order of the document's `cases`. Empty unless the status is `graded`.
@@ -247,6 +257,16 @@ impl fmt::Display for Status {
 }
 
 impl Student {
+    /// Every id that a file of the staff's may name the student by.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.id).chain(&self.aliases)
+    }
+
+    /// How the marks file writes `version`. The letter keeps a spreadsheet from taking it for a number.
+    pub fn version_tag(&self) -> String {
+        self.version.map_or("none".into(), |version| format!("v{:08x}", version.number() >> 96))
+    }
+
     /// How many cases earned full credit.
     pub fn passed(&self) -> usize {
         self.cases.iter().filter(|case| case.has_full_credit()).count()

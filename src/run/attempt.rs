@@ -14,6 +14,7 @@ use super::second_runs::{self, Plan, Step};
 use crate::build::Program;
 use crate::model::case::Case;
 use crate::model::fault;
+use crate::model::kept_output::KeptOutput;
 use crate::store::cache::Journal;
 use crate::store::digest::{Digest, Digester};
 
@@ -38,7 +39,7 @@ pub struct Attempt<'a> {
 }
 
 /// A run as the cache holds it, with the output that a failure leaves out when it is serialised.
-type Record = (Outcome, String);
+type Record = (Outcome, KeptOutput);
 
 impl<'a> Exam<'a> {
     pub fn new(runner: &'a Runner<'a>, cases: &'a [Case]) -> Self {
@@ -152,7 +153,7 @@ impl Attempt<'_> {
         let history = &self.histories[index];
         if std::mem::replace(&mut self.remembered[index], history.len()) < history.len() {
             let output = |run: &Outcome| run.judgement.failure.as_ref().map(|failure| failure.output.clone());
-            let records: Vec<(&Outcome, String)> =
+            let records: Vec<(&Outcome, KeptOutput)> =
                 history.iter().map(|run| (run, output(run).unwrap_or_default())).collect();
             self.journal.add(self.exam.case_keys[index], &records);
         }

@@ -18,13 +18,18 @@ use super::outcome::Outcome;
 use super::runner::Runner;
 use super::second_runs::Step;
 use crate::build::{BuildReport, Program, SharedStart, Try, source_digest};
-use crate::intake::{BrokenRule, HandIn};
+use crate::intake::{BrokenRule, HandIn, Opened};
 use crate::model::case::{Case, UnitTest};
 use crate::store::digest::Digest;
 
 const CHANGED: &str = "the submission changed while it was being graded; run this again";
 
 pub enum Event<'a> {
+    /// A hand-in that has files was read. `version` is the digest of the student's own among them.
+    Opened {
+        opened: &'a Opened,
+        version: Digest,
+    },
     /// The work ahead, once the submissions are read.
     Planned {
         builds: usize,
@@ -47,6 +52,7 @@ pub enum Event<'a> {
 pub struct Work {
     pub notes: Vec<String>,
     pub broken_rules: Vec<BrokenRule>,
+    pub version: Option<Digest>,
     pub source: Option<Source>,
     pub fate: Arc<Fate>,
 }
@@ -162,7 +168,7 @@ impl ClassRun<'_> {
 
     fn receive(&self, hand_in: &HandIn, exams: &[Exam<'_>]) -> Received {
         let fate = Arc::new(Fate::Ungraded(String::new()));
-        let mut work = Work { notes: Vec::new(), broken_rules: Vec::new(), source: None, fate };
+        let mut work = Work { notes: Vec::new(), broken_rules: Vec::new(), version: None, source: None, fate };
         let programs = self.plan(hand_in, exams, &mut work).unwrap_or_else(|error| {
             work.fate = Arc::new(Fate::Ungraded(format!("{error:#}")));
             Vec::new()
@@ -178,6 +184,12 @@ impl ClassRun<'_> {
             let mut opened = self.runner.open(hand_in, for_tests)?;
             opened.notes.retain(|note| !work.notes.contains(note));
             work.notes.append(&mut opened.notes);
+            if work.source.is_none()
+                && let Some(version) = self.runner.assignment.rules.version_of(&opened.files)
+            {
+                work.version = Some(version);
+                (self.on_event)(Event::Opened { opened: &opened, version });
+            }
             if let Ok(sources) = &opened.program {
                 let digest = source_digest(&opened.files, sources);
                 work.source = Some(Source { digest, language: sources.language.clone() });

@@ -9,6 +9,7 @@ use policy::Policy;
 pub use scheme::Scheme;
 
 use crate::intake::HandIn;
+use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::{Adjustment, Deduction, ScoreLine};
 
@@ -26,12 +27,13 @@ pub fn score(
     scheme: &Scheme,
     credits: Option<&[f64]>,
     deductions: &[Deduction],
+    marks: &[Mark],
     who: &HandIn,
     policy: &Policy,
 ) -> Score {
     let mut lines = credits.map(|credits| scheme.lines(credits)).unwrap_or_default();
     let raw = credits.map(|_| lines.iter().map(|line| line.earned).sum());
-    let (total, adjustments) = policy.apply(who, deductions, raw);
+    let (total, adjustments) = policy.apply(who, deductions, marks, raw);
     lines.extend(adjustments.iter().map(Adjustment::line));
     Score { raw, total, lines, adjustments }
 }

@@ -4,6 +4,7 @@
 //! of their digests tells them from a user's own or edited files, of which a copy is kept before they are replaced.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
+use crate::text::phrases::list;
 
 const STAGING: &str = ".partial-files";
 
@@ -28,7 +30,7 @@ pub struct OutputFolder {
     earlier: Record,
     state: Mutex<State>,
     /// Two graders take turns, since they share the folder that files are written aside in.
-    _lock: File,
+    lock: File,
 }
 
 #[derive(Default)]
@@ -44,6 +46,12 @@ pub struct Backup {
     pub names: Vec<String>,
 }
 
+impl fmt::Display for Backup {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "a copy of what was replaced ({}) is kept in {}", list(&self.names), self.folder.display())
+    }
+}
+
 impl OutputFolder {
     /// `kind` names the set of files, such as `results`. Those of another assignment are not taken for ours.
     pub fn open(folder: &Path, kind: &str, assignment: &str) -> Result<Self> {
@@ -56,7 +64,12 @@ impl OutputFolder {
         let earlier = fs::read(folder.join(&record_name)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let record = Record { assignment: assignment.into(), ..Record::default() };
         let state = Mutex::new(State { record, ..State::default() });
-        Ok(Self { folder: folder.into(), record_name, earlier: earlier.unwrap_or_default(), state, _lock: lock })
+        Ok(Self { folder: folder.into(), record_name, earlier: earlier.unwrap_or_default(), state, lock })
+    }
+
+    /// Others wait until this is dropped too, even after a commit.
+    pub fn share_lock(&self) -> Result<File> {
+        Ok(self.lock.try_clone()?)
     }
 
     fn aside(&self, side: &str, name: &str) -> Result<PathBuf> {

@@ -5,28 +5,64 @@
  * @typedef {keyof typeof VERDICTS} Verdict
  * @typedef {{number: number, parts: [string, string, string]}} Line
  * @typedef {{rows: {same: boolean, expected: Line | null, got: Line | null}[], more: boolean}} Diff
- * @typedef {{summary: string, hints?: string[], diff?: Diff, stderr?: string, output_digest?: string}} Failure
- * @typedef {[verdict: Verdict, cpuMs: number, memoryKib: number, failure: number | null]} Run
- * @typedef {{name: string, description: string, weight: number, hidden: boolean, input: string}} Case
+ * @typedef {[verdict: Verdict, cpuMs: number, memoryKib: number, failure: number | null, credit: number | null]} Run
+ * @typedef {[source: string, label: string, earned: number, possible: number]} ScoreLine
  *
- * @typedef {object} Student
+ * @typedef {object} Failure
+ * @property {string} summary
+ * @property {string[]} [hints]
+ * @property {Diff} [diff]
+ * @property {string} [stderr]
+ * @property {string} [output_digest]
+ * @property {{file: string, line: number}} [location]
+ *
+ * @typedef {object} Case
+ * @property {string} name
+ * @property {string} description
+ * @property {number} weight
+ * @property {boolean} hidden
+ * @property {string} input An excerpt.
+ * @property {string | null} command
+ * @property {string[]} files
+ * @property {string} details The name of its file in details/.
+ *
+ * @typedef {object} Mark
+ * @property {number | null} points
+ * @property {string} comment
+ * @property {string} [item]
+ * @property {string} [file]
+ * @property {number} [line]
+ * @property {boolean} [outdated] It was made on an earlier version of the submission.
+ *
+ * @typedef {object} Standing What marking can change.
+ * @property {number | null} score
+ * @property {ScoreLine[]} lines
+ * @property {Mark[]} marks
+ * @property {boolean} isReviewed
+ *
+ * @typedef {object} Work
  * @property {string} id
  * @property {string} name
- * @property {"graded" | "build_failed" | "no_submission" | "ungraded"} status
- * @property {number | null} score
+ * @property {keyof typeof STATUSES} status
  * @property {number | null} rawScore
- * @property {[points: number, reason: string][]} adjustments
+ * @property {string[]} brokenRules
+ * @property {boolean} isUnstable
  * @property {string[]} notes
  * @property {string | null} language
  * @property {string | null} digest
+ * @property {string} version What a mark records of the submission that it is made on.
  * @property {string} buildLog
  * @property {string} feedbackFile
+ * @property {string | null} code The name of a file in details/, as is `outputs`.
+ * @property {string | null} outputs
  * @property {number | null} inputsTried
  * @property {{input: string, expected: string, failure: Failure} | null} counterexample
  * @property {Run[]} runs In the order of the cases.
  *
+ * @typedef {Work & Standing} Student
+ *
  * @typedef {object} Finding
- * @property {"suspect_case" | "missed_fault" | "same_mistake" | "strictness" | "not_run"} kind
+ * @property {string} kind
  * @property {string} title
  * @property {string} detail
  * @property {number[]} students
@@ -53,11 +89,19 @@ export const VERDICTS = {
   time_limit: "T",
   memory_limit: "M",
   output_limit: "O",
+  build_failed: "B",
   skipped: "–",
 };
 
+export const STATUSES = {
+  graded: "graded",
+  build_failed: "did not build",
+  no_submission: "handed in no program",
+  ungraded: "could not be graded",
+};
+
 /** @param {string} name */
-const embedded = (name) => JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? "[]");
+export const embedded = (name) => JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? "[]");
 
 /** @type {{assignment: string, version: string, maxScore: number, releaseHidden: boolean, setup: Setup, ignored: string[]}} */
 export const course = embedded("class")[0];
@@ -70,12 +114,24 @@ export const findings = embedded("findings");
 /** @type {Failure[]} */
 export const failures = embedded("failures");
 
+/** Partial credit is not a pass. @param {Run | undefined} run */
+export const isPass = (run) => run?.[0] === "passed" && run[4] === null;
+
 export const graded = students.filter((student) => student.status === "graded");
 /** For each case, how many of the graded students pass it. */
-export const passes = cases.map((_, index) => graded.filter((student) => student.runs[index]?.[0] === "passed").length);
+export const passes = cases.map((_, index) => graded.filter((student) => isPass(student.runs[index])).length);
 
 /** In percent. Only everyone makes 100, and only nobody makes 0. @param {number} index */
 export function passRate(index) {
   const rate = (100 * passes[index]) / Math.max(graded.length, 1);
   return Number.isInteger(rate) ? rate : Math.min(99, Math.max(1, Math.round(rate)));
+}
+
+/** The indexes of the cases that a student did not pass. @param {Student} student */
+export const failedCases = (student) => [...student.runs.keys()].filter((index) => !isPass(student.runs[index]));
+
+/** @param {Student} student @param {number} index */
+export function failureOf(student, index) {
+  const failure = student.runs[index]?.[3] ?? null;
+  return failure === null ? null : failures[failure];
 }

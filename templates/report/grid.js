@@ -1,116 +1,126 @@
 // The grid of students by cases, with its sorting and search.
-import { VERDICTS, cases, passRate, students } from "./data.js";
-import { showStudent } from "./panel.js";
-import { button, byId, count, make, showPoints, sign, words } from "./parts.js";
+import { CLOSED, go, link, onMove, place, shift } from "./address.js";
+import { STATUSES, VERDICTS, cases, passRate, students } from "./data.js";
+import { groupNamed, reviewGroups } from "./groups.js";
+import { FLAGS, adjustmentsOf, listed, relist, sorting } from "./listing.js";
+import { goToUnreviewed } from "./marking.js";
+import { button, byId, count, fillWith, keyCap, make, runSign, showPoints, sign, verdictText, words } from "./parts.js";
+import { review } from "./server.js";
 
 /** @import { Student, Verdict } from "./data.js" */
-/** @typedef {(one: Student, other: Student) => number} Order */
+/** @import { Group } from "./groups.js" */
 
 /** Rows are drawn as they are scrolled to, so that the page answers at once however large the class is. */
 const BATCH_ROWS = 50;
 
 const gridBody = make("tbody");
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-const collator = new Intl.Collator(undefined, { numeric: true });
-/** @type {Order} */
-const byName = (one, other) => collator.compare(one.id, other.id);
-const view = { order: byName, only: /** @type {Set<Student> | null} */ (null), rows: students };
+/** @type {Map<string, HTMLElement>} */
+const headings = new Map();
 const lastRowWatcher = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawRows(BATCH_ROWS), {
   root: byId("frame"),
   rootMargin: "300px",
 });
 
-/** @type {Map<Student, HTMLElement>} */
-const rowCache = new Map();
-const searchTexts = new Map(
-  students.map((student) => {
-    const verdicts = new Set(student.runs.map(([verdict]) => verdict).filter((verdict) => verdict !== "passed"));
-    const states = [student.status, ...verdicts].filter((state) => state !== "graded").map(words);
-    return [student, folded([student.id, student.name, ...states, ...student.adjustments.map(([, reason]) => reason)].join("\n"))];
-  }),
-);
-
-/** Without accents or capitals. @param {string} text */
-function folded(text) {
-  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-}
+/** @param {(typeof FLAGS)[number]} flag */
+const flagSign = (flag) => Object.assign(make(`span.${flag.name}`, flag.sign), { title: flag.label, ariaLabel: flag.label, role: "img" });
 
 /** @param {Student} student */
 function gridRow(student) {
-  const who = make("th.who", make("button", student.id, student.name && make("span.faint", ` ${student.name}`)));
+  const flags = make("span.flags", ...FLAGS.filter((flag) => flag.holds(student)).map(flagSign));
+  const who = make("th.who", link("", { student: student.id }, make("span.id", student.id), student.name && make("span.name.faint", student.name), flags));
   who.setAttribute("scope", "row");
   who.title = `${student.id} ${student.name}`.trim();
-  const score = make("td.score.number", showPoints(student.score), make("sup", student.adjustments.length > 0 && "*"));
-  if (student.adjustments.length) score.title = `${showPoints(student.rawScore)} before adjustments`;
+  const reasons = adjustmentsOf(student).map(([, label]) => label);
+  const score = make("td.score.number", showPoints(student.score), make("sup", reasons.length > 0 && "*"));
+  score.title = reasons.join("\n");
   const row = make("tr", who, score);
-  student.runs.forEach(([verdict], index) => {
-    const cell = make(`td.${verdict}`, VERDICTS[verdict]);
-    cell.title = `${cases[index].name}: ${words(verdict)}`;
-    row.append(cell);
+  student.runs.forEach((run, index) => {
+    const { kind, text } = runSign(run);
+    row.append(Object.assign(make(`td.${kind}`, text), { title: `${cases[index].name}: ${verdictText(run)}` }));
   });
   if (!student.runs.length) {
-    const cell = make(`td.status.${student.status}`, words(student.status));
+    const cell = make(`td.status.${student.status}`, STATUSES[student.status]);
     cell.setAttribute("colspan", String(cases.length));
     row.append(cell);
   }
   row.addEventListener("click", ({ target }) => {
     const column = target instanceof HTMLTableCellElement ? target.cellIndex - 2 : -1;
-    showStudent(student, student.runs[column] ? column : null);
+    go({ ...CLOSED, student: student.id, case: student.runs[column] ? cases[column].name : "" });
   });
-  rowCache.set(student, row);
   return row;
 }
 
 /** @param {number} batch */
 function drawRows(batch) {
   const from = gridBody.childElementCount;
-  const rows = view.rows.slice(from, from + batch).map((student) => rowCache.get(student) ?? gridRow(student));
+  const rows = listed().slice(from, from + batch).map(gridRow);
   gridBody.append(...rows);
   lastRowWatcher.disconnect();
-  if (from + batch < view.rows.length) lastRowWatcher.observe(rows[batch - 1]);
+  if (from + batch < listed().length) lastRowWatcher.observe(rows[batch - 1]);
 }
 
-function refreshGrid() {
-  const query = folded(searchBox.value.trim());
-  view.rows = students.filter((student) => (view.only?.has(student) ?? true) && searchTexts.get(student)?.includes(query));
-  view.rows.sort(view.order);
-  const all = count(students.length, "student");
-  byId("shown").textContent = view.rows.length === students.length ? all : `${view.rows.length} of ${all}`;
+function drawToolbar() {
+  const [all, group] = [count(students.length, "student"), groupNamed(place.only)];
+  if (searchBox.value !== place.search) searchBox.value = place.search;
+  byId("shown").textContent = listed().length === students.length ? all : `${listed().length} of ${all}`;
+  Object.assign(byId("filter"), { hidden: !group, textContent: `${group?.label} ✕`, title: "Show everyone" });
+
+  const left = reviewGroups().filter(({ key, members }) => members.length > 0 && (review || key !== "unreviewed"));
+  const filters = left.map((some) => button(".link", () => showOnly(some), `${some.members.length} ${some.label.toLowerCase()}`));
+  fillWith(byId("review-tools"), review && button(".chip.primary", goToUnreviewed, "Review the next ", keyCap("n")), ...filters);
+
+  const runs = students.flatMap((student) => student.runs);
+  const seen = new Set(runs.map(([verdict]) => verdict));
+  const verdicts = /** @type {Verdict[]} */ (Object.keys(VERDICTS)).filter((verdict) => seen.has(verdict));
+  const partial = runs.find((run) => run[4] !== null);
+  fillWith(
+    byId("legend"),
+    ...verdicts.map((verdict) => make("li", sign([verdict, 0, 0, null, null]), words(verdict))),
+    partial && make("li", sign(partial), "partial credit"),
+    ...FLAGS.filter((flag) => students.some(flag.holds)).map((flag) => make("li", make("span.flags", flagSign(flag)), flag.label)),
+    students.some((student) => adjustmentsOf(student).length > 0) && make("li", "* adjusted"),
+  );
+}
+
+/** Draws the list again, as far down as it was drawn, and keeps the focus on its row. */
+export function refreshGrid() {
+  const [drawn, focused] = [gridBody.childElementCount, [...gridBody.children].findIndex((row) => row.contains(document.activeElement))];
+  const { column, isDescending } = sorting();
+  relist();
+  for (const [name, heading] of headings) heading.ariaSort = name !== column ? null : isDescending ? "descending" : "ascending";
+  drawToolbar();
   gridBody.replaceChildren();
-  byId("frame").scrollTop = 0;
-  drawRows(BATCH_ROWS);
+  drawRows(Math.max(drawn, BATCH_ROWS));
+  gridBody.children[focused]?.querySelector("a")?.focus({ preventScroll: true });
 }
 
-/** Narrows the grid to some students, until the label is clicked. @param {string} label @param {Student[]} some */
-export function showOnly(label, some) {
-  view.only = new Set(some);
-  searchBox.value = "";
-  Object.assign(byId("filter"), { hidden: false, textContent: `${label} ✕`, title: "Show everyone" }).focus();
-  refreshGrid();
+/** @param {number} index */
+export function focusRow(index) {
+  if (index >= gridBody.childElementCount) drawRows(index + BATCH_ROWS - gridBody.childElementCount);
+  gridBody.children[index]?.querySelector("a")?.focus();
+}
+
+/** Narrows the grid to a group, until its label is clicked. @param {Group} group */
+export function showOnly(group) {
+  go({ only: group.key, search: "" });
+  byId("filter").focus();
   byId("students").scrollIntoView();
 }
 
-/** @param {string} selector @param {Order} order @param {string} label */
-function sortingHeading(selector, order, label) {
+/** @param {string} selector @param {string} column @param {string} label */
+function sortingHeading(selector, column, label) {
+  const sort = () => go({ sort: heading.ariaSort === "ascending" ? `-${column}` : column });
   const heading = make(selector, button("", sort, make("span", label)));
   heading.setAttribute("scope", "col");
-  function sort() {
-    const isDescending = heading.ariaSort === "ascending";
-    byId("grid").querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-    heading.ariaSort = isDescending ? "descending" : "ascending";
-    view.order = (one, other) => (isDescending ? order(other, one) : order(one, other)) || byName(one, other);
-    refreshGrid();
-  }
+  headings.set(column, heading);
   return heading;
 }
 
 function gridHead() {
-  const who = sortingHeading("th.who", byName, "Student");
-  who.ariaSort = "ascending";
-  const names = make("tr.names", who, sortingHeading("th.score", (one, other) => (one.score ?? -1) - (other.score ?? -1), "Score"));
+  const names = make("tr.names", sortingHeading("th.who", "student", "Student"), sortingHeading("th.score", "score", "Score"));
   const groups = make("tr.groups", make("td.who"), make("td.score"));
   const rates = make("tr.rates", make("th.who", "Pass rate, %"), make("td.score"));
-  const ranks = Object.keys(VERDICTS);
   let groupCell = make("th");
   cases.forEach(({ name }, index) => {
     const cut = name.lastIndexOf("/");
@@ -118,9 +128,7 @@ function gridHead() {
     const isFirst = index === 0 || group !== groupCell.title;
     if (isFirst) groups.append((groupCell = Object.assign(make("th", group), { title: group })));
     else groupCell.setAttribute("colspan", String(Number(groupCell.getAttribute("colspan") ?? 1) + 1));
-    /** @param {Student} student */
-    const rank = (student) => ranks.indexOf(student.runs[index]?.[0]);
-    const heading = sortingHeading(isFirst ? "th.case.first" : "th.case", (one, other) => rank(other) - rank(one), name.slice(cut + 1));
+    const heading = sortingHeading(isFirst ? "th.case.first" : "th.case", `case-${name}`, name.slice(cut + 1));
     heading.title = `Sort by ${name}`;
     names.append(heading);
     rates.append(make(passRate(index) < 50 ? "td.low" : "td", String(passRate(index))));
@@ -128,37 +136,44 @@ function gridHead() {
   return make("thead", groups, names, rates);
 }
 
-/** Up and down go from student to student. @param {KeyboardEvent} event */
+/** Up and down go from student to student, and up from the first to the search box. @param {KeyboardEvent} event */
 function moveFocus(event) {
-  const row = document.activeElement?.closest("tr");
-  const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
-  if (!next) return;
+  const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[event.key];
+  if (!step || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  next.querySelector("button")?.focus();
+  const next = [...gridBody.children].findIndex((row) => row.contains(document.activeElement)) + step;
+  if (next < 0) searchBox.focus();
+  else focusRow(next);
 }
 
 export function drawGrid() {
   const grid = byId("grid");
   grid.style.setProperty("--cases", String(cases.length));
   grid.append(make("colgroup", make("col.who"), make("col.score"), ...cases.map(() => make("col"))), gridHead(), gridBody);
-  const seen = new Set(students.flatMap((student) => student.runs.map(([verdict]) => verdict)));
-  const verdicts = /** @type {Verdict[]} */ (Object.keys(VERDICTS)).filter((verdict) => seen.has(verdict));
-  byId("legend").append(...verdicts.map((verdict) => make("li", sign(verdict), words(verdict))));
-  if (students.some((student) => student.adjustments.length)) byId("legend").append(make("li", "* adjusted"));
 
-  searchBox.addEventListener("input", refreshGrid);
+  // A search is one entry in the history, however many letters it has.
+  searchBox.addEventListener("input", () => (place.search && searchBox.value ? shift : go)({ search: searchBox.value }));
+  searchBox.addEventListener("keydown", (event) => {
+    if (event.isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    focusRow(0);
+    if (event.key === "Enter" && listed().length > 0) go({ ...CLOSED, student: listed()[0].id });
+  });
   gridBody.addEventListener("keydown", moveFocus);
   byId("filter").addEventListener("click", () => {
-    view.only = null;
-    byId("filter").hidden = true;
+    go({ only: "" });
     searchBox.focus();
-    refreshGrid();
+  });
+  byId("to-students").addEventListener("click", () => {
+    byId("students").scrollIntoView();
+    focusRow(0);
   });
   window.addEventListener("beforeprint", () => drawRows(students.length));
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target === searchBox) return;
-    event.preventDefault();
-    searchBox.focus();
+  onMove((before) => {
+    if (before.search === place.search && before.sort === place.sort && before.only === place.only) return;
+    gridBody.replaceChildren();
+    byId("frame").scrollTop = 0;
+    refreshGrid();
   });
   refreshGrid();
 }

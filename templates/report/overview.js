@@ -1,83 +1,84 @@
 // The class at a glance: totals, findings, scores, pass rates and the setup.
+import { link } from "./address.js";
 import { cases, course, findings, graded, passRate, passes, students } from "./data.js";
 import { showOnly } from "./grid.js";
-import { showCase, showStudent, studentChip } from "./panel.js";
+import { findingGroup, scoreGroups } from "./groups.js";
+import { markGroup } from "./marking.js";
 import { button, byId, chips, count, make, mebibytes, showPoints, terms } from "./parts.js";
+import { review } from "./server.js";
 
 /** @import { Finding, Student } from "./data.js" */
 
-const KINDS = {
-  suspect_case: "Suspect case",
-  missed_fault: "Missed fault",
-  same_mistake: "Same mistake",
-  strictness: "Strictness",
-  not_run: "Not run",
-};
 /** Of each kind, until the rest are asked for. */
 const FINDINGS_SHOWN = 3;
-const BINS = 10;
 
 function drawTotals() {
   const scores = students.flatMap(({ score }) => score ?? []).sort((one, other) => one - other);
   const mean = scores.reduce((sum, score) => sum + score, 0) / scores.length;
   const median = (scores[scores.length >> 1] + scores[(scores.length - 1) >> 1]) / 2;
+  const reviewed = students.filter((student) => student.isReviewed).length;
   const totals = terms([
     ["Students", String(students.length)],
     ["Cases", String(cases.length)],
     ["Mean", scores.length > 0 && showPoints(mean)],
     ["Median", scores.length > 0 && showPoints(median)],
     ["Full marks", String(scores.filter((score) => score >= course.maxScore).length)],
+    ["Reviewed", (review !== null || reviewed > 0) && String(reviewed)],
   ]);
-  byId("totals").append(...totals);
+  byId("totals").replaceChildren(...totals);
 }
 
 /** @param {Finding} finding */
-function findingItem({ kind, title, detail, students: places, gains, example }) {
-  const members = places.map((place) => students[place]);
+function findingItem(finding) {
+  const { kind, title, detail, gains, example } = finding;
+  const group = findingGroup(finding);
+  /** @param {Student} student */
+  const placeOf = (student) => ({ student: student.id, case: example === null ? "" : cases[example].name, among: group.key });
   const actions = make(
     "div.actions",
-    example !== null && button(".link", () => showStudent(members[0], example), "See an example"),
-    members.length > 1 && button(".link", () => showOnly(KINDS[kind], members), "Show in the grid"),
+    example !== null && link(".link", placeOf(group.members[0]), "See an example"),
+    group.members.length > 1 && button(".link", () => showOnly(group), "Show in the grid"),
+    review && kind === "same_mistake" && button(".link", () => markGroup(placeOf(group.members[0])), `Mark all ${group.members.length}`),
   );
-  const who = chips(members, (student, index) => studentChip(student, example, gains.length ? ` +${gains[index]}` : ""));
-  return make("li", make(`span.kind.${kind}`, KINDS[kind]), make("div", make("h3", title), detail && make("p.faint", detail), who, actions));
+  const who = chips(group.members, (student, index) => link(".chip", placeOf(student), student.id, gains.length > 0 && make("b", ` +${gains[index]}`)));
+  return make("li", make(`span.kind.${kind}`, group.label), make("div", make("h3", title), detail && make("p.faint", detail), who, actions));
 }
 
+let findingsDrawn = "";
+
 function drawFindings() {
-  for (const kind of Object.keys(KINDS)) {
+  // Most marks change no finding, and drawing them again would fold up what was expanded.
+  const now = JSON.stringify(findings);
+  if (now === findingsDrawn) return;
+  findingsDrawn = now;
+  byId("findings").replaceChildren();
+  for (const kind of new Set(findings.map((finding) => finding.kind))) {
     const alike = findings.filter((finding) => finding.kind === kind);
     const rest = alike.slice(FINDINGS_SHOWN);
     const expand = () => {
       const items = rest.map(findingItem);
       more.replaceWith(...items);
-      items[0].querySelector("button")?.focus();
+      items[0].querySelector("a")?.focus();
     };
     const more = make("li", make("span"), make("div", button(".link", expand, `Show ${rest.length} more like these`)));
     byId("findings").append(...alike.slice(0, FINDINGS_SHOWN).map(findingItem), ...(rest.length ? [more] : []));
   }
-  if (!findings.length) byId("findings").replaceWith(make("p.faint", "Nothing stands out: no shared mistake, no suspect case, and everyone was run."));
+  byId("no-findings").hidden = findings.length > 0;
 }
 
-/** Full marks have a bar of their own. */
 function drawHistogram() {
-  /** @type {Student[][]} */
-  const bins = Array.from({ length: BINS + 1 }, () => []);
-  for (const student of students) {
-    if (student.score !== null) bins[Math.min(BINS, Math.floor((student.score * BINS) / course.maxScore + 1e-9))].push(student);
-  }
-  const tallest = Math.max(1, ...bins.map((bin) => bin.length));
-  /** @param {number} index */
-  const edge = (index) => showPoints((course.maxScore * index) / BINS);
-  const bars = bins.map((bin, index) => {
-    const range = index === BINS ? "Full marks" : `From ${edge(index)} to under ${edge(index + 1)}`;
+  const bins = scoreGroups();
+  const tallest = Math.max(1, ...bins.map((bin) => bin.members.length));
+  const bars = bins.map((bin) => {
+    const size = bin.members.length;
     const bar = make("span.bar");
-    bar.style.setProperty("--share", String(bin.length / tallest));
-    const column = button("", () => showOnly(range, bin), make("b", bin.length > 0 && String(bin.length)), bar, make("span.edge", edge(index)));
-    column.title = column.ariaLabel = `${range}: ${count(bin.length, "student")}`;
-    column.toggleAttribute("disabled", bin.length === 0);
+    bar.style.setProperty("--share", String(size / tallest));
+    const column = button("", () => showOnly(bin), make("b", size > 0 && String(size)), bar, make("span.edge", bin.edge));
+    column.title = column.ariaLabel = `${bin.label}: ${count(size, "student")}`;
+    column.toggleAttribute("disabled", size === 0);
     return column;
   });
-  byId("histogram").append(...bars);
+  byId("histogram").replaceChildren(...bars);
 }
 
 function drawRates() {
@@ -85,7 +86,7 @@ function drawRates() {
   const items = hardestFirst.map((index) => {
     const meter = make("span.meter");
     meter.style.setProperty("--rate", `${passRate(index)}%`);
-    const line = button("", () => showCase(index), make("span.name", cases[index].name), meter, make("span.number", `${passRate(index)}%`));
+    const line = link("", { case: cases[index].name }, make("span.name", cases[index].name), meter, make("span.number", `${passRate(index)}%`));
     line.title = `${cases[index].name}: ${passes[index]} of ${graded.length} pass`;
     return make("li", line);
   });
@@ -97,7 +98,7 @@ function drawSetup() {
   const times = `${limits.cpu_ms / 1000} s of CPU, ${limits.wall_ms / 1000} s in all`;
   const facts = terms([
     ["Outputs judged by", checker ? `the checker ${checker}` : `${compare}${tolerance === null ? "" : `, within ${tolerance}`}`],
-    ["Exit code", exit === "zero" ? "must be 0" : "ignored"],
+    ["Exit code", { zero: "must be 0", nonzero: "must not be 0", ignore: "ignored" }[exit] ?? `must be ${exit}`],
     ["Arguments", args.join(" ")],
     ["Limits", `${times}, ${mebibytes(limits.memory_bytes)} of memory, ${mebibytes(limits.output_bytes)} of output`],
     ...Object.entries(toolchains).map(([name, { version, flags }]) => /** @type {[string, string]} */ ([name, [version, ...flags].join(" ")])),
@@ -109,10 +110,15 @@ function drawSetup() {
   byId("setup").append(...facts);
 }
 
-export function drawOverview() {
+/** What marks can change. */
+export function drawScores() {
   drawTotals();
   drawFindings();
   drawHistogram();
+}
+
+export function drawOverview() {
+  drawScores();
   drawRates();
   drawSetup();
 }

@@ -1,121 +1,128 @@
-// The panel that shows one student, or one case.
-import { cases, course, failures, graded, passes } from "./data.js";
-import { button, byId, chips, count, explanation, fold, listing, make, mebibytes, showPoints, sign, terms, words } from "./parts.js";
+// The panel that covers the class to show one student or one case, as the address says.
+import { CLOSED, go, link, onMove, place } from "./address.js";
+import { annotateCode } from "./code.js";
+import { cases, failureOf, graded, passes } from "./data.js";
+import { focusRow, refreshGrid } from "./grid.js";
+import { caseIndex, openStudent, studentNamed, waysOfFailing } from "./groups.js";
+import { listed } from "./listing.js";
+import { markGroup } from "./marking.js";
+import { explanation, wholeRun } from "./outputs.js";
+import { drawScores } from "./overview.js";
+import { button, byId, chips, count, fillWith, fold, keyCap, make, section, sign, verdictText } from "./parts.js";
+import { onReview, review } from "./server.js";
+import { clearStage, drawStage, studentHead, studentSide } from "./student.js";
 
+/** @import { Place } from "./address.js" */
 /** @import { Student } from "./data.js" */
 /** @import { Child } from "./parts.js" */
 
-const panel = /** @type {HTMLDialogElement} */ (byId("panel"));
-// The panel's children fill it, so only a click on the backdrop has it as its target.
-panel.addEventListener("click", (event) => event.target === panel && panel.close());
+export const panel = /** @type {HTMLDialogElement} */ (byId("panel"));
+const classTitle = document.title;
+/** The class is drawn again only when it comes back into view, which keeps marking quick. */
+let isClassStale = false;
 
-/** @param {string} title @param {string} subtitle @param {Child} figure @param {Child[]} sections */
-function showPanel(title, subtitle, figure, sections) {
-  const heading = make("h2", title);
-  heading.id = "panel-title";
-  const close = button(".chip", () => panel.close(), "Close");
-  const top = make("header", make("div", heading, make("p.faint", subtitle)), figure, close);
-  panel.replaceChildren(top, make("div.stack.sheet", ...sections));
+/** A student who was reached from a case's page leads back to it. */
+export function closePanel() {
+  const origin = place.student && cases.find(({ name }) => place.among.startsWith("like-") && place.among.endsWith(`-on-${name}`));
+  go({ ...CLOSED, case: origin ? origin.name : "" });
+}
+
+/** @param {{title: string, subtitle: string, tools: Child[]}} head */
+function drawHead({ title, subtitle, tools }) {
+  const heading = Object.assign(make("h2", title), { id: "panel-title" });
+  fillWith(byId("panel-head"), make("div.who", heading, make("p.faint", subtitle)), ...tools, button(".chip.close", closePanel, "Close ", keyCap("Esc")));
+  document.title = `${title} · ${classTitle}`;
+}
+
+/** One case, with the ways in which it was failed. @param {number} index */
+async function drawCase(index) {
+  const { name, description, hidden, weight } = cases[index];
+  const figure = make("p.figure", String(passes[index]), make("small", ` of ${graded.length} pass`));
+  drawHead({ title: name, subtitle: `${hidden ? "Hidden from" : "Visible to"} students · weight ${weight}`, tools: [figure] });
+  const folds = waysOfFailing(index).map(({ key, members }, rank) => {
+    const [run, failure] = [members[0].runs[index], failureOf(members[0], index)];
+    /** @param {Student} student */
+    const placeOf = (student) => ({ student: student.id, case: name, among: key });
+    const body = () => [
+      ...(failure ? explanation(failure) : []),
+      chips(members, (student) => link(".chip", placeOf(student), student.id)),
+      review && members.length > 1 && button(".link", () => markGroup(placeOf(members[0])), `Mark all ${members.length}`),
+    ];
+    return fold([sign(run), make("b", count(members.length, "student")), make("span.faint.grow", failure?.summary ?? verdictText(run))], body, rank === 0);
+  });
+  const sheet = make("div.stack.sheet", description && make("p", description), folds.length > 0 && section("How it was failed", ...folds));
+  byId("pane").replaceChildren(sheet);
+  sheet.append(...(await wholeRun(index)).flatMap((part) => part || []));
+}
+
+/** Draws the head and the side again, and leaves the focus where it was. @param {Student} student */
+function drawAround(student) {
+  const controls = () => [...panel.querySelectorAll(":is(#panel-head, #side) :is(a, button, summary)")];
+  const focused = controls().findIndex((control) => control === document.activeElement);
+  drawHead(studentHead(student));
+  fillWith(byId("side"), ...studentSide(student));
+  if (focused >= 0) /** @type {HTMLElement} */ (controls()[focused] ?? byId("pane")).focus({ preventScroll: true });
+}
+
+function drawClass() {
+  isClassStale = false;
+  drawScores();
+  refreshGrid();
+}
+
+/** @param {Place} before */
+function leavePanel(before) {
+  clearStage();
+  panel.close();
+  document.title = classTitle;
+  const student = studentNamed(before.student);
+  const isFromElsewhere = before.among !== "" && document.activeElement !== document.body;
+  if (isClassStale) drawClass();
+  if (student && !isFromElsewhere) focusRow(Math.max(listed().indexOf(student), 0));
+}
+
+/** @param {Place} before */
+function drawPanel(before) {
+  const [student, index] = [openStudent(), caseIndex(place.case)];
+  if (!place.student && !place.case) return panel.open ? leavePanel(before) : undefined;
+  const isNew = !panel.open || before.student !== place.student;
   if (!panel.open) panel.showModal();
-  close.focus();
-}
-
-/** @param {string} title @param {Child[]} children */
-const section = (title, ...children) => make("section", make("h3", title), ...children);
-
-/** @param {Student} student @param {number | null} [caseIndex] @param {string} [extra] */
-export const studentChip = (student, caseIndex, extra = "") =>
-  button(".chip", () => showStudent(student, caseIndex), student.id, extra && make("b", extra));
-
-/** @param {Student} student */
-function ledger(student) {
-  /** @param {string} points @param {string} reason */
-  const row = (points, reason) => make("tr", make("td.number", points), make("td", reason));
-  const steps = student.adjustments.map(([points, reason]) => row(`${points < 0 ? "" : "+"}${points}`, reason));
-  const rows = [row(showPoints(student.rawScore), "from the cases"), ...steps, row(showPoints(student.score), "final score")];
-  return section("Score", make("table.ledger", ...rows));
-}
-
-/** @param {Student} student */
-function huntSection({ counterexample, inputsTried }) {
-  if (inputsTried === null) return null;
-  if (!counterexample) return section("Generated inputs", make("p", `No fault was found on ${count(inputsTried, "input")}.`));
-  const { input, expected, failure } = counterexample;
-  const pair = make("div.pair", listing("Input", input), listing("Expected output", expected));
-  return section("Fails on a generated input", make("div.stack", make("p", failure.summary), pair, ...explanation(failure)));
-}
-
-/** @param {Student} student @param {number} index @param {boolean} isOpen */
-function runFold(student, index, isOpen) {
-  const [verdict, cpuMs, memoryKib, place] = student.runs[index];
-  const { name, description, hidden, input } = cases[index];
-  const failure = place === null ? null : failures[place];
-  const summary = [
-    sign(verdict),
-    make("b", name, hidden && make("span.tag", "hidden")),
-    make("span.faint.grow", failure?.summary ?? words(verdict)),
-    make("span.faint.number", `${cpuMs} ms · ${mebibytes(memoryKib * 1024)}`),
-  ];
-  const body = () => [description && make("p.faint", description), ...(failure ? explanation(failure) : []), listing("Input", input)];
-  return fold(summary, body, isOpen);
-}
-
-/** @param {Student} student @param {number | null} [caseIndex] The case to open, in place of the first failure. */
-export function showStudent(student, caseIndex) {
-  const places = [...student.runs.keys()];
-  const failed = places.filter((index) => student.runs[index][0] !== "passed");
-  const passed = places.filter((index) => student.runs[index][0] === "passed");
-  const folds = places.map((index) => runFold(student, index, index === (caseIndex ?? failed[0])));
-  /** @param {string} title @param {number[]} some */
-  const runs = (title, some) => some.length > 0 && section(`${title} (${some.length})`, ...some.map((index) => folds[index]));
-  const facts = terms([
-    ["Feedback", make("code", `feedback/${student.feedbackFile}`)],
-    ["Digest of the files", student.digest && make("code", student.digest)],
-  ]);
-  const outcome = places.length ? `${passed.length} of ${count(places.length, "case")} passed` : words(student.status);
-  showPanel(
-    student.id,
-    [student.name, student.language, outcome].filter(Boolean).join(" · "),
-    make("p.figure", showPoints(student.score), make("small", ` of ${course.maxScore}`)),
-    [
-      student.adjustments.length > 0 && ledger(student),
-      student.notes.length > 0 && section("Notes", ...student.notes.map((note) => make("p.hint", note))),
-      student.buildLog && section("Build log", make("pre", student.buildLog)),
-      huntSection(student),
-      runs("Not passed", failed),
-      runs("Passed", passed),
-      make("dl.facts", ...facts),
-    ],
-  );
-  if (typeof caseIndex === "number") folds[caseIndex]?.scrollIntoView({ block: "nearest" });
-}
-
-/** One case, with the ways in which it was failed, commonest first. @param {number} index */
-export function showCase(index) {
-  const { name, description, hidden, input, weight } = cases[index];
-  /** @type {Map<string, Student[]>} */
-  const ways = new Map();
-  for (const student of graded) {
-    const [verdict, , , place] = student.runs[index];
-    if (verdict === "passed") continue;
-    const key = place === null ? verdict : (failures[place].output_digest ?? failures[place].summary);
-    const alike = ways.get(key) ?? [];
-    alike.push(student);
-    ways.set(key, alike);
+  panel.classList.toggle("wide", !student);
+  panel.classList.toggle("on-case", place.case !== "");
+  if (student) {
+    if (isNew || before.case !== place.case) drawAround(student);
+    if (isNew) byId("side").scrollTop = byId("panel-body").scrollTop = 0;
+    else if (before.case !== place.case) byId("side").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+    if (before.case !== place.case || before.file !== place.file) byId("panel-body").scrollTop = 0;
+    drawStage(student);
+  } else if (index >= 0 && !place.student) {
+    clearStage();
+    drawCase(index);
+  } else {
+    clearStage();
+    drawHead({ title: place.student || place.case, subtitle: `These results have no such ${place.student ? "student" : "case"}.`, tools: [] });
   }
-  const folds = [...ways.values()]
-    .sort((one, other) => other.length - one.length)
-    .map((alike, rank) => {
-      const [verdict, , , place] = alike[0].runs[index];
-      const failure = place === null ? null : failures[place];
-      const summary = [sign(verdict), make("b", count(alike.length, "student")), make("span.faint.grow", failure?.summary ?? words(verdict))];
-      const body = () => [...(failure ? explanation(failure) : []), chips(alike, (student) => studentChip(student, index))];
-      return fold(summary, body, rank === 0);
-    });
-  showPanel(
-    name,
-    `${hidden ? "Hidden from" : "Visible to"} students · weight ${weight}`,
-    make("p.figure", String(passes[index]), make("small", ` of ${graded.length} pass`)),
-    [description && make("p", description), listing("Input", input), folds.length > 0 && section("How it was failed", ...folds)],
-  );
+  if (!byId("composer").contains(document.activeElement)) byId("pane").focus({ preventScroll: true });
+}
+
+export function startPanel() {
+  let openedAt = 0;
+  onMove((before) => {
+    if (!panel.open) openedAt = performance.now();
+    drawPanel(before);
+  });
+  // The second half of a double click on the grid would land on whatever the panel has put under the pointer.
+  panel.addEventListener("click", (event) => event.detail > 1 && event.timeStamp - openedAt < 600 && (event.stopPropagation(), event.preventDefault()), true);
+  // A phone's back gesture closes the dialog without a key.
+  panel.addEventListener("close", () => !panel.open && (place.student || place.case) && go(CLOSED));
+  onReview(() => {
+    const student = openStudent();
+    isClassStale = true;
+    if (!panel.open) drawClass();
+    if (!student) return;
+    drawAround(student);
+    annotateCode();
+    if (!panel.contains(document.activeElement)) byId("pane").focus({ preventScroll: true });
+  });
+  drawPanel(place);
 }

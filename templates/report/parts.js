@@ -1,7 +1,7 @@
 // Small pieces of the page. Text only ever becomes text nodes, never markup.
 import { VERDICTS } from "./data.js";
 
-/** @import { Diff, Failure, Line, Verdict } from "./data.js" */
+/** @import { Run } from "./data.js" */
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -29,16 +29,23 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 export const words = (key) => key.replaceAll("_", " ");
 /** @param {number | null} points */
 export const showPoints = (points) => (points === null ? "–" : String(Number(points.toFixed(2))));
+/** @param {number} points */
+export const signed = (points) => `${points < 0 ? "−" : "+"}${Math.abs(points)}`;
 /** @param {number} number @param {string} noun */
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 /** @param {number} bytes */
 export const mebibytes = (bytes) => `${Number((bytes / 2 ** 20).toFixed(1))} MiB`;
 
-/** @param {Verdict} verdict */
-export function sign(verdict) {
-  const element = make(`span.sign.${verdict}`, VERDICTS[verdict]);
-  element.ariaHidden = "true";
-  return element;
+/** The class and the character that stand for a run. @param {Run} run */
+export const runSign = ([verdict, , , , credit]) => (credit === null ? { kind: verdict, text: VERDICTS[verdict] } : { kind: "partial", text: "◐" });
+
+/** @param {Run} run */
+export const verdictText = ([verdict, , , , credit]) => (credit === null ? words(verdict) : `${Math.floor(credit * 10_000) / 100}% credit`);
+
+/** @param {Run} run */
+export function sign(run) {
+  const { kind, text } = runSign(run);
+  return Object.assign(make(`span.sign.${kind}`, text), { ariaHidden: "true" });
 }
 
 /** @param {[string, Child][]} pairs Those without a value are left out. */
@@ -47,33 +54,14 @@ export const terms = (pairs) => pairs.flatMap(([term, value]) => (value ? [make(
 /** @param {string} title @param {string | undefined} text */
 export const listing = (title, text) => text && make("div", make("h4", title), make("pre", text));
 
-/** Dims the marks that stand for white space. @param {string} text */
-const withMarks = (text) => text.split(/([·↵→]+)/).map((piece, index) => (index % 2 ? make("span.space", piece) : piece));
+/** @param {string} title @param {Child[]} children */
+export const section = (title, ...children) => make("section", make("h3", title), ...children);
 
-/** @param {Line | null} line @param {string} kind */
-function diffSide(line, kind) {
-  if (!line) return [make("td.line"), make("td.absent", "no such line")];
-  const [before, marked, after] = line.parts;
-  const text = make(`td.${kind}`, ...withMarks(before), marked && make("mark", marked), ...withMarks(after));
-  return [make("td.line", String(line.number)), text];
-}
+/** A key's name, as a reminder beside what it does. @param {string} key */
+export const keyCap = (key) => Object.assign(make("kbd", key), { ariaHidden: "true" });
 
-/** @param {Diff} diff */
-function diffTable(diff) {
-  const heading = make("tr", make("th.line"), make("th", "Expected"), make("th.line"), make("th", "Got"));
-  const rows = diff.rows.map(({ same, expected, got }) =>
-    make("tr", ...diffSide(expected, same ? "same" : "expected"), ...diffSide(got, same ? "same" : "got")),
-  );
-  const key = `· space   → tab   ↵ end of line${diff.more ? "   The outputs go on below these lines." : ""}`;
-  return make("table.diff", make("caption", key), make("thead", heading), make("tbody", ...rows));
-}
-
-/** @param {Failure} failure */
-export const explanation = (failure) => [
-  failure.diff && diffTable(failure.diff),
-  ...(failure.hints ?? []).map((hint) => make("p.hint", hint)),
-  listing("Standard error", failure.stderr),
-];
+/** @param {Element} parent @param {Child[]} children */
+export const fillWith = (parent, ...children) => parent.replaceChildren(...children.flatMap((child) => child || []));
 
 /**
  * A line that unfolds. Its body is made when it is first opened.

@@ -1,49 +1,106 @@
 // Grades a made-up class with the real executable, and opens its page in headless Chromium.
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import puppeteer from "puppeteer-core";
 
+/** @import { Browser, KeyInput } from "puppeteer-core" */
+
 const GRADER = resolve(process.env.GRADER ?? fileURLToPath(new URL("../../target/debug/grader", import.meta.url)));
 const CONFIGURATION = "[languages.sh]\nextensions = ['sh']\nrun = ['/bin/sh', '{dir}/{main}']\n[assignments.double]\n";
+export const RIGHT = "read n\necho $((n * 2))\n";
 
-/**
- * The assignment is to double a number.
- * @param {number} cases @param {Record<string, string>} programs Shell scripts, by student.
- */
-export async function openClass(cases, programs) {
-  const folder = mkdtempSync(join(tmpdir(), "browser-test-"));
-  /** @param {string} path @param {string} text */
-  const write = (path, text) => {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), text);
-  };
-  write("grader.toml", CONFIGURATION);
-  for (let number = 1; number <= cases; number++) {
-    write(`cases/double/group/case-${number}/input.txt`, `${number}\n`);
-    write(`cases/double/group/case-${number}/expected.txt`, `${number * 2}\n`);
+/** A course in a scratch folder. The assignment is to double a number. */
+export class Course {
+  folder = mkdtempSync(join(tmpdir(), "browser-test-"));
+  options = { cwd: this.folder, env: { ...process.env, XDG_CACHE_HOME: join(this.folder, "cache") } };
+
+  /** @param {number} cases @param {Record<string, string>} programs Shell scripts, by student. */
+  constructor(cases, programs) {
+    this.write("grader.toml", CONFIGURATION);
+    for (let number = 1; number <= cases; number++) {
+      this.write(`cases/double/group/case-${number}/input.txt`, `${number}\n`);
+      this.write(`cases/double/group/case-${number}/expected.txt`, `${number * 2}\n`);
+    }
+    for (const [id, program] of Object.entries(programs)) this.write(`class/${id}.sh`, program);
   }
-  for (const [id, program] of Object.entries(programs)) write(`class/${id}.sh`, program);
-  const env = { ...process.env, XDG_CACHE_HOME: join(folder, "cache") };
-  execFileSync(GRADER, ["grade", "double", "class"], { cwd: folder, env, stdio: "pipe" });
 
+  /** @param {string} path @param {string} text */
+  write(path, text) {
+    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+    writeFileSync(join(this.folder, path), text);
+  }
+
+  /** @param {string} path */
+  read(path) {
+    return readFileSync(join(this.folder, path), "utf8");
+  }
+
+  /** @param {string} path */
+  url(path) {
+    return pathToFileURL(join(this.folder, path)).href;
+  }
+
+  /** @param {string[]} words */
+  run(...words) {
+    execFileSync(GRADER, words, { ...this.options, stdio: "pipe" });
+  }
+
+  /** Starts `grader review`. Stopping it gives it no time to tidy up. */
+  async review() {
+    const server = spawn(GRADER, ["review", "double"], { ...this.options, stdio: ["ignore", "pipe", "ignore"] });
+    const ended = once(server, "exit");
+    const { value: address } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+    assert.ok(address, "`grader review` printed no address");
+    const stop = async () => {
+      server.kill("SIGKILL");
+      await ended;
+    };
+    return { address: String(address), stop };
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true });
+  }
+}
+
+export function launch() {
   // Chromium's own sandbox refuses to start as root, which is how CI runs.
   const args = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
-  const browser = await puppeteer.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
+  return puppeteer.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
+}
+
+/** `problems` gathers the tab's errors, and any request that leaves this machine. @param {Browser} browser */
+export async function openTab(browser) {
   const page = await browser.newPage();
   await page.setViewport({ width: 1400, height: 900 });
-  const url = pathToFileURL(join(folder, "results/double/index.html")).href;
   /** @type {string[]} */
   const problems = [];
   page.on("console", (message) => problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(String(error)));
-  page.on("request", (request) => request.url() === url || request.url().startsWith("data:") || problems.push(request.url()));
-  const close = async () => {
-    await browser.close();
-    rmSync(folder, { recursive: true });
-  };
-  return { page, url, problems, close };
+  page.on("request", (request) => /^(file:|data:|about:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || problems.push(request.url()));
+
+  /** @param {string} selector */
+  const texts = (selector) => page.$$eval(selector, (elements) => elements.map((element) => element.textContent));
+  /** Waits until these are the texts. @param {string} selector @param {string[]} expected */
+  async function sees(selector, expected) {
+    /** @param {string} selector @param {string} wanted */
+    const holds = (selector, wanted) => JSON.stringify([...document.querySelectorAll(selector)].map((element) => element.textContent)) === wanted;
+    const waiting = page.waitForFunction(holds, { polling: 50 }, selector, JSON.stringify(expected));
+    await waiting.catch(async () => assert.deepEqual(await texts(selector), expected));
+  }
+  /** Presses each named key, and types anything else. @param {string[]} inputs */
+  async function press(...inputs) {
+    for (const input of inputs) {
+      if (/^(Arrow\w+|Page\w+|Enter|Escape|Tab|Home|Space)$/.test(input)) await page.keyboard.press(/** @type {KeyInput} */ (input));
+      else await page.keyboard.type(input);
+    }
+  }
+  return { page, problems, texts, sees, press };
 }

@@ -25,12 +25,14 @@ mod levels;
 mod machine_faults;
 mod manual;
 mod nothing_lost;
+mod marks;
 #[cfg(target_os = "linux")]
 mod our_faults;
 mod platforms;
 mod released;
 mod reports;
 mod returning;
+mod review;
 mod right_programs;
 mod scoring;
 mod second_runs;

@@ -91,7 +91,8 @@ fn a_shard_writes_only_its_results_in_a_private_folder_and_may_run_twice() {
     let first = without_timings(place.json(&file));
     shard(&place, "1/2", &[]).exits(0);
     assert_eq!(without_timings(place.json(&file)), first);
-    assert_eq!(place.path(&folder(1, 2)).read_dir().unwrap().count(), 1);
+    let entries = place.path(&folder(1, 2)).read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    assert_eq!(entries.filter(|name| name != "details").collect::<Vec<_>>(), ["results.json"]);
     assert_eq!(place.path(&folder(1, 2)).metadata().unwrap().permissions().mode() & 0o077, 0);
 }
 

@@ -1,5 +1,6 @@
 //! The text of one student's feedback.
 
+use super::comments::comments;
 use crate::report::case;
 use crate::report::style::plain;
 use crate::results::{CaseInfo, CaseResult, Results, Status, Student};
@@ -20,6 +21,7 @@ pub fn text(results: &Results, student: &Student) -> String {
         format!("{title}\n"),
         score(student),
         circumstances(student),
+        comments(student),
         groups(student),
         disclosed_failures(results, student),
         hidden_failures(results, student),

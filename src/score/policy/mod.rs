@@ -1,7 +1,8 @@
-//! From the score that the cases gave to the final one: broken rules, lateness, extensions and overrides.
+//! From the score that the cases gave to the final one: broken rules, marks, lateness, extensions and overrides.
 
 mod adjustments;
 mod late;
+pub mod marks;
 #[cfg(test)]
 mod tests;
 
@@ -10,8 +11,10 @@ use std::collections::BTreeMap;
 pub use adjustments::Adjustments;
 pub use late::LatePolicy;
 use late::Lateness;
+use marks::Marks;
 
 use crate::intake::{Arrival, HandIn};
+use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::{Adjustment, Deduction, Source};
 use crate::text::escape::one_line;
@@ -21,6 +24,7 @@ use crate::text::phrases::list;
 pub struct Policy {
     pub late: Option<LatePolicy>,
     pub adjustments: Adjustments,
+    pub marks: Marks,
 }
 
 /// A score and the steps to it, which therefore always add up.
@@ -40,11 +44,23 @@ impl Tally {
 impl Policy {
     /// The final score, never below 0, and the changes that lead to it. A student with no score gets one only
     /// through an override.
-    pub fn apply(&self, who: &HandIn, broken: &[Deduction], raw: Option<Points>) -> (Option<Points>, Vec<Adjustment>) {
+    pub fn apply(
+        &self,
+        who: &HandIn,
+        broken: &[Deduction],
+        marks: &[Mark],
+        raw: Option<Points>,
+    ) -> (Option<Points>, Vec<Adjustment>) {
         let mut tally = Tally { score: raw.unwrap_or_default(), steps: Vec::new() };
         if raw.is_some() {
             for rule in broken.iter().filter(|rule| rule.penalty > Points::ZERO) {
                 tally.set(rule.kind, tally.score - rule.penalty, rule.reason.clone());
+            }
+            // Gains come first, so that the floor of 0 cuts only the sum, whatever the order of the marks.
+            let mut worth: Vec<_> = marks.iter().filter_map(|mark| Some((mark.points?, mark))).collect();
+            worth.sort_by_key(|(points, _)| *points < Points::ZERO);
+            for (points, mark) in worth {
+                tally.set(Source::Mark, tally.score + points, mark.reason());
             }
             self.charge_lateness(who, &mut tally);
         }

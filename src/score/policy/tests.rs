@@ -10,7 +10,7 @@ fn points(whole: i64) -> Points {
 
 fn policy(late: &str, rows: &str) -> Policy {
     let adjustments = Adjustments::parse(format!("student,extension,score,reason\n{rows}").as_bytes()).unwrap();
-    Policy { late: Some(toml::from_str(late).unwrap()), adjustments }
+    Policy { late: Some(toml::from_str(late).unwrap()), adjustments, ..Policy::default() }
 }
 
 fn broken_rule() -> Deduction {
@@ -22,7 +22,7 @@ fn at(moment: &str) -> Arrival {
 }
 
 fn changes(policy: &Policy, arrival: Arrival) -> Vec<i64> {
-    let (_, steps) = policy.apply(&HandIn::without_files("s01", arrival), &[], Some(points(90)));
+    let (_, steps) = policy.apply(&HandIn::without_files("s01", arrival), &[], &[], Some(points(90)));
     steps.iter().map(|step| step.points.hundredths() / 100).collect()
 }
 
@@ -71,9 +71,9 @@ fn an_extension_gives_back_what_it_covers() {
 fn only_an_override_scores_a_student_without_a_score() {
     let policy = policy(LATE, "A@Example.edu,,\"77,5\",oral exam\nnobody,1,,ill");
     let mut who = HandIn::without_files("s01", Arrival::Late);
-    assert_eq!(policy.apply(&who, &[broken_rule()], None), (None, vec![]));
+    assert_eq!(policy.apply(&who, &[broken_rule()], &[Mark { points: Some(points(5)), ..Mark::default() }], None), (None, vec![]));
     who.aliases.push("a@example.edu".into());
-    assert_eq!(policy.apply(&who, &[], None).0, Some(Points::from_hundredths(7750)));
+    assert_eq!(policy.apply(&who, &[], &[], None).0, Some(Points::from_hundredths(7750)));
     assert_eq!(policy.adjustments.unknown_students(&[who]), ["nobody"]);
 }
 
@@ -122,7 +122,7 @@ proptest! {
     ) {
         let moment = "2026-11-01T00:00Z".parse::<jiff::Timestamp>().unwrap() + jiff::SignedDuration::from_hours(hours);
         let (who, raw) = (HandIn::without_files("s01", Arrival::At(moment)), Points::from_hundredths(raw));
-        let (score, steps) = policy(LATE, &row).apply(&who, &vec![broken_rule(); broken], Some(raw));
+        let (score, steps) = policy(LATE, &row).apply(&who, &vec![broken_rule(); broken], &[], Some(raw));
         prop_assert_eq!(score, Some(steps.iter().fold(raw, |sum, step| sum + step.points)));
         prop_assert!(score >= Some(Points::ZERO));
         prop_assert!(row.contains(",x") || score <= Some(raw));

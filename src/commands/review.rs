@@ -1,0 +1,47 @@
+//! `grader review`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::exit::Exit;
+use super::{start, terminal};
+use crate::course::Course;
+use crate::review::{Desk, PolicySource, Server};
+
+/// Read a graded class in the browser, and give points and comments
+#[derive(Args)]
+#[command(after_help = "Example:\n  grader review gold-miner")]
+pub struct Arguments {
+    /// Its name in grader.toml, such as gold-miner
+    assignment: String,
+    /// The folder that `grader grade` wrote [default: results/ASSIGNMENT]
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+    /// The port to listen on, on this machine only [default: any that is free]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
+    let assignment = start::course(config, None)?.assignment(&arguments.assignment)?;
+    let folder = arguments.results.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
+    let (config, name) = (config.map(Path::to_owned), assignment.name.clone());
+    // The course is read anew each time, since scoring by an old policy would undo a regrade that followed a new one.
+    let source: PolicySource = Box::new(move || {
+        let course = Course::find(config.as_deref(), None)?;
+        let assignment = course.assignment(&name)?;
+        let adjustments = assignment.adjustments.iter().map(|path| assignment.tree.locate(path));
+        Ok((assignment.policy()?, adjustments.chain([assignment.marks_path()]).chain(course.path).collect()))
+    });
+    let server = Server::bind(arguments.port.unwrap_or(0))?;
+    let desk = Desk::open(&folder, &assignment.name, source, terminal::tell)?;
+    let marks = desk.marks_path().display();
+    terminal::note(&format!(
+        "Marks are kept in {marks}, where `grader grade` finds them. Open this address; Ctrl-C ends the review"
+    ));
+    terminal::say(&format!("{}\n", server.address()));
+    terminal::finish()?;
+    server.run(desk).map(|()| Exit::Done)
+}

@@ -1,0 +1,103 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn given(file: &str, id: &str) -> Vec<(Option<f64>, String)> {
+    let (marks, _) = Marks::parse(file.as_bytes()).unwrap().of([&id.to_owned()], "v1");
+    marks.into_iter().map(|mark| (mark.points.map(Points::as_f64), mark.comment)).collect()
+}
+
+fn row(student: &str, points: f64, comment: &str) -> Row {
+    Row { student: student.into(), points: points.try_into().ok(), comment: comment.into(), ..Row::default() }
+}
+
+fn changed(file: &[u8], remove: &[Row], add: &[Row]) -> Result<String> {
+    Ok(String::from_utf8(Change { remove: remove.into(), add: add.into() }.apply(file)?)?)
+}
+
+#[test]
+fn a_student_has_many_rows_with_signed_or_empty_points() {
+    let file =
+        "student,points,comment,reviewer\nann,−2.5,Style,TA\nbo,1,,\nann,,\"Good, tidy\",\nann,+3,Bonus,\nann,,,\n";
+    let expected = [(Some(-2.5), "Style".into()), (None, "Good, tidy".into()), (Some(3.0), "Bonus".into())];
+    assert_eq!(given(file, "ann"), expected);
+    assert_eq!(given(file, "Ann"), []);
+    assert_eq!(given("student,points,comment\nnúñez,1,\n", "nu\u{301}n\u{303}ez").len(), 1);
+}
+
+#[test]
+fn empty_cells_take_the_items_own() {
+    let file =
+        "student,points,comment,item\n,-2,Magic numbers,magic\nann,,,magic\nbo,-1,,magic\ncy,,See line 4,magic\n";
+    assert_eq!(given(file, "ann"), [(Some(-2.0), "Magic numbers".into())]);
+    assert_eq!(given(file, "bo"), [(Some(-1.0), "Magic numbers".into())]);
+    assert_eq!(given(file, "cy"), [(Some(-2.0), "See line 4".into())]);
+    let undefined = "student,points,comment,item\nann,-2,Messy,style\nbo,,Fine,style\n";
+    assert_eq!(given(undefined, "bo"), [(None, "Fine".into())]);
+    assert_eq!(given(&undefined.replace("Fine", ""), "bo"), [(Some(-2.0), "Messy".into())]);
+}
+
+#[test]
+fn what_could_be_misread_is_refused_with_its_line() {
+    for (rows, cause) in [
+        ("ann,two,x,,,", "line 2: \"two\" is not a number of points"),
+        ("ann,\"1,234\",x,,,", "line 2: \"1,234\" is not a number of points"),
+        (",-1,x,,,", "line 2: the student is missing"),
+        ("ann,-1,x,,a.c,0", "line 2: \"0\" is not a line number"),
+        ("ann,,,style,,", "line 2: the item style has no points"),
+        (",-1,x,style,,\n,-2,x,style,,", "lines 2 and 3 say different things"),
+        ("ann,-1,x,style,,\nbo,-2,x,style,,\ncy,,,style,,", "lines 2 and 3 say different things"),
+        ("<<<<<<< HEAD\nann,-1,x\n=======\nann,-2,x\n>>>>>>> theirs", "line 2: git left a conflict"),
+    ] {
+        let error = Marks::parse(format!("student,points,comment,item,file,line\n{rows}\n").as_bytes()).unwrap_err();
+        assert!(format!("{error:#}").contains(cause), "{error:#}");
+    }
+    assert!(Marks::parse(b"student,score,comment\nann,3,x\n").unwrap_err().to_string().contains("needs the headings"));
+}
+
+#[test]
+fn rows_of_another_version_are_flagged_and_do_not_count_as_a_review() {
+    let marks =
+        Marks::parse(b"student,points,comment,version,reviewed\nann,-1,x,v1,\nann,-1,y,,\nann,,,v1,yes\n").unwrap();
+    let seen = |version| {
+        let (marks, is_reviewed) = marks.of([&"ann".to_owned()], version);
+        (marks.iter().map(|mark| mark.outdated).collect::<Vec<_>>(), is_reviewed)
+    };
+    assert_eq!(seen("v1"), (vec![false, false], true));
+    assert_eq!(seen("v2"), (vec![true, false], false));
+}
+
+#[test]
+fn a_change_keeps_the_teachers_titles_columns_and_way_of_saving() {
+    let before = b"Week 3\r\nTA;Student;Points;Comment\r\nJos\xe9;ann;-1,5;Old\r\nLi;cy;2;Fine\r\n";
+    let after =
+        changed(before, &[row("ann", -1.5, "Old")], &[row("ann", -0.5, "=1+1"), row("bo", 1.0, "a;б")]).unwrap();
+    let expected = "\u{FEFF}Week 3\r\nTA;Student;Points;Comment;item;file;line;version;reviewed\r\n\
+                    José;ann;-0,5;'=1+1;;;;;\r\n;bo;1;\"a;б\";;;;;\r\nLi;cy;2;Fine;;;;;\r\n";
+    assert_eq!(after, expected);
+}
+
+#[test]
+fn a_row_that_changed_meanwhile_is_not_overwritten_and_one_that_is_there_is_not_doubled() {
+    let file = changed(b"", &[], &[row("ann", -1.0, "x")]).unwrap();
+    assert!(changed(file.as_bytes(), &[row("ann", -2.0, "x")], &[row("ann", -3.0, "x")]).is_err());
+    assert_eq!(changed(file.as_bytes(), &[], &[row("ann", -1.0, "x")]).unwrap(), file);
+    assert!(
+        changed(file.as_bytes(), &[], &[Row { student: "bo".into(), item: "gone".into(), ..Row::default() }]).is_err()
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(18), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_comes_back_as_it_was_and_no_cell_is_a_formula(texts in prop::collection::vec("[-=+@'\",;|\t\n aé<]{0,8}x", 3)) {
+        let [student, comment, file] = [0, 1, 2].map(|index| texts[index].trim().to_owned());
+        let added = Row { student, comment, file, ..Row::default() };
+        let after = changed(b"", &[], std::slice::from_ref(&added)).unwrap();
+        prop_assert_eq!(&Marks::parse(after.as_bytes()).unwrap().rows, &[added]);
+        let sheet = Sheet::parse(after.as_bytes()).unwrap();
+        prop_assert!(sheet.rows[1].values().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
+    }
+}
