@@ -142,6 +142,8 @@ fn student_data<'a>(
         "status": student.status,
         "rawScore": student.raw_score,
         "brokenRules": student.broken_rules.iter().map(|rule| one_line(&rule.reason)).collect::<Vec<_>>(),
+        "team": student.team.as_ref().map(one_line),
+        "attempt": student.attempt,
         "isUnstable": student.unstable,
         "version": student.version_tag(),
         "code": names.code(student),

@@ -46,6 +46,8 @@
  * @property {keyof typeof STATUSES} status
  * @property {number | null} rawScore
  * @property {string[]} brokenRules
+ * @property {string | null} team
+ * @property {number | null} attempt
  * @property {boolean} isUnstable
  * @property {string[]} notes
  * @property {string | null} language

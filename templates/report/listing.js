@@ -31,7 +31,7 @@ export const adjustmentsOf = (student) => student.lines.filter(([source]) => sou
 
 /** A name's words may come in any order. Anything else is found as a phrase. @param {Student} student @param {string} query */
 function matches(student, query) {
-  const who = folded(`${student.id} ${student.name}`);
+  const who = folded(`${student.id} ${student.name} ${student.team ?? ""}`);
   if (query.split(/[\s,]+/).every((word) => who.includes(word))) return true;
   const facts = [
     ...(student.status === "graded" ? [] : [words(student.status), STATUSES[student.status]]),

@@ -47,7 +47,7 @@ export function studentHead(student) {
     : review && button(".chip.primary", () => finishStudent(student), "Done ", keyCap("d"));
   return {
     title: student.id,
-    subtitle: [student.name, student.language, outcome].filter(Boolean).join(" · "),
+    subtitle: [student.name, student.team && `team ${student.team}`, student.attempt && `attempt ${student.attempt}`, student.language, outcome].filter(Boolean).join(" · "),
     tools: [
       make("div.actions.pager", arrow(-1, "←", "Previous student"), position, arrow(1, "→", "Next student")),
       tick,

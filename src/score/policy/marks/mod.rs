@@ -17,6 +17,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use edit::Change;
 pub use row::Row;
 
+use crate::intake::id_key;
 use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::text::escape::{one_line, printable};
@@ -47,10 +48,9 @@ pub struct Item {
     is_defined: bool,
 }
 
-/// Letter case counts in an id, but not in an address.
+/// The page writes an id as it shows it, and a download from a Mac spells accents in another way than a keyboard.
 fn key(id: &str) -> String {
-    let id: String = one_line(id.trim()).nfc().collect();
-    if id.contains('@') { id.to_lowercase() } else { id }
+    id_key(&one_line(id.trim()).nfc().collect::<String>())
 }
 
 /// The bytes of the file, of which there are none before the first mark.
