@@ -71,7 +71,10 @@ fn an_extension_gives_back_what_it_covers() {
 fn only_an_override_scores_a_student_without_a_score() {
     let policy = policy(LATE, "A@Example.edu,,\"77,5\",oral exam\nnobody,1,,ill");
     let mut who = HandIn::without_files("s01", Arrival::Late);
-    assert_eq!(policy.apply(&who, &[broken_rule()], &[Mark { points: Some(points(5)), ..Mark::default() }], None), (None, vec![]));
+    assert_eq!(
+        policy.apply(&who, &[broken_rule()], &[Mark { points: Some(points(5)), ..Mark::default() }], None),
+        (None, vec![])
+    );
     who.aliases.push("a@example.edu".into());
     assert_eq!(policy.apply(&who, &[], &[], None).0, Some(Points::from_hundredths(7750)));
     assert_eq!(policy.adjustments.unknown_students(&[who]), ["nobody"]);
