@@ -24,8 +24,8 @@ mod languages;
 mod levels;
 mod machine_faults;
 mod manual;
-mod nothing_lost;
 mod marks;
+mod nothing_lost;
 #[cfg(target_os = "linux")]
 mod our_faults;
 mod platforms;
