@@ -265,7 +265,7 @@ fn judging(keys: &AssignmentKeys, package: Option<Judging>) -> Result<(RunKeys, 
         "`checker` decides alone what passes; leave out `compare`, `tolerance` and `ignore_case`"
     );
     match package {
-        Some(Judging::Flags(flags)) if checker.is_none() => _ = run_keys.kattis_flags.get_or_insert(flags),
+        Some(Judging::Flags(flags, _)) if checker.is_none() => _ = run_keys.kattis_flags.get_or_insert(flags),
         Some(Judging::Validator(validator)) if !compares => _ = checker.get_or_insert(validator),
         _ => {}
     }

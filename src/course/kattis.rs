@@ -1,5 +1,6 @@
 //! What a Kattis package's `problem.yaml` says about judging.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -8,14 +9,15 @@ use yaml_rust2::{Yaml, YamlLoader};
 use super::file::CourseProgram;
 use super::kattis_flags::KattisFlags;
 use super::tree::Tree;
-use crate::text::decode::decode;
+use super::values::toml_text;
 
 const PROBLEM: &str = "problem.yaml";
 /// A group's settings, by their older and their newer name.
 const GROUP_FILES: [&str; 2] = ["testdata.yaml", "test_group.yaml"];
 
 pub enum Judging {
-    Flags(KattisFlags),
+    /// The flags of the secret data, and those of each group that states its own, by its path from `data`.
+    Flags(KattisFlags, BTreeMap<PathBuf, KattisFlags>),
     Validator(CourseProgram),
 }
 
@@ -37,42 +39,41 @@ pub fn judging(tree: &Tree, cases: &Path) -> Result<Option<Judging>> {
                 "the problem is {kind}, and the grader cannot judge such a problem; choose another, or make ordinary cases"
             );
         }
-        let mut flags = words(&problem["validator_flags"]);
-        flags.extend(group_flags(tree, &data)?);
-        let validator = validator(tree, package, kind.iter().any(|word| word == "custom"))?;
-        Ok(match validator {
-            Some(source) => Judging::Validator(CourseProgram { source, args: flags }),
-            None => Judging::Flags(flags.join(" ").try_into().map_err(|cause: String| anyhow!(cause))?),
-        })
+        let (shared, groups) = (words(&problem["validator_flags"]), group_flags(tree, &data)?);
+        let usual = ["secret", ""].iter().find_map(|group| groups.get(Path::new(group))).cloned().unwrap_or_default();
+        if let Some(source) = validator(tree, package, kind.iter().any(|word| word == "custom"))? {
+            if let Some((group, _)) = groups.iter().find(|(_, flags)| **flags != usual) {
+                bail!(
+                    "data/{} gives the output validator other flags than data/secret does, and one checker serves all \
+                     cases; make them agree",
+                    group.display()
+                );
+            }
+            return Ok(Judging::Validator(CourseProgram { source, args: [shared, usual].concat() }));
+        }
+        let parse =
+            |own: &[String]| KattisFlags::try_from([&shared, own].concat().join(" ")).map_err(|cause| anyhow!(cause));
+        let groups = groups.iter().map(|(group, own)| Ok((group.clone(), parse(own)?))).collect::<Result<_>>()?;
+        Ok(Judging::Flags(parse(&usual)?, groups))
     };
     let is_package = tree.locate(&data).is_dir();
     is_package.then(read).transpose().with_context(|| tree.locate(&path).display().to_string())
 }
 
-/// The flags that the groups add. One comparison serves the whole assignment, so they must agree.
-fn group_flags(tree: &Tree, data: &Path) -> Result<Vec<String>> {
-    let mut found: Option<(PathBuf, Vec<String>)> = None;
-    let is_scored = |path: &PathBuf| {
-        path.parent() == Some(Path::new("")) || path.starts_with("sample") || path.starts_with("secret")
-    };
-    for path in tree
-        .list(data)?
-        .into_iter()
-        .filter(|path| GROUP_FILES.iter().any(|name| path.ends_with(name)))
-        .filter(is_scored)
-    {
-        let group = load(tree, &data.join(&path)).with_context(|| format!("data/{}", path.display()))?;
-        let flags = [words(&group["output_validator_flags"]), words(&group["output_validator_args"])].concat();
-        if let Some((first, _)) = found.as_ref().filter(|(_, known)| !flags.is_empty() && *known != flags) {
-            bail!(
-                "data/{} and data/{} give the output validator different flags; make them agree",
-                first.display(),
-                path.display()
-            );
+/// The flags that groups add, by the group's path from `data`.
+fn group_flags(tree: &Tree, data: &Path) -> Result<BTreeMap<PathBuf, Vec<String>>> {
+    let mut groups = BTreeMap::new();
+    for path in tree.list(data)?.iter().filter(|path| GROUP_FILES.iter().any(|name| path.ends_with(name))) {
+        let group = path.parent().unwrap_or(Path::new(""));
+        if group == Path::new("") || group.starts_with("sample") || group.starts_with("secret") {
+            let settings = load(tree, &data.join(path)).with_context(|| format!("data/{}", path.display()))?;
+            let stated = [&settings["output_validator_flags"], &settings["output_validator_args"]];
+            if let Some(flags) = stated.into_iter().find(|flags| !flags.is_badvalue()) {
+                groups.insert(group.to_owned(), words(flags));
+            }
         }
-        found = found.or((!flags.is_empty()).then_some((path, flags)));
     }
-    Ok(found.map(|(_, flags)| flags).unwrap_or_default())
+    Ok(groups)
 }
 
 /// The newer format has a validator wherever the folder is, and the older one only where `validation` says so.
@@ -96,8 +97,10 @@ fn validator(tree: &Tree, package: &Path, is_custom: bool) -> Result<Option<Path
 }
 
 fn load(tree: &Tree, path: &Path) -> Result<Yaml> {
-    let documents = YamlLoader::load_from_str(&decode(&tree.read(path)?).text).context("it is not YAML")?;
-    Ok(documents.into_iter().next().unwrap_or(Yaml::Null))
+    let text = toml_text(&tree.read(path)?, &tree.locate(path), &mut Vec::new())?;
+    let settings = YamlLoader::load_from_str(&text).context("it is not YAML")?.into_iter().next().unwrap_or(Yaml::Null);
+    ensure!(settings.is_hash() || settings.is_null(), "it holds no settings; write each as `key: value` on a line");
+    Ok(settings)
 }
 
 /// A value may be one text or a list.

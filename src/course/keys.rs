@@ -56,7 +56,7 @@ impl RunKeys {
         if self.args.is_some() || self.command.is_some() {
             (defaults.args, defaults.command) = (None, None);
         }
-        if self.tolerance.is_some() || self.kattis_flags.is_some() {
+        if (self.tolerance.is_some() || self.kattis_flags.is_some()) && defaults.compare != Some(Compare::Ignore) {
             defaults.compare = None;
         }
         if self.compare.is_some_and(|mode| mode != Compare::Tokens) {
@@ -69,7 +69,8 @@ impl RunKeys {
     /// Checks the keys of one table against each other.
     pub fn check(&self) -> Result<()> {
         ensure!(
-            self.tolerance.is_none() || self.compare.is_none_or(|mode| mode == Compare::Tokens),
+            self.tolerance.is_none()
+                || self.compare.is_none_or(|mode| matches!(mode, Compare::Tokens | Compare::Ignore)),
             "`tolerance` compares word by word; set compare = \"tokens\", or leave `compare` out"
         );
         ensure!(

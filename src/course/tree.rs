@@ -7,6 +7,8 @@ use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 
 pub const FILE_NAME: &str = "grader.toml";
+/// Stands for an empty folder among a case's files, as it does in git.
+pub const KEEPS_FOLDER: &str = ".gitkeep";
 
 static CONFIGURATION: &[u8] = include_bytes!("../../grader.toml");
 static FOLDERS: [(&str, Dir<'_>); 2] =
@@ -54,6 +56,7 @@ impl Tree {
     }
 
     /// The files under `folder`, by their paths from it, without hidden ones. A folder that is missing has none.
+    /// An empty folder among a case's `files` is listed as a [`KEEPS_FOLDER`] in it.
     pub fn list(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let Self::Disk(root) = self else {
             let inside = |(path, _): (PathBuf, _)| Some(path.strip_prefix(folder).ok()?.to_owned());
@@ -72,13 +75,19 @@ impl Tree {
             [&b"__MACOSX"[..], b".DS_Store", b".git", b".gitkeep"].contains(&name)
                 || name.starts_with(if is_data { b"._" } else { b"." })
         };
+        let mut folders = Vec::new();
         let walk = WalkDir::new(&folder).min_depth(1).follow_links(true).into_iter();
         for entry in walk.filter_entry(move |entry| !is_litter(entry.path())) {
             let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
+            let path = entry.path().strip_prefix(&folder)?;
             if entry.file_type().is_file() {
-                files.push(entry.path().strip_prefix(&folder)?.to_owned());
+                files.push(path.to_owned());
+            } else if entry.file_type().is_dir() && path.iter().rev().skip(1).any(|above| above == "files") {
+                folders.push(path.to_owned());
             }
         }
+        folders.retain(|own| !files.iter().any(|file| file.starts_with(own)));
+        files.extend(folders.iter().map(|empty| empty.join(KEEPS_FOLDER)));
         Ok(files)
     }
 }

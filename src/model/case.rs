@@ -38,7 +38,7 @@ pub struct RunSpec {
     pub program: String,
     pub env: BTreeMap<String, String>,
     pub stdin: Data,
-    /// What the run's folder starts with.
+    /// What the run's folder starts with. A name that ends with `/` is an empty folder.
     pub files: BTreeMap<String, Data>,
     /// What is brought back whole.
     pub collect: Vec<Stream>,

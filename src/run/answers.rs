@@ -161,7 +161,9 @@ fn fault_without_reference(stored: &StoredCase, stream: &Stream, expected: &[u8]
         Some(format!("{oddity}, which would fail right programs; save it as UTF-8 without a BOM"))
     } else {
         let oddity = odd_line_ends(expected).filter(|_| by.mode == Compare::Exact && !is_binary(expected))?;
-        Some(format!("{oddity}, which would fail right programs; save it with LF, or set compare = \"trim\""))
+        Some(format!(
+            "{oddity}, which would fail right programs; save it with LF, or set compare = \"trim\". If they are meant, set verbatim = true"
+        ))
     }
 }
 

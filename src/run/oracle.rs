@@ -87,6 +87,9 @@ impl<'a> Oracle<'a> {
             (Ending::Exited(_), ExitRule::NonZero | ExitRule::Code(_)) => {
                 bail!(reference.failed(&run, &limits).context("the case's `exit` wants another code"))
             }
+            (Ending::Exited(_), ExitRule::Zero) => {
+                bail!("{}\nIf that code is meant, set `exit` for the case", reference.failed(&run, &limits))
+            }
             _ => bail!(reference.failed(&run, &limits)),
         }
         let answer = |stream: &Stream| match (written(&run, stream), stream) {

@@ -13,6 +13,10 @@ use super::wire::Listing;
 pub fn write_files(folder: &Path, files: &Listing, bytes: &mut impl BufRead) -> Result<()> {
     for (name, size) in files {
         let path = make_way(folder, name)?;
+        if name.ends_with('/') && *size == 0 {
+            fs::create_dir_all(path)?;
+            continue;
+        }
         copy_exactly(bytes, *size, &mut OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?)?;
     }
     Ok(())

@@ -55,7 +55,7 @@ pub struct Request<'a> {
     /// What may be read beyond the system's own folders.
     pub toolchain: &'a [PathBuf],
     pub program: Option<&'a Bundle>,
-    /// What the working folder starts with, by path. Any of them can be executed.
+    /// What the working folder starts with, by path. Any of them can be executed. A path that ends with `/` is a folder.
     pub files: Vec<(&'a str, &'a [u8])>,
     pub stdin: &'a [u8],
     pub limits: Limits,

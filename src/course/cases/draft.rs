@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use bstr::ByteSlice;
 
+use super::keys_origin::KeysOrigin;
 use super::placeholders;
 use super::resolve::{Answers, Defaults};
 use super::stored::{Extras, Home, StoredCase, is_sample};
@@ -20,8 +21,7 @@ pub struct Draft {
     pub extras: Extras,
     pub answers: Answers,
     pub origin: String,
-    /// What a message calls the place where `keys` are written.
-    pub keys_origin: String,
+    pub keys_origin: KeysOrigin,
     pub home: Home,
 }
 
@@ -34,7 +34,10 @@ impl Draft {
     pub fn placeholders(&self, defaults: &Defaults) -> Vec<(String, bool)> {
         let keys = self.own_keys().over(&defaults.keys);
         let further = placeholders::find(&keys).into_iter().filter(|found| !["input", "output"].contains(&found.name));
-        further.map(|found| (found.name.into(), found.needs_file)).collect()
+        // Release 0.1 passed the likes of `{a1}` in an assignment's `args` to the program as they are.
+        let may_be_literal =
+            |name: &str| self.keys.args.is_none() && keys.args.is_some() && !name.chars().all(char::is_alphabetic);
+        further.map(|found| (found.name.into(), found.needs_file && !may_be_literal(found.name))).collect()
     }
 
     pub fn finish(self, defaults: &Defaults) -> Result<StoredCase> {
@@ -42,13 +45,8 @@ impl Draft {
         let Self { name, keys, input, answers, origin, keys_origin, home, .. } = self;
         let time_factor = keys.time_factor.map_or(1.0, |factor| factor.0);
         ensure!(time_factor > 0.0, "{keys_origin}: `time_factor` must be more than 0");
-        extras.keys.check().context(keys_origin.clone())?;
-        extras
-            .files
-            .keys()
-            .chain(answers.files.keys())
-            .try_for_each(|path| check_path(path))
-            .context(keys_origin.clone())?;
+        let paths = extras.files.keys().chain(answers.files.keys()).try_for_each(|path| check_path(path));
+        extras.keys.check().and(paths).and_then(|()| check_files(&extras)).context(keys_origin.clone())?;
         let case = Case {
             description: keys.description,
             weight: keys.weight.map_or(1.0, |weight| weight.0),
@@ -68,6 +66,15 @@ impl Draft {
     }
 }
 
+fn check_files(extras: &Extras) -> Result<()> {
+    for name in extras.files.keys() {
+        let folder = format!("{name}/");
+        let is_folder = extras.files.range(folder.clone()..).next().is_some_and(|(next, _)| next.starts_with(&folder));
+        ensure!(!is_folder, "{name} is both a file and a folder among the case's files; rename one");
+    }
+    Ok(())
+}
+
 /// Takes what an editor added out of a file that holds a text or a pattern to find, and checks what is left.
 fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
     let (place, Some((_, text, by))) =
@@ -78,9 +85,13 @@ fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
     let is_in_file = stored.home.path(stream).is_some_and(|path| path.exists());
     let decoded = decode(text);
     let text: Vec<u8> = match is_in_file && !stored.verbatim && !decoded.assumed_windows_1252 {
-        true => decoded.text.replace("\r\n", "\n").trim_end_matches('\n').into(),
+        true => decoded.text.replace("\r\n", "\n").trim_end_matches(['\n', '\r', '\x1a']).into(),
         false => text.to_vec(),
     };
+    ensure!(
+        stored.verbatim || !is_in_file || (text.is_utf8() && !text.contains(&0)),
+        "{place} is not UTF-8, so it would not be found in a right output. Save it as UTF-8, or set verbatim = true"
+    );
     ensure!(!text.is_empty(), "{place} is missing or empty, and `{}` needs something to find; write it there", by.mode);
     if by.mode == Compare::Regex {
         let line = text.lines().position(|line| by.pattern(line).is_err()).unwrap_or(0) + 1;

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::keys_origin::KeysOrigin;
 use crate::course::assignment::Assignment;
+use crate::course::tree::KEEPS_FOLDER;
 use crate::course::values::toml_text;
 use crate::model::case::Data;
 
@@ -39,7 +41,9 @@ impl<'a> CasesFolder<'a> {
     /// It is `None` when there is no such file.
     pub fn take(&mut self, path: &Path) -> Result<Option<Data>> {
         if self.paths.contains(path) && !self.is_taken(path) {
-            self.taken.insert(path.into(), self.assignment.tree.read(&self.assignment.cases.join(path))?.into());
+            let Assignment { tree, cases, .. } = self.assignment;
+            let bytes = if path.ends_with(KEEPS_FOLDER) { Vec::new() } else { tree.read(&cases.join(path))? };
+            self.taken.insert(path.into(), bytes.into());
         }
         Ok(self.taken.get(path).cloned())
     }
@@ -48,13 +52,14 @@ impl<'a> CasesFolder<'a> {
         self.taken.remove(path);
     }
 
-    /// What a message calls the file that the assignment's own keys are written in.
-    pub fn configuration(&self) -> String {
-        self.assignment.configuration.clone()
+    /// Where the assignment's own keys are written.
+    pub fn configuration(&self) -> KeysOrigin {
+        KeysOrigin::file(self.assignment.configuration.clone()).at(&format!("assignments.{}]", self.assignment.name))
     }
 
-    pub fn take_toml(&mut self, path: &Path) -> Result<String> {
-        toml_text(&self.take(path)?.unwrap_or_default(), &self.locate(path), &mut self.warnings)
+    /// A file that someone typed, however it was saved.
+    pub fn take_text(&mut self, path: &Path) -> Result<Option<String>> {
+        self.take(path)?.map(|data| toml_text(&data, &self.locate(path), &mut self.warnings)).transpose()
     }
 
     pub fn under(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::CasesFolder;
 use super::pairs::{has_extension, numbered};
-use super::stored::{EXPECTED, EXPECTED_FILES, EXPECTED_STDERR, INPUT, SETTINGS};
+use super::stored::{EXPECTED, EXPECTED_FILES, EXPECTED_STDERR, FILES, INPUT, LIST, SETTINGS};
 
 /// What people call a case's files by mistake.
 const NEAR_MISSES: [&str; 8] =
@@ -55,8 +55,12 @@ pub fn unused(folder: &CasesFolder<'_>) -> Vec<String> {
         let prefix = name.trim_end_matches(".txt").trim_end_matches(|letter: char| !letter.is_alphabetic());
         let is_beside_input =
             numbered(name, prefix).is_some_and(|number| folder.is_taken(&group.join(format!("input{number}.txt"))));
-        let is_answer = name == EXPECTED_STDERR || group.ancestors().any(|up| up.ends_with(EXPECTED_FILES));
-        is_answer || (!is_expected && (is_beside_input || path.ancestors().any(is_case)))
+        let is_beside_in = ["err", "rc", "args", "cmd"].iter().any(|extension| has_extension(path, extension))
+            && folder.is_taken(&path.with_extension("in"));
+        let has_our_name = name == EXPECTED_STDERR
+            || lower.starts_with(LIST) && !lower.ends_with('~')
+            || group.iter().any(|above| above == FILES || above == EXPECTED_FILES);
+        has_our_name || (!is_expected && (is_beside_input || is_beside_in || path.ancestors().any(is_case)))
     };
     leftovers(folder).filter(is_unused).map(|(path, ..)| folder.shown(path)).collect()
 }

@@ -2,6 +2,7 @@
 
 mod draft;
 mod folder;
+mod keys_origin;
 mod leftovers;
 mod list;
 pub mod oddities;

@@ -14,7 +14,9 @@ pub fn odd_encoding(bytes: &[u8]) -> Option<&'static str> {
 }
 
 pub fn odd_line_ends(bytes: &[u8]) -> Option<&'static str> {
-    if bytes.contains_str("\r\n") {
+    if bytes.contains(&0) {
+        None
+    } else if bytes.contains_str("\r\n") {
         Some("has Windows line ends (CRLF)")
     } else {
         (bytes.contains(&b'\r') && !bytes.contains(&b'\n')).then_some("has old Mac line ends (CR)")

@@ -7,9 +7,11 @@ use anyhow::{Result, bail, ensure};
 
 use super::draft::Draft;
 use super::folder::CasesFolder;
+use super::keys_origin::KeysOrigin;
 use super::resolve::Defaults;
 use super::stored::{EXPECTED, EXPECTED_FILES, EXPECTED_STDERR, FILES, Home, INPUT, SETTINGS};
-use crate::course::keys::CaseKeys;
+use crate::course::keys::{CaseKeys, RunKeys};
+use crate::course::tree::KEEPS_FOLDER;
 use crate::course::values::parse_toml;
 
 /// A folder comes before those inside it, so that a case's data files are never taken for cases.
@@ -22,14 +24,14 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
         if [INPUT, SETTINGS, EXPECTED].iter().any(|name| folder.is_taken(&own.join(name))) {
             continue;
         }
-        let keys: CaseKeys = parse_toml(&folder.take_toml(&settings)?, &folder.locate(&settings))?;
+        let keys: CaseKeys = parse_toml(&folder.take_text(&settings)?.unwrap_or_default(), &folder.locate(&settings))?;
         let has_files = folder.under(&own.join(FILES)).next().is_some() && own != Path::new("");
         let has_input = folder.paths.contains(&input);
         if !has_input && keys.args.is_none() && keys.command.is_none() && keys.env.is_none() && !has_files {
             folder.put_back(&settings);
             continue;
         }
-        let keys_origin = folder.shown(&settings);
+        let keys_origin = KeysOrigin::file(folder.shown(&settings));
         ensure!(
             keys.name.is_none()
                 && keys.input.is_none()
@@ -56,14 +58,18 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
 
 /// Adds what the folder `own` holds, beside the input and the keys.
 pub fn add_files(draft: &mut Draft, own: &Path, folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<()> {
-    // A folder with an input and its answer is a case, whatever its name.
-    let is_case = |inner: &str| [INPUT, EXPECTED].iter().all(|name| folder.paths.contains(&own.join(inner).join(name)));
+    // Inside a simple case, a folder with an input and its answer is another case, whatever its name.
+    let is_case = |inner: &str| {
+        draft.own_keys() == RunKeys::default()
+            && [INPUT, EXPECTED].iter().all(|name| folder.paths.contains(&own.join(inner).join(name)))
+    };
     let (has_data, has_answers) = (!is_case(FILES), !is_case(EXPECTED_FILES));
     if has_data {
         draft.extras.files.extend(folder.take_all(&own.join(FILES))?);
     }
     if has_answers {
-        draft.answers.files.extend(folder.take_all(&own.join(EXPECTED_FILES))?);
+        let answers = folder.take_all(&own.join(EXPECTED_FILES))?.into_iter();
+        draft.answers.files.extend(answers.filter(|(name, _)| !name.ends_with(KEEPS_FOLDER)));
     }
     for (answer, name) in [(&mut draft.answers.output, EXPECTED), (&mut draft.answers.stderr, EXPECTED_STDERR)] {
         if let Some(data) = folder.take(&own.join(name))? {
@@ -83,18 +89,17 @@ pub fn add_named_inputs(
 ) -> Result<()> {
     for (name, needs_file) in draft.placeholders(defaults) {
         let is_own = draft.keys.args.is_some() || draft.keys.command.is_some();
-        let (place, path) = (if is_own { draft.keys_origin.clone() } else { folder.configuration() }, path_of(&name));
-        let place = || match draft.home.list.is_some() && is_own {
-            true => place.clone(),
-            false => with_line(&place, &format!("{{{name}}}")),
-        };
+        let path = path_of(&name);
+        let data = folder.take(&path)?;
+        let place =
+            || if is_own { draft.keys_origin.clone() } else { folder.configuration() }.at(&format!("{{{name}}}"));
         let is_answer = ["expected", "expected-stderr", "ans", "out"].contains(&name.as_str());
         ensure!(!is_answer, "{}: {{{name}}} would hand the answer to the program; take it out", place());
-        match folder.take(&path)? {
+        match data {
             Some(data) => _ = draft.extras.named_inputs.insert(name, data),
             None if needs_file => bail!(
                 "{}: {{{name}}} stands for the file {}, which is missing. Add it, or use {{input}} or {{output}}. To pass \
-                 the braces themselves, write a `command` with quotes round them",
+                 the braces themselves, write a `command` with single quotes round them",
                 place(),
                 folder.shown(&path)
             ),
@@ -102,11 +107,4 @@ pub fn add_named_inputs(
         }
     }
     Ok(())
-}
-
-/// Such as `case.toml, line 3`, for the first line of the file that holds `text`.
-fn with_line(path: &str, text: &str) -> String {
-    let written = std::fs::read(path).unwrap_or_default();
-    let line = String::from_utf8_lossy(&written).lines().position(|line| line.contains(text) && !line.starts_with('#'));
-    line.map_or(path.into(), |line| format!("{path}, line {}", line + 1))
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::draft::Draft;
 use super::folder::CasesFolder;
+use super::keys_origin::KeysOrigin;
 use super::own_folder::add_named_inputs;
 use super::resolve::Defaults;
 use super::stored::{EXPECTED, Home, INPUT, LIST, SETTINGS};
@@ -67,7 +68,7 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
             name: input.with_extension("").to_string_lossy().into_owned(),
             input: folder.take(&input)?.unwrap_or_default(),
             origin: folder.shown(&input),
-            keys_origin: folder.configuration(),
+            keys_origin: KeysOrigin::file(folder.shown(&input)),
             home: Home { output: Some(folder.locate(&answer)), ..Home::default() },
             ..Draft::default()
         };

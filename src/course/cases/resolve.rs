@@ -6,6 +6,7 @@ use super::placeholders;
 use super::stored::Extras;
 use crate::course::assignment::Assignment;
 use crate::course::keys::RunKeys;
+use crate::course::tree::KEEPS_FOLDER;
 use crate::model::case::{Case, Data, ExitRule, Expectation, RunSpec, Stream};
 use crate::model::comparison::{Compare, Comparison, Tolerance};
 use crate::model::limits::Limits;
@@ -75,7 +76,13 @@ impl Defaults {
             placeholders.iter().any(|found| found.name == placeholder).then(|| format!("{stem}-{tag:08x}.txt"))
         };
         let (input_file, output_file) = (file_for("input", "in"), file_for("output", "out"));
-        let mut files = extras.files.clone();
+        let in_run = |(name, data): (&String, &Data)| {
+            (
+                name.strip_suffix(KEEPS_FOLDER).filter(|rest| rest.ends_with('/')).unwrap_or(name).to_owned(),
+                data.clone(),
+            )
+        };
+        let mut files: BTreeMap<String, Data> = extras.files.iter().map(in_run).collect();
         let mut names: Vec<(&str, String)> = output_file.iter().map(|file| ("output", file.clone())).collect();
         let named = extras.named_inputs.iter().map(|(name, data)| (name.as_str(), file_for(name, name), data));
         for (placeholder, file, data) in named.chain([("input", input_file.clone(), &input)]) {
@@ -113,12 +120,17 @@ impl Defaults {
         }
     }
 
+    /// Files are always compared whole. Where the output is searched or ignored, they take the assignment's mode.
+    fn whole_comparison(&self, keys: &RunKeys) -> Comparison {
+        let tolerance = keys.tolerance.or(self.keys.tolerance);
+        let compare = self.keys.compare.filter(|mode| mode.is_whole() && tolerance.is_none());
+        self.comparison(&RunKeys { compare, tolerance, ..keys.clone() })
+    }
+
     /// The streams that are judged, and how.
     fn contents(&self, keys: &RunKeys, own: &RunKeys, output: Stream, answers: &Answers) -> Vec<(Stream, Comparison)> {
         let chosen = self.comparison(keys);
-        // Files are always whole, so under a search they take the assignment's mode, or else are compared exactly.
-        let modes = [chosen.mode, self.comparison(&self.keys).mode].into_iter().filter(|mode| mode.is_whole());
-        let whole = Comparison { mode: modes.chain(self.forced_mode).next().unwrap_or_default(), ..chosen };
+        let whole = if chosen.mode.is_whole() { chosen } else { self.whole_comparison(keys) };
         let is_checked = self.has_checker && own.compare.is_none() && own.tolerance.is_none();
         let searches_stderr_alone = chosen.mode.is_search() && answers.output.is_none() && answers.stderr.is_some();
 

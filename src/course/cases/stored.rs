@@ -45,7 +45,10 @@ pub struct StoredCase {
 pub struct Home {
     pub output: Option<PathBuf>,
     pub stderr: Option<PathBuf>,
+    /// The folder of the expected files.
     pub files: Option<PathBuf>,
+    /// Expected files that are kept elsewhere, by their names in the run's folder.
+    pub named_files: BTreeMap<String, PathBuf>,
     /// The `cases.toml` that lists the case, and the case's name there.
     pub list: Option<(PathBuf, String)>,
 }
@@ -53,7 +56,7 @@ pub struct Home {
 impl Home {
     pub fn folder(folder: &Path) -> Self {
         let [output, stderr, files] = [EXPECTED, EXPECTED_STDERR, EXPECTED_FILES].map(|name| Some(folder.join(name)));
-        Self { output, stderr, files, list: None }
+        Self { output, stderr, files, ..Self::default() }
     }
 
     /// It is `None` where the case's layout has no file for the stream.
@@ -61,7 +64,7 @@ impl Home {
         match stream {
             Stream::Stdout | Stream::OutputFile(_) => self.output.clone(),
             Stream::Stderr => self.stderr.clone(),
-            Stream::File(name) => Some(self.files.as_ref()?.join(name)),
+            Stream::File(name) => self.named_files.get(name).cloned().or_else(|| Some(self.files.as_ref()?.join(name))),
         }
     }
 }

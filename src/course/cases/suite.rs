@@ -11,6 +11,7 @@ use super::resolve::{Answers, Defaults};
 use super::stored::{EXPECTED, Extras, INPUT, StoredCase};
 use super::{leftovers, list, own_folder, pairs, run_files};
 use crate::course::assignment::Assignment;
+use crate::course::kattis::{self, Judging};
 use crate::model::case::{Data, Stream};
 use crate::model::comparison::Compare;
 use crate::model::notice::Notice;
@@ -51,12 +52,21 @@ impl Suite {
         ensure!(
             strays.is_empty(),
             "these files look like part of a case, but belong to none:\n{}\nA case is a folder with {INPUT} and {EXPECTED}, \
-             inputN.txt with ansN.txt, or NAME.in with NAME.ans. Mend the names, or move the files away.",
+             inputN.txt with ansN.txt, or NAME.in with NAME.ans. A folder needs no {INPUT} if its case.toml has `args`, \
+             even `args = []`. Mend the names, or move the files away.",
             indented_list(&strays)
         );
         for draft in &mut drafts {
             if let Some(inside) = kattis_root.and_then(|root| Path::new(&draft.name).strip_prefix(root).ok()) {
                 draft.name = inside.to_string_lossy().into_owned();
+            }
+        }
+        if let Some(Judging::Flags(usual, groups)) = kattis::judging(&assignment.tree, &assignment.cases)?
+            && assignment.run_keys.kattis_flags.as_ref() == Some(&usual)
+        {
+            for draft in drafts.iter_mut().filter(|draft| draft.keys.kattis_flags.is_none()) {
+                let nearest = Path::new(&draft.name).ancestors().skip(1).find_map(|group| groups.get(group));
+                draft.keys.kattis_flags = nearest.filter(|own| **own != usual).cloned();
             }
         }
         drafts.sort_by(|one, other| one.name.cmp(&other.name));
@@ -105,14 +115,15 @@ impl Suite {
         if let Some(found) = placeholders::find(&keys).into_iter().find(lacks_file) {
             bail!("each case of {name} needs a file for {{{}}}, and a generator makes only an input", found.name);
         }
+        // A stream that only some cases judge may not be written for a new input.
+        let alike =
+            || self.cases.iter().filter(|stored| stored.extras == extras).map(|stored| &stored.case.run.collect);
         let mut answers = Answers::default();
-        for stream in like.iter().flat_map(|stored| &stored.case.run.collect) {
+        for stream in alike().take(1).flatten().filter(|stream| alike().all(|judged| judged.contains(stream))) {
             match stream {
                 Stream::Stderr => answers.stderr = Some(Data::default()),
-                Stream::File(name) if extras != Extras::default() => {
-                    _ = answers.files.insert(name.clone(), Data::default())
-                }
-                _ => {}
+                Stream::File(name) => _ = answers.files.insert(name.clone(), Data::default()),
+                Stream::Stdout | Stream::OutputFile(_) => {}
             }
         }
         Ok((extras, answers))
