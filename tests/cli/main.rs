@@ -4,6 +4,10 @@
 mod architecture;
 mod attempts;
 mod cache;
+mod case_answers;
+mod case_keys;
+mod case_layouts;
+mod case_transport;
 mod cases;
 mod check;
 mod configuration;
