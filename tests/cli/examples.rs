@@ -1,6 +1,6 @@
 //! The example classes get the scores that are listed here.
 
-use crate::support::{Place, repository, students, tally};
+use crate::support::{Place, has_tool, repository, students, tally};
 
 fn assert_class(assignment: &str, listed: &[(&str, f64, &str)]) {
     let place = Place::new();
@@ -61,5 +61,30 @@ fn the_bomb_matrix_class() {
             ("s10-endless-output", 95.83, "2 output_limit, 46 passed"),
             ("s11-build-error", 0.0, "build_failed"),
         ],
+    );
+}
+
+#[test]
+fn each_student_of_the_pick_course_loses_the_cases_of_their_own_mistake() {
+    if !has_tool("python3") {
+        return;
+    }
+    let (place, config) = (Place::new(), repository("examples/pick/grader.toml"));
+    place.grader(&["expect", "--check", "--config", &config]).exits(0).prints("8 up to date");
+    place.grader(&["grade", "pick", &repository("examples/pick/class"), "--config", &config, "--out", "out"]).exits(0);
+    let results = place.json("out/results.json");
+    let lost = |student: &serde_json::Value| {
+        let failed = student["cases"].as_array().unwrap().iter().filter(|run| run["verdict"] != "passed");
+        failed.map(|run| run["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        students(&results).iter().map(lost).collect::<Vec<_>>(),
+        [
+            "",
+            "edges/column-zero sample/no-arguments",
+            "edges/missing-file sample/no-arguments",
+            "writing/old-file",
+            "edges/missing-file"
+        ]
     );
 }

@@ -68,9 +68,15 @@ fn the_student_finds_a_bug() {
 fn every_configuration_in_the_manual_is_read() {
     for page in std::fs::read_dir(repository("docs")).unwrap().flatten().filter(|entry| entry.path().is_file()) {
         for block in std::fs::read_to_string(page.path()).unwrap().split("```toml").skip(1) {
-            let place = Place::new();
-            place.write("grader.toml", block.split_once('\n').unwrap().1.split("```").next().unwrap());
-            place.grader(&["reference", "unheard-of"]).exits(2).tells("has no assignment named");
+            let (place, text) = (Place::new(), block.split_once('\n').unwrap().1.split("```").next().unwrap());
+            if text.starts_with("[[case]]") {
+                place.configure("program = 'pick'");
+                place.write("cases/double/cases.toml", text);
+                place.grader(&["expect", "--check"]).exits(0);
+            } else {
+                place.write("grader.toml", text);
+                place.grader(&["reference", "unheard-of"]).exits(2).tells("has no assignment named");
+            }
         }
     }
 }
