@@ -1,5 +1,6 @@
 //! Signs that a case may be unfair, which are no reason to stop.
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::oracle::Oracle;
@@ -29,6 +30,7 @@ pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
     }
     if !oracle.has_reference() {
         warnings.extend(odd_endings(cases));
+        warnings.extend(cases.iter().filter(|stored| !stored.verbatim).flat_map(unseen_spaces));
     } else if expect_nothing(cases) {
         warnings.push(
             "the reference's output is empty for every case, so a program that does nothing gets full marks. If the \
@@ -45,6 +47,18 @@ fn expect_nothing(cases: &[StoredCase]) -> bool {
     contents.peek().is_some()
         && contents.all(|(_, expected, _)| expected.trim_ascii().is_empty())
         && cases.iter().all(|stored| stored.case.exit_rule().accepts(0))
+}
+
+/// Spaces at the end of a line cannot be seen in a file, and make a search for it fail.
+fn unseen_spaces(stored: &StoredCase) -> impl Iterator<Item = String> {
+    stored.case.contents().filter(|(.., by)| by.mode.is_search()).filter_map(|(stream, text, _)| {
+        let line = text.lines().position(|line| line.ends_with(b" ") || line.ends_with(b"\t"))? + 1;
+        let path = stored.home.path(stream).filter(|path| path.exists())?;
+        Some(format!(
+            "{}, line {line} ends with a space, which must be found too; remove it unless it is meant",
+            path.display()
+        ))
+    })
 }
 
 /// An editor adds or drops a last newline unseen, and only the other cases can show that it has.

@@ -195,3 +195,17 @@ fn a_file_that_nothing_uses_draws_a_warning() {
     let is_named = |path: &&str| warned.contains(&format!("cases/double/{path}\n"));
     assert!(unused.iter().all(is_named) && !used.iter().any(is_named), "{warned}");
 }
+
+#[test]
+fn a_pattern_is_read_however_its_file_was_saved() {
+    let place = course("compare = 'regex'", &[("a/case.toml", "args = ['echo é; echo 1']")]);
+    let check = |saved: &[u8]| {
+        place.write("cases/double/a/expected.txt", saved);
+        place.grader(&["check", "double", "class/obeys.sh"])
+    };
+    for saved in ["é\r\\d\r".as_bytes(), "\u{feff}é\r\n\\d\r\n \r\n".as_bytes(), b"\xFF\xFE\xE9\0\n\0"] {
+        check(saved).exits(0);
+    }
+    check(b"\xE9\n").exits(2).tells("expected.txt is not UTF-8");
+    check(b".\n1 \n").exits(1).tells("expected.txt, line 2 ends with a space");
+}

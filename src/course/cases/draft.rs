@@ -85,7 +85,7 @@ fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
     let is_in_file = stored.home.path(stream).is_some_and(|path| path.exists());
     let decoded = decode(text);
     let text: Vec<u8> = match is_in_file && !stored.verbatim && !decoded.assumed_windows_1252 {
-        true => decoded.text.replace("\r\n", "\n").trim_end_matches(['\n', '\r', '\x1a']).into(),
+        true => without_closing_lines(&decoded.text.replace("\r\n", "\n").replace('\r', "\n")).into(),
         false => text.to_vec(),
     };
     ensure!(
@@ -102,4 +102,10 @@ fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
     }
     stored.case.set_expected(stream, text.into());
     Ok(())
+}
+
+/// The text up to the end of its last line that is not blank.
+fn without_closing_lines(text: &str) -> &str {
+    let last = text.trim_end_matches(|letter: char| letter.is_whitespace() || letter == '\x1a').len();
+    &text[..text[last..].find(['\n', '\x1a']).map_or(text.len(), |at| last + at)]
 }

@@ -52,7 +52,9 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
             );
         }
         let shared_files = folder.take_all(&group.join(FILES))?;
-        for keys in parse_toml::<List>(&text, &folder.locate(&path))?.case {
+        let listed = parse_toml::<List>(&text, &folder.locate(&path))?.case;
+        folder.warnings.extend(listed.is_empty().then(|| format!("{shown} lists no case; start each with [[case]]")));
+        for keys in listed {
             let (keys_origin, keys) = (place(keys.span().start), keys.into_inner());
             let name =
                 keys.name.as_ref().with_context(|| format!("{keys_origin}: the case has no `name`; give it one"))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::draft::Draft;
 use super::folder::CasesFolder;
@@ -72,8 +72,9 @@ fn draft(path: &Path, folder: &mut CasesFolder<'_>) -> Result<Draft> {
     let advice = || format!("{} must hold an exit code from 0 to 255", folder.shown(&path.with_extension("rc")));
     draft.keys.exit = code.map(|code| code.parse().map(ExitRule::Code)).transpose().with_context(advice)?;
     // `N.post` only clears up, and every run has a fresh folder.
+    ensure!(!line.is_empty(), "{} is empty; write the line that runs the program there", draft.origin);
     let before = before.unwrap_or_default();
-    let command = match before.is_empty() || line.is_empty() {
+    let command = match before.is_empty() {
         true => line.clone(),
         false => format!("{{ {before}\n}} >/dev/null 2>&1\n{line}"),
     };
@@ -118,7 +119,7 @@ fn add_named_files(
                 answers.insert(name);
             } else if !is_any_of(SETTINGS) && !draft.extras.files.contains_key(&name) {
                 let data = folder.take(&named)?.unwrap_or_default();
-                pending.extend((data.len() <= LARGEST_SCRIPT).then(|| decode(&data).text.into()));
+                pending.extend((data.len() <= LARGEST_SCRIPT).then(|| decode(&data).text));
                 draft.extras.files.insert(name, data);
             }
         }
