@@ -1,5 +1,7 @@
 //! Holds a run against its case's expectations.
 
+use bstr::ByteSlice;
+
 use super::checker::Ruling;
 use super::compare::is_binary;
 use super::explain;
@@ -10,6 +12,8 @@ use crate::sandbox::{Ending, Execution, Files, Limit};
 
 /// What a sanitizer build exits with when it has found an error.
 pub const SANITIZER_EXIT: i32 = 86;
+/// What a shell exits with when it does not find a program.
+const NOT_FOUND_EXIT: i32 = 127;
 
 /// A run, and all that is needed to understand it.
 pub struct Evidence<'a> {
@@ -81,6 +85,7 @@ impl<'a> Evidence<'a> {
             Ending::OverLimit(Limit::Processes) | Ending::NotStarted(_) => Verdict::Crashed,
             _ if self.was_ended_by_sanitizer() => Verdict::Crashed,
             _ if rule == ExitRule::Ignore => return None,
+            Ending::Exited(NOT_FOUND_EXIT) if self.shell_lacks_program() => Verdict::Crashed,
             Ending::Exited(code) if rule.accepts(code) => return None,
             Ending::Exited(code) if !rule.accepts(0) => return Some(Breach::ExitCode(code)),
             _ if explain::was_refused_memory(&self.run.stderr) => Verdict::MemoryLimit,
@@ -94,6 +99,12 @@ impl<'a> Evidence<'a> {
         self.sanitized
             && (self.run.ending == Ending::Exited(SANITIZER_EXIT)
                 || self.run.launched_exit_codes.contains(&SANITIZER_EXIT))
+    }
+
+    /// The line names an executable that was never built. Its code is then the shell's, and must not pass for `nonzero`.
+    fn shell_lacks_program(&self) -> bool {
+        let is_complaint = |line: &[u8]| line.starts_with(b"/bin/sh: ") && line.contains_str(": ./");
+        self.case.run.command.is_some() && self.run.stderr.lines().any(is_complaint)
     }
 
     /// The output that a checker must rule on, if the case has one and the run got that far.

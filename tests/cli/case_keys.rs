@@ -49,6 +49,8 @@ fn a_case_can_want_an_exit_code_but_never_a_signal() {
         ("passed", "args = ['exit 2']\nexit = 'nonzero'"),
         ("wrong_output", "args = ['true']\nexit = 'nonzero'"),
         ("crashed", "args = ['exit 2']\nexit = 0"),
+        ("passed", "command = './program absent'\nexit = 'nonzero'"),
+        ("crashed", "command = './program true; ./never-built'\nexit = 'nonzero'"),
         ("crashed", "args = ['kill -SEGV $$']\nexit = 'nonzero'"),
         ("crashed", "command = \"./program 'kill -SEGV $$'\"\nexit = 139"),
         ("passed", "args = ['printf x; kill -SEGV $$']\nexit = 'ignore'\ncompare = 'exact'\nexpected = 'x'"),
@@ -172,7 +174,7 @@ fn a_mistake_in_a_case_stops_the_grading_and_names_its_line() {
         (&[("cases.toml", &list("command = './other'"))], "never starts the student's program"),
         (&[("cases.toml", &list("compare = 'ignore'\nexit = 'ignore'"))], "line 5: the case judges neither"),
         (&[("cases.toml", &list("files = { '../x' = '' }"))], "no path inside the run's folder"),
-        (&[("cases.toml", &list("files = { x = '', 'x/y' = '' }"))], "x is both a file and a folder"),
+        (&[("cases.toml", &list("files = { x = '', 'x/y' = '' }"))], "x/y lies in a folder that is also"),
         (&[("cases.toml", &list("[[case]]\nname = 'b'"))], "are both the case b"),
         (
             &[("cases.toml", &list("")), ("files/c/input.txt", ""), ("files/c/expected.txt", "")],

@@ -112,6 +112,8 @@ fn a_kattis_groups_flags_are_its_own() {
     }
     place.write("cases/double/data/secret/g/testdata.yaml", "output_validator_flags: float_tolerance 0.1");
     assert_eq!(verdicts(student(&place.grade(&[]), "obeys")), ["passed", "wrong_output"]);
+    place.configure("args = ['cat']\ncompare = 'trim'");
+    assert_eq!(verdicts(student(&place.grade(&[]), "obeys")), ["wrong_output", "wrong_output"]);
 }
 
 #[test]

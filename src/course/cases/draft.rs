@@ -1,5 +1,7 @@
 //! A case as one of the layouts gives it, and the checks that it passes on its way to being a [`StoredCase`].
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use bstr::ByteSlice;
 
@@ -10,6 +12,7 @@ use super::stored::{Extras, Home, StoredCase, is_sample};
 use crate::course::keys::{CaseKeys, RunKeys, check_path};
 use crate::model::case::{Case, Data, ExitRule, Stream};
 use crate::model::comparison::Compare;
+use crate::store::files::has_room_for;
 use crate::text::decode::decode;
 
 #[derive(Default)]
@@ -67,10 +70,13 @@ impl Draft {
 }
 
 fn check_files(extras: &Extras) -> Result<()> {
+    let mut placed = BTreeMap::new();
     for name in extras.files.keys() {
-        let folder = format!("{name}/");
-        let is_folder = extras.files.range(folder.clone()..).next().is_some_and(|(next, _)| next.starts_with(&folder));
-        ensure!(!is_folder, "{name} is both a file and a folder among the case's files; rename one");
+        ensure!(
+            has_room_for(&placed, name),
+            "{name} lies in a folder that is also one of the case's files; rename one"
+        );
+        placed.insert(name.clone(), ());
     }
     Ok(())
 }

@@ -63,6 +63,7 @@ impl Suite {
         }
         if let Some(Judging::Flags(usual, groups)) = kattis::judging(&assignment.tree, &assignment.cases)?
             && assignment.run_keys.kattis_flags.as_ref() == Some(&usual)
+            && assignment.run_keys.compare.is_none_or(|mode| mode == Compare::Tokens)
         {
             for draft in drafts.iter_mut().filter(|draft| draft.keys.kattis_flags.is_none()) {
                 let nearest = Path::new(&draft.name).ancestors().skip(1).find_map(|group| groups.get(group));
