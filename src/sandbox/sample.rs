@@ -31,7 +31,6 @@ pub struct Traced {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), expect(dead_code, reason = "nothing searches here"))]
 pub enum LoopSearch {
     Proved,
     NotProved,
