@@ -7,7 +7,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-pub struct Bench(tempfile::TempDir);
+pub struct Bench {
+    folder: tempfile::TempDir,
+    grader: PathBuf,
+    /// How often a race is run.
+    pub rounds: usize,
+}
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -55,12 +60,12 @@ pub fn time_and_memory(command: &mut Command) -> Result<(f64, u64)> {
 }
 
 impl Bench {
-    pub fn new() -> Result<Self> {
-        Ok(Self(tempfile::tempdir()?))
+    pub fn new(grader: PathBuf, rounds: usize) -> Result<Self> {
+        Ok(Self { folder: tempfile::tempdir()?, grader, rounds })
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(path)
+        self.folder.path().join(path)
     }
 
     pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -81,7 +86,7 @@ impl Bench {
     }
 
     pub fn grader(&self, arguments: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_grader"));
+        let mut command = self.program(&self.grader);
         command.args(arguments.split(' '));
         command
     }
@@ -96,12 +101,5 @@ impl Bench {
     pub fn forget(&self) -> Result<()> {
         let folders = ["cache", "results"].map(|folder| self.path(folder));
         Ok(folders.iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)?)
-    }
-
-    /// How many cases were passed in all, by the last grading of `assignment`.
-    pub fn passes(&self, assignment: &str) -> Result<usize> {
-        Ok(fs::read_to_string(self.path(format!("results/{assignment}/results.json")))?
-            .matches(r#""verdict":"passed""#)
-            .count())
     }
 }

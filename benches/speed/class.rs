@@ -1,16 +1,25 @@
-//! A class of distinct C++ submissions on the gold-miner cases: cold, again, and with one submission changed.
+//! A realistic class of 100 distinct C++ submissions on the gold-miner cases: cold, again, and with one submission changed.
 
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::bench::{Bench, cores, has_oj, median, row, time};
+use crate::race::Race;
 
-const STUDENTS: usize = 100;
-/// Right, wrong and crashing programs. None loops, since the time of that is set by the limit and not by the tool.
-const PROGRAMS: [&str; 5] =
-    ["s01-correct.cpp", "s03-several-files", "s04-clover-whole-map.cpp", "s05-no-trailing-space.cpp", "s06-crash.cpp"];
+/// How many of the class hand in each example: 56 are right, 30 wrong, 10 do not build and 4 loop.
+const MIX: [(&str, usize); 7] = [
+    ("s01-correct.cpp", 44),
+    ("s03-several-files", 12),
+    ("s04-clover-whole-map.cpp", 12),
+    ("s05-no-trailing-space.cpp", 12),
+    ("s06-crash.cpp", 6),
+    ("s10-build-error.cpp", 10),
+    ("s07-endless-loop.cpp", 4),
+];
+/// The first five examples build and end by themselves.
+pub const ENDING_EXAMPLES: [&str; 5] = [MIX[0].0, MIX[1].0, MIX[2].0, MIX[3].0, MIX[4].0];
 /// Every fourth student starts with one of these, as classes do not all open their files alike.
 const OPENINGS: [&str; 6] = [
     "#include <cstring>",
@@ -21,15 +30,12 @@ const OPENINGS: [&str; 6] = [
     "#include <string>",
 ];
 
-const BUILD: &str = "mkdir -p built; g++ -std=c++17 -O2 class/$0/*.cpp -o built/$0";
-const DIFF_EACH: &str = "for c in cases/gold-miner/*/*; do \
-    timeout 1 built/$0 <$c/input.txt >built/$0.out && diff -q built/$0.out $c/expected.txt >/dev/null && echo $0 $c; done; true";
-const OJ_TEST: &str = "oj test -c built/$0 -t 1 -d flat >/dev/null; true";
+const BUILD_AND_OJ_TEST: &str =
+    "g++ -std=c++17 -O2 class/$0/*.cpp -o built/$0 && oj test -c built/$0 -t 1 -d flat >/dev/null; true";
 
-/// Writes the example program `number % 5` as a folder, made distinct by `mark`.
-pub fn write_student(bench: &Bench, folder: &str, number: usize, mark: usize) -> Result<()> {
-    let source =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/gold-miner").join(PROGRAMS[number % PROGRAMS.len()]);
+/// Writes an example program as the folder of student `number`, made distinct by `mark`.
+pub fn write_student(bench: &Bench, folder: &str, number: usize, example: &str, mark: usize) -> Result<()> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/gold-miner").join(example);
     let files = if source.is_dir() {
         fs::read_dir(&source)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?
     } else {
@@ -47,52 +53,31 @@ pub fn write_student(bench: &Bench, folder: &str, number: usize, mark: usize) ->
     Ok(())
 }
 
-/// The seconds that a script takes to build every student's program and `test` it.
-fn script(bench: &Bench, test: &str) -> Result<f64> {
-    let each = format!("ls class | xargs -P {} -n 1 sh -c '{BUILD} && {test}' >passed 2>/dev/null", cores());
-    time(&mut bench.shell(&each), 0)
-}
-
-/// Takes turns with the script, so that a machine whose speed drifts is fair to both. Returns the grader's seconds.
-fn race_script(bench: &Bench) -> Result<f64> {
-    let round = |_| {
-        bench.forget()?;
-        let (by_script, cold) = (script(bench, DIFF_EACH)?, time(&mut bench.grader("grade gold-miner class"), 0)?);
-        let passes = fs::read_to_string(bench.path("passed"))?.lines().count();
-        ensure!(bench.passes("gold-miner")? == passes, "the script and the grader disagree");
-        Ok((cold, by_script / cold))
-    };
-    let (cold, ratios): (Vec<f64>, Vec<f64>) = (0..3).map(round).collect::<Result<_>>()?;
-    let (cold, rounds) = (median(cold), format!("{ratios:.2?}"));
-    row("cold class", format!("{cold:.1} s"));
-    row("against xargs -P with g++, timeout and diff", format!("{:.2} times faster, of {rounds}", median(ratios)));
-    Ok(cold)
-}
-
-/// The best case for precompiled headers: every student starts with the same includes, as from a course's template.
-pub fn measure_alike(bench: &Bench) -> Result<()> {
-    time(&mut bench.grader("init"), 0)?;
-    (0..STUDENTS).try_for_each(|number| write_student(bench, "class", number * PROGRAMS.len(), number * 4))?;
-    race_script(bench).map(drop)
-}
-
 pub fn measure(bench: &Bench) -> Result<()> {
     time(&mut bench.grader("init"), 0)?;
-    (0..STUDENTS).try_for_each(|number| write_student(bench, "class", number, number))?;
-    let grade = |class: &str| time(&mut bench.grader(&format!("grade gold-miner {class}")), 0);
-    let cold = race_script(bench)?;
+    let examples: Vec<&str> = MIX.iter().flat_map(|(example, count)| vec![*example; *count]).collect();
+    for number in 0..examples.len() {
+        // The stride spreads each kind over the class, so that the loops do not all come at its end.
+        write_student(bench, "class", number, examples[number * 37 % examples.len()], number)?;
+    }
+    let race =
+        Race { course: bench.path(""), assignment: "gold-miner".into(), class: bench.path("class"), same_as: None };
+    let cold = race.run(bench)?;
     if has_oj() {
-        let flatten = "mkdir flat; n=0; for c in cases/gold-miner/*/*; do n=$((n + 1)); cp $c/input.txt flat/$n.in; cp $c/expected.txt flat/$n.out; done";
-        time(&mut bench.shell(flatten), 0)?;
-        row("against xargs -P with g++ and oj test", format!("{:.2} times faster", script(bench, OJ_TEST)? / cold));
+        let all = format!("ls class | xargs -P {} -n 1 sh -c '{BUILD_AND_OJ_TEST}' 2>/dev/null", cores());
+        row(
+            "against xargs -P with g++ and oj test",
+            format!("{:.2} times faster", time(&mut bench.shell(&all), 0)? / cold),
+        );
     }
 
+    let grade = |class: &str| time(&mut bench.grader(&format!("grade gold-miner {class}")), 0);
     let again = median((0..5).map(|_| grade("class")).collect::<Result<_>>()?);
     row("the same class again", format!("{again:.2} s, {:.2}% of the cold time", 100.0 * again / cold));
 
     let round = |round: usize| {
-        write_student(bench, "class", 0, 1000 + 8 * round)?;
-        write_student(bench, "alone", 0, 1004 + 8 * round)?;
+        write_student(bench, "class", 0, examples[0], 1000 + 8 * round)?;
+        write_student(bench, "alone", 0, examples[0], 1004 + 8 * round)?;
         let changed = grade("class")?;
         Ok((changed, time(&mut bench.grader("grade gold-miner alone --out results/alone"), 0)?))
     };

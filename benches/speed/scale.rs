@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::bench::{Bench, row, time, time_and_memory};
-use crate::class::write_student;
+use crate::class::{ENDING_EXAMPLES, write_student};
 
 const SIZES: [usize; 2] = [600, 6000];
 const SHARED_PROGRAMS: usize = 20;
@@ -18,7 +18,8 @@ pub fn measure(bench: &Bench) -> Result<()> {
     }
     for size in SIZES {
         for number in 0..size {
-            write_student(bench, &format!("gold-miner-{size}"), number, number % SHARED_PROGRAMS)?;
+            let example = ENDING_EXAMPLES[number % ENDING_EXAMPLES.len()];
+            write_student(bench, &format!("gold-miner-{size}"), number, example, number % SHARED_PROGRAMS)?;
             // Nothing is shared here: every pair is run, and a fifth of them fail, each in its own way.
             let error = if number % 5 == 0 { number + 1 } else { 0 };
             bench.write(
