@@ -4,6 +4,7 @@ mod build;
 mod cluster;
 mod commands;
 mod course;
+mod diagnose;
 mod export;
 mod hunt;
 mod intake;

@@ -8,6 +8,7 @@ mod program;
 mod proof;
 mod recipe;
 mod toolchain;
+mod variant;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -15,10 +16,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
 
-pub use compile::{BuildReport, start};
+pub use compile::{BuildReport, build_request, start};
 use compile::{compile, report};
-use precompile::Headers;
-pub use precompile::SharedStart;
+pub use precompile::{Headers, SharedStart};
 pub use program::Program;
 use proof::Proof;
 pub use recipe::{Recipe, source_digest};

@@ -51,6 +51,7 @@ impl SharedStart {
             starts_with(flag, &["-std=", "-O", "-W", "-w", "-pedantic", "-pthread", "-D"])
                 && !flag.contains("_H")
                 && !flag.contains(',')
+                || recipe.is_variant && starts_with(flag, &["-g", "-fsanitize"])
         };
         let start = |source: &String| Self { flags: flags.clone(), headers: leading_headers(&recipe.files, source) };
         if flags.iter().all(is_harmless) { recipe.sources.compile.iter().map(start).collect() } else { Vec::new() }

@@ -72,6 +72,12 @@ impl Program {
         self.executables.remark()
     }
 
+    /// The same program, with `words` before its command.
+    pub fn started_by<'a>(mut self, words: impl IntoIterator<Item = &'a str>) -> Self {
+        self.command.splice(..0, words.into_iter().map(String::from));
+        self
+    }
+
     pub fn request(&self, arguments: impl IntoIterator<Item = String>, limits: Limits) -> Request<'_> {
         let memory = limits.memory.as_u64();
         let fill = |word: &String| {

@@ -21,6 +21,8 @@ pub struct Recipe {
     pub limits: Limits,
     /// What was built once for all students, which the build finds in `{dir}`.
     pub shared: Option<Arc<Bundle>>,
+    /// It builds a program only to look into it, so its bytes need not be those of an ordinary build.
+    pub is_variant: bool,
 }
 
 pub fn source_digest(files: &Files, sources: &Sources) -> Digest {
@@ -59,6 +61,7 @@ impl Recipe {
             sources,
             limits,
             shared: None,
+            is_variant: false,
         }
     }
 

@@ -12,6 +12,7 @@ use super::exit::{self, Exit};
 use super::start::{self, Running};
 use super::terminal;
 use crate::course::Assignment;
+use crate::diagnose::Depth;
 use crate::intake::{self, HandIn};
 use crate::model::comparison::Compare;
 use crate::model::judgement::{Failure, Verdict};
@@ -45,6 +46,9 @@ pub struct Arguments {
     /// How to compare outputs, in place of the assignment's own mode
     #[arg(long, value_name = "MODE")]
     compare: Option<Compare>,
+    /// Which failures to trace to a source line
+    #[arg(long, value_name = "WHICH", default_value = "all")]
+    diagnose: Depth,
     /// Print a results document of one student
     #[arg(long)]
     json: bool,
@@ -135,7 +139,8 @@ fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> R
         }
         _ => {}
     };
-    let results = grader.grade(&[arguments.hand_in(assignment)?], Vec::new(), &Policy::default(), &on_event);
+    let results =
+        grader.grade(&[arguments.hand_in(assignment)?], Vec::new(), &Policy::default(), arguments.diagnose, &on_event);
     let student = results.students.first().context("the submission was lost")?;
     student.cases.iter().for_each(|run| print_once(&run.name, run.verdict, run.failure.as_deref(), run.cpu_ms));
     if arguments.json {

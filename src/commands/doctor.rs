@@ -11,6 +11,7 @@ use super::exit::Exit;
 use super::start::{self, Confining};
 use super::terminal;
 use crate::build::Builder;
+use crate::diagnose::valgrind_version;
 use crate::intake::Rules;
 use crate::model::language::Language;
 use crate::report::style::{CAUTION, GOOD, STRONG};
@@ -72,6 +73,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         .map(|language| row(&language.name, try_language(&builder, language), install_advice(language)))
         .collect();
     terminal::say(&rows.concat());
+    let advice = "Only an assignment with `leaks` needs it. On Debian or Ubuntu: apt install valgrind";
+    terminal::say(&row("valgrind", valgrind_version(&builder), advice));
 
     terminal::say(&format!("\n{STRONG}Test frameworks{STRONG:#}\n"));
     let tried =

@@ -14,6 +14,7 @@ use super::{publish, terminal};
 use crate::cluster::slurm::{self, SlurmRequest, Task};
 use crate::cluster::{Inputs, Role, Share};
 use crate::course::Assignment;
+use crate::diagnose::Depth;
 use crate::hunt::class::ClassHunt;
 use crate::hunt::{Generator, kept};
 use crate::intake::{self, HandIn};
@@ -46,6 +47,9 @@ pub struct Arguments {
     /// How to compare outputs, in place of the assignment's own mode
     #[arg(long, value_name = "MODE")]
     compare: Option<Compare>,
+    /// Which failures to trace to a source line
+    #[arg(long, value_name = "WHICH", default_value = "crashes")]
+    diagnose: Depth,
     /// Also try N generated inputs on each program, for the smallest that it fails. Scores do not change
     #[arg(long, value_name = "N")]
     hunt: Option<NonZeroUsize>,
@@ -115,7 +119,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         secrets: vec![submissions.clone(), out.clone()],
         ..arguments.running.machine()
     };
-    let options = Digester::new().value(&arguments.hunt).finish();
+    let options = Digester::new().value(&(arguments.hunt, arguments.diagnose)).finish();
     let inputs = Inputs { assignment, suite: &session.suite, policy: &policy, class: &class, options };
     let role = arguments.spread.role()?;
     if let Role::Submitter(request) = role {
@@ -138,7 +142,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let attempts: Vec<HandIn> = class.entries.iter().flat_map(HandIn::separate_attempts).collect();
     let folder = share.as_ref().map_or(&out, |share| &share.folder);
     let details = DetailsWriter::new(folder, &assignment.rules);
-    let mut results = grader.grade(&attempts, class.ignored, &policy, &|event| {
+    let mut results = grader.grade(&attempts, class.ignored, &policy, arguments.diagnose, &|event| {
         details.record(&event);
         progress.record(&event);
     });

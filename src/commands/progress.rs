@@ -70,6 +70,7 @@ impl ClassProgress {
                 self.bar.inc(1);
             }
             Event::Tried { runs_saved } => self.bar.dec_length(runs_saved as u64),
+            Event::Diagnosing => self.bar.set_message("Diagnosing"),
             Event::Confirming(programs) => {
                 self.bar.set_message(format!("Confirming the failures of {}", count(programs, "program")))
             }

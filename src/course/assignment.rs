@@ -79,6 +79,8 @@ pub struct Assignment {
     pub build_limits: Limits,
     pub stop_after_timeouts: Option<NonZeroUsize>,
     pub rule_penalty: Points,
+    /// Leaks are looked for only where this is set.
+    pub leak_penalty: Option<Points>,
     #[serde(skip)]
     pub late: Option<LatePolicy>,
     #[serde(skip)]
@@ -119,6 +121,11 @@ impl Assignment {
             "`hand_in.penalty` is what a broken rule costs, so it cannot be negative"
         );
         keys.forbid.validate()?;
+        let leak_penalty = keys.leaks.as_ref().map(|leaks| leaks.penalty);
+        ensure!(
+            leak_penalty.is_none_or(|penalty| penalty >= Points::ZERO),
+            "`leaks.penalty` is what a leak costs, so it cannot be negative"
+        );
         check_groups(&keys.groups, points)?;
         let program = keys.program.clone().unwrap_or("program".into());
         ensure!(
@@ -171,6 +178,7 @@ impl Assignment {
             build_limits: limits(&keys.build_limits, Limits::TOOL).context("`build_limits`")?,
             stop_after_timeouts: keys.stop_after_timeouts,
             rule_penalty: keys.hand_in.penalty,
+            leak_penalty,
             late: keys.late.clone().map(|late| late.out_of(points)),
             attempts: AttemptRules {
                 counting: keys.attempts,

@@ -37,6 +37,7 @@ with_run_keys! {
         pub languages: Option<Vec<String>>,
         pub flags: BTreeMap<String, Vec<String>>,
         pub sanitize: bool,
+        pub leaks: Option<LeakKeys>,
         pub checker: Option<CourseProgram>,
         pub limits: LimitKeys,
         pub build_limits: LimitKeys,
@@ -72,6 +73,12 @@ pub struct CourseProgram {
     pub source: PathBuf,
     #[serde(default)]
     pub args: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { penalty = 5 }")]
+pub struct LeakKeys {
+    pub penalty: Points,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -23,7 +23,7 @@ pub fn is_program(path: &str) -> bool {
     path.starts_with("bin/") || SCRIPTS.iter().any(|(name, _)| *name == path)
 }
 
-/// `packages` are those of the test frameworks.
+/// `packages` are those of the test frameworks and of the check for leaks.
 pub fn files(assignment: &str, languages: &[&Language], packages: &str) -> Result<Vec<(String, Vec<u8>)>> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),

@@ -92,7 +92,9 @@ impl Kit {
         match audience {
             Audience::Students => kit.add_for_students(assignment, cases, &tests)?,
             Audience::Gradescope => {
-                kit.files.extend(gradescope::files(&assignment.name, &languages, &unit_tests::packages(&tests))?)
+                let for_leaks = if assignment.leak_penalty.is_some() { " valgrind" } else { "" };
+                let packages = unit_tests::packages(&tests) + for_leaks;
+                kit.files.extend(gradescope::files(&assignment.name, &languages, packages.trim())?)
             }
         }
         Ok(kit)

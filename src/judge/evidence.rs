@@ -4,10 +4,13 @@ use bstr::ByteSlice;
 
 use super::checker::Ruling;
 use super::compare::is_binary;
-use super::explain;
+use super::sanitizer::sanitizer_reports;
+use super::traces::{Trace, read_trace};
 use crate::model::case::{Case, ExitRule, Stream};
+use crate::model::cause::CauseKind;
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::Verdict;
+use crate::model::language::Syntax;
 use crate::sandbox::{Ending, Execution, Files, Limit};
 
 /// What a sanitizer build exits with when it has found an error.
@@ -22,6 +25,7 @@ pub struct Evidence<'a> {
     /// What the checker said of [`Self::output_to_check`].
     pub ruling: Option<&'a Ruling>,
     pub sanitized: bool,
+    pub syntax: Syntax,
     /// The program's own files, to name a place in them.
     pub program: &'a Files,
     /// Data files that its source names.
@@ -75,6 +79,16 @@ pub fn fitting(by: Comparison, of: &Stream, expected: &[u8]) -> Comparison {
 }
 
 impl<'a> Evidence<'a> {
+    /// What the language's runtime or the sanitizer said when it ended the program.
+    pub fn trace(&self) -> Option<Trace> {
+        let stderr = || String::from_utf8_lossy(&self.run.stderr);
+        match ending_of(self.run) {
+            _ if self.was_ended_by_sanitizer() => sanitizer_reports(&stderr()).pop(),
+            Ending::Exited(0) => None,
+            ending => read_trace(&stderr(), ending, self.syntax),
+        }
+    }
+
     /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
     fn ending_breach(&self) -> Option<Breach<'a>> {
         let rule = self.case.exit_rule();
@@ -88,7 +102,8 @@ impl<'a> Evidence<'a> {
             Ending::Exited(NOT_FOUND_EXIT) if self.shell_lacks_program() => Verdict::Crashed,
             Ending::Exited(code) if rule.accepts(code) => return None,
             Ending::Exited(code) if !rule.accepts(0) => return Some(Breach::ExitCode(code)),
-            _ if explain::was_refused_memory(&self.run.stderr) => Verdict::MemoryLimit,
+            // A larger machine would have let that request run into the memory limit.
+            _ if self.trace().is_some_and(|trace| trace.cause.kind == CauseKind::OutOfMemory) => Verdict::MemoryLimit,
             _ => Verdict::Crashed,
         };
         Some(Breach::Ending(verdict))

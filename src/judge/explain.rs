@@ -124,31 +124,3 @@ pub fn likely_cause(ending: Ending) -> Option<&'static str> {
         _ => return None,
     })
 }
-
-/// Whether a runtime says that it died of one request for too much, which a larger machine would have let run into
-/// the memory limit.
-pub fn was_refused_memory(stderr: &[u8]) -> bool {
-    let last_words = [
-        "an instance of 'std::bad_alloc'",
-        "\nMemoryError",
-        "java.lang.OutOfMemoryError: Java heap",
-        "memory allocation of ",
-    ];
-    last_words.iter().any(|words| stderr.contains_str(words))
-}
-
-/// AddressSanitizer's report in one line, with the innermost place that is in one of `sources`.
-pub fn memory_error<'a>(stderr: &[u8], sources: impl Iterator<Item = &'a str> + Clone) -> Option<String> {
-    let text = String::from_utf8_lossy(stderr);
-    let (_, report) =
-        text.rsplit_once("ERROR: AddressSanitizer: ").or_else(|| text.rsplit_once("SUMMARY: AddressSanitizer: "))?;
-    let kind = report.split_whitespace().find(|word| *word != "attempting")?.trim_end_matches(':');
-    let place_in = |frame: &str, source: &str| {
-        let (_, rest) =
-            frame.split_once(&format!(" {source}:")).or_else(|| frame.split_once(&format!(" ./{source}:")))?;
-        let line: String = rest.chars().take_while(char::is_ascii_digit).collect();
-        Some(format!(" at {source}:{line}"))
-    };
-    let place = report.lines().find_map(|frame| sources.clone().find_map(|source| place_in(frame, source)));
-    Some(format!("memory error: {kind}{}", place.unwrap_or_default()))
-}

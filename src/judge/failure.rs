@@ -10,7 +10,7 @@ use crate::model::case::{ExitRule, Stream};
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::{Diff, Failure, Judgement, Verdict, Verdicts};
 use crate::model::kept_output::KeptOutput;
-use crate::sandbox::{Ending, Limit};
+use crate::sandbox::Ending;
 use crate::store::digest::Digest;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, list};
@@ -80,19 +80,6 @@ impl Evidence<'_> {
         Failure { stream: stream_of(breach).map(one_line_name), ..failure }
     }
 
-    fn explain_ending(&self, verdict: Verdict) -> Failure {
-        let ending = ending_of(self.run);
-        let (summary, hint) = if verdict == Verdict::MemoryLimit && ending != Ending::OverLimit(Limit::Memory) {
-            let summary = "memory limit: asked for more memory than it could be given".into();
-            (summary, Some("A size that is negative or was never read can do that."))
-        } else if let Some(error) = self.memory_error() {
-            (error, None)
-        } else {
-            (explain::summary(verdict, ending, &self.case.run.limits), explain::likely_cause(ending))
-        };
-        Failure { hints: Vec::from_iter(hint.map(String::from)), ..Failure::new(verdict, summary) }
-    }
-
     fn explain_difference(&self, of: &Stream, expected: &[u8], actual: &[u8], by: Comparison) -> Failure {
         let (wrong, new) =
             (format!("wrong {}", one_line_name(of)), |summary| Failure::new(Verdict::WrongOutput, summary));
@@ -127,13 +114,6 @@ impl Evidence<'_> {
         }));
         let summary = format!("{wrong}, first at line {}, column {}", diff.line, diff.column);
         Failure { hints, diff: Some(diff), ..new(summary) }
-    }
-
-    fn memory_error(&self) -> Option<String> {
-        let is_reported = self.was_ended_by_sanitizer();
-        explain::memory_error(&self.run.stderr, self.program.keys().map(String::as_str))
-            .filter(|_| is_reported)
-            .map(one_line)
     }
 
     fn printed_instead(&self) -> Option<String> {

@@ -3,12 +3,20 @@
 pub mod checker;
 mod compare;
 mod diff;
+mod ending;
 mod evidence;
 pub mod explain;
 mod failure;
 mod numbers;
+mod own_sources;
+mod sanitizer;
+mod slow_cases;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 pub use compare::is_binary;
 pub use evidence::{Evidence, SANITIZER_EXIT, ending_of, fitting, written};
+pub use own_sources::{OwnSources, line_starts};
+pub use sanitizer::{first_stack, sanitizer_reports};
+pub use slow_cases::{SlowCase, slow_cases};

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::explain::{memory_error, near_miss};
+use super::explain::near_miss;
 use crate::model::comparison::{Compare, Comparison, Tolerance};
 use crate::model::judgement::Diff;
 
@@ -137,14 +137,6 @@ fn a_missing_line_is_not_shown_as_all_later_lines_changed() {
         diff.rows.iter().map(|row| (row.same, row.got.is_some())).collect::<Vec<_>>(),
         [(true, true), (false, false), (true, true)]
     );
-}
-
-#[test]
-fn a_memory_error_names_the_students_own_line() {
-    let report = b"==2==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1\n\
-        #0 0x1 in memcpy ../../src/libsanitizer/list.cpp:9\n    #1 0x2 in fill(int) my list.cpp:17\n #2 0x3 in main main.cpp:4\n";
-    let found = memory_error(report, ["main.cpp", "list.cpp", "my list.cpp"].into_iter().rev());
-    assert_eq!(found.as_deref(), Some("memory error: heap-buffer-overflow at my list.cpp:17"));
 }
 
 proptest! {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::cause::Cause;
 use super::kept_output::KeptOutput;
 use crate::store::digest::Digest;
+use crate::text::escape::one_line;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Judgement {
@@ -43,6 +45,12 @@ pub enum Verdict {
     Skipped,
     /// The program of this case did not build, where the submission has others.
     BuildFailed,
+}
+
+impl Verdict {
+    pub fn is_broken_limit(self) -> bool {
+        matches!(self, Self::TimeLimit | Self::MemoryLimit | Self::OutputLimit)
+    }
 }
 
 impl fmt::Display for Verdict {
@@ -86,6 +94,12 @@ pub struct Failure {
     /// What a test file needs and the student's code lacks. Students are told it of a hidden test too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub missing_name: Option<String>,
+    /// `hints` say it too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The CPU time in which the program passed when it was given more, where that was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needed_cpu_ms: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -100,10 +114,16 @@ pub struct Failure {
 }
 
 /// A line of a student's source, or of the unit test that failed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", one_line(&self.file), self.line)
+    }
 }
 
 impl Failure {
@@ -116,6 +136,8 @@ impl Failure {
             stream: None,
             location: None,
             missing_name: None,
+            cause: None,
+            needed_cpu_ms: None,
             diff: None,
             stderr: String::new(),
             output_digest: None,

@@ -1,6 +1,7 @@
 //! The plain data that the stages hand to each other. This module imports none of the stages.
 
 pub mod case;
+pub mod cause;
 pub mod comparison;
 pub mod fault;
 pub mod judgement;

@@ -24,6 +24,7 @@ pub enum Source {
     Group,
     HandIn,
     Forbid,
+    Leak,
     Mark,
     Late,
     Extension,

@@ -56,7 +56,7 @@ impl Assembly<'_> {
     }
 
     fn student(&self, hand_in: &HandIn, work: Work, scheme: &Scheme) -> Student {
-        let Work { mut notes, broken_rules, version, source, fate } = work;
+        let Work { mut notes, broken_rules, leak, version, source, fate, .. } = work;
         let (status, build_log, cause) = match &*fate {
             Fate::Ran { log, .. } => (Status::Graded, log.clone(), None),
             Fate::BuildFailed { log } => (Status::BuildFailed, log.clone(), None),
@@ -90,7 +90,7 @@ impl Assembly<'_> {
             max_score: scheme.full_points(),
             adjustments: Vec::new(),
             lines: Vec::new(),
-            broken_rules: broken_rules.iter().map(deduction).collect(),
+            broken_rules: broken_rules.iter().map(deduction).chain(leak).collect(),
             arrival: Some(hand_in.arrival),
             attempt: hand_in.attempt,
             team: hand_in.team.clone(),

@@ -17,9 +17,10 @@ use super::fate::join;
 use super::outcome::Outcome;
 use super::runner::Runner;
 use super::second_runs::Step;
-use crate::build::{BuildReport, Program, SharedStart, Try, source_digest};
+use crate::build::{BuildReport, Program, Recipe, SharedStart, Try, source_digest};
 use crate::intake::{BrokenRule, HandIn, Opened};
 use crate::model::case::{Case, UnitTest};
+use crate::model::score_line::Deduction;
 use crate::store::digest::Digest;
 
 const CHANGED: &str = "the submission changed while it was being graded; run this again";
@@ -46,6 +47,8 @@ pub enum Event<'a> {
     },
     /// What this many programs failed is about to be tried again.
     Confirming(usize),
+    /// Every verdict is final, and faulty lines and leaks are about to be looked for.
+    Diagnosing,
 }
 
 /// What became of one hand-in. Its files are not kept, so that a large class fits in memory.
@@ -53,7 +56,10 @@ pub struct Work {
     pub notes: Vec<String>,
     pub broken_rules: Vec<BrokenRule>,
     pub version: Option<Digest>,
+    pub leak: Option<Deduction>,
     pub source: Option<Source>,
+    /// The key of the recipe for each of [`cases_by_program`], where the hand-in has such a program.
+    pub programs: Vec<Option<Digest>>,
     pub fate: Arc<Fate>,
 }
 
@@ -125,10 +131,7 @@ impl Job<'_> {
 impl ClassRun<'_> {
     /// One for each hand-in. Our failure with one student never stops the others.
     pub fn run(&self, hand_ins: &[HandIn]) -> Vec<Work> {
-        // The ordinary cases have one program, and so has each test file.
-        let file = |case: &Case| case.run.test.as_ref().map(|test| test.file.clone());
-        let parts = self.cases.chunk_by(|one, other| file(one) == file(other));
-        let exams: Vec<Exam<'_>> = parts.map(|cases| Exam::new(self.runner, cases)).collect();
+        let exams: Vec<Exam<'_>> = cases_by_program(self.cases).map(|cases| Exam::new(self.runner, cases)).collect();
         let received: Vec<Received> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in, &exams)).collect();
         let (builder, mut seen, mut distinct) = (self.runner.builder, HashSet::new(), Vec::new());
         for (hand_in, received) in hand_ins.iter().zip(&received) {
@@ -155,6 +158,7 @@ impl ClassRun<'_> {
         self.confirm(&mut jobs);
         let fates: HashMap<Digest, Arc<Fate>> = jobs.into_iter().map(|job| (job.key, Arc::new(job.fate()))).collect();
         let finish = |Received { mut work, programs }| {
+            work.programs = programs.iter().map(|program| Some(program.as_ref().ok()?.key)).collect();
             let fate =
                 |program: Result<Planned, _>| program.map_or_else(|fate| fate, |program| fates[&program.key].clone());
             let parts: Vec<_> = exams.iter().map(|exam| exam.cases).zip(programs.into_iter().map(fate)).collect();
@@ -168,7 +172,15 @@ impl ClassRun<'_> {
 
     fn receive(&self, hand_in: &HandIn, exams: &[Exam<'_>]) -> Received {
         let fate = Arc::new(Fate::Ungraded(String::new()));
-        let mut work = Work { notes: Vec::new(), broken_rules: Vec::new(), version: None, source: None, fate };
+        let mut work = Work {
+            notes: Vec::new(),
+            broken_rules: Vec::new(),
+            leak: None,
+            version: None,
+            source: None,
+            programs: Vec::new(),
+            fate,
+        };
         let programs = self.plan(hand_in, exams, &mut work).unwrap_or_else(|error| {
             work.fate = Arc::new(Fate::Ungraded(format!("{error:#}")));
             Vec::new()
@@ -257,8 +269,7 @@ impl ClassRun<'_> {
         let (builder, rules) = (self.runner.builder, &self.runner.assignment.rules);
         let work = || {
             if job.program.is_none() {
-                let Ok(recipe) = self.runner.recipe(job.hand_in, job.test)? else { bail!(CHANGED) };
-                ensure!(recipe.key == job.key, CHANGED);
+                let recipe = reopen(self.runner, job.hand_in, job.test, job.key)?;
                 // A program that was built before must build again, so a failure now is not its own.
                 let was_built = job.report.is_some();
                 let (report, program) = builder.try_build(&recipe, rules, if was_built { Try::First } else { turn })?;
@@ -272,6 +283,20 @@ impl ClassRun<'_> {
         if builder.cache.contains(job.key) || !job.is_open() {
             job.program = None;
         }
+    }
+}
+
+/// The ordinary cases have one program, and so has each test file.
+pub fn cases_by_program(cases: &[Case]) -> impl Iterator<Item = &[Case]> {
+    let file = |case: &Case| case.run.test.as_ref().map(|test| test.file.clone());
+    cases.chunk_by(move |one, other| file(one) == file(other))
+}
+
+/// Reads a submission again, whose recipe had this key.
+pub fn reopen(runner: &Runner<'_>, hand_in: &HandIn, test: Option<&UnitTest>, key: Digest) -> Result<Recipe> {
+    match runner.recipe(hand_in, test)? {
+        Ok(recipe) if recipe.key == key => Ok(recipe),
+        _ => bail!(CHANGED),
     }
 }
 

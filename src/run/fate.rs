@@ -9,6 +9,7 @@ use crate::model::judgement::{Failure, Judgement, Verdict};
 use crate::text::build_log::from_first_error;
 use crate::unit_tests::judge::not_built;
 
+#[derive(Clone)]
 pub enum Fate {
     /// `outcomes` has the run that counts for each case.
     Ran {
@@ -75,7 +76,7 @@ fn unbuilt(cases: &[Case], log: &str) -> Vec<Outcome> {
     let outcome = |index: usize| {
         let hints = Vec::from_iter((index == 0).then(|| from_first_error(log)));
         let judgement = Judgement::failed(Verdict::BuildFailed, Failure { hints, ..failure.clone() });
-        Outcome { judgement, cpu_ms: 0, memory_kib: 0, end: End::Stopped }
+        Outcome { judgement, cpu_ms: 0, memory_kib: 0, end: End::Stopped, frames: Vec::new() }
     };
     (0..cases.len()).map(outcome).collect()
 }

@@ -13,6 +13,6 @@ mod second_runs;
 mod tool;
 
 pub use oracle::Oracle;
-pub use outcome::{End, Outcome};
+pub use outcome::{End, Outcome, Timeout};
 pub use runner::{Margin, Runner};
 pub use tool::Tool;

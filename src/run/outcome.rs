@@ -14,6 +14,8 @@ pub struct Outcome {
     pub cpu_ms: u32,
     pub memory_kib: u32,
     pub end: End,
+    /// The calls in the trace that the runtime printed, innermost first.
+    pub frames: Vec<String>,
 }
 
 /// How a run ended, as far as that bears on whether it can be trusted.
@@ -41,7 +43,8 @@ pub enum Timeout {
 }
 
 impl Outcome {
-    pub const SKIPPED: Self = Self { judgement: Judgement::SKIPPED, cpu_ms: 0, memory_kib: 0, end: End::Stopped };
+    pub const SKIPPED: Self =
+        Self { judgement: Judgement::SKIPPED, cpu_ms: 0, memory_kib: 0, end: End::Stopped, frames: Vec::new() };
 
     pub(super) fn new(judgement: Judgement, case: &Case, run: &Execution, had_margin: bool) -> Self {
         let end = match (ending_of(run), run.disturbed) {
@@ -61,6 +64,12 @@ impl Outcome {
             _ => End::Stopped,
         };
         let cpu_ms = u32::try_from(run.cpu.as_millis()).unwrap_or(u32::MAX);
-        Self { judgement, cpu_ms, memory_kib: u32::try_from(run.memory_kib).unwrap_or(u32::MAX), end }
+        Self {
+            judgement,
+            cpu_ms,
+            memory_kib: u32::try_from(run.memory_kib).unwrap_or(u32::MAX),
+            end,
+            frames: Vec::new(),
+        }
     }
 }

@@ -137,6 +137,7 @@ impl<'a> Runner<'a> {
             run: &run,
             ruling: None,
             sanitized: is_sanitized(program, &case.run),
+            syntax: program.language.entry,
             program: program.bundle.files(),
             named_files: &program.named_files,
         };
@@ -153,7 +154,8 @@ impl<'a> Runner<'a> {
         if !judgement.has_full_credit() && run.ending != Ending::Exited(0) {
             self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, case.run.limits)?;
         }
-        Ok(Outcome::new(judgement, case, &run, margin == Margin::Given))
+        let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
+        Ok(Outcome { frames, ..Outcome::new(judgement, case, &run, margin == Margin::Given) })
     }
 
     /// It is `None` when the assignment has no checker. The checker's own failure is an error.

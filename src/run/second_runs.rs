@@ -144,7 +144,7 @@ mod tests {
             letter => (Verdict::WrongOutput, End::ByItself(Digest::of(&[letter as u8]))),
         };
         let judgement = Judgement { verdict, credit: f64::from(mark == '+'), failure: None };
-        Outcome { judgement, cpu_ms: 0, memory_kib: 0, end }
+        Outcome { judgement, cpu_ms: 0, memory_kib: 0, end, frames: Vec::new() }
     }
 
     /// Plays a program whose runs on each case are scripted, and must all be asked for. Gives the runs that count,

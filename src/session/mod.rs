@@ -13,6 +13,7 @@ pub use machine::{CacheUse, Machine};
 use crate::build::Builder;
 use crate::course::cases::{StoredCase, Suite};
 use crate::course::{Assignment, Course};
+use crate::diagnose::{Depth, Diagnoser, LeakCheck};
 use crate::intake::HandIn;
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
@@ -115,17 +116,23 @@ impl<'a> Session<'a> {
 }
 
 impl Grader<'_> {
-    /// Builds, runs, judges and scores.
+    /// Builds, runs, judges, diagnoses and scores.
     pub fn grade(
         &self,
         hand_ins: &[HandIn],
         ignored: Vec<String>,
         policy: &Policy,
+        depth: Depth,
         on_event: &(dyn Fn(Event<'_>) + Sync),
     ) -> Results {
         let (runner, defaults) = (&self.runner, &self.session.suite.defaults);
         let cases: Vec<Case> = self.cases.iter().map(|stored| stored.case.clone()).collect();
-        let works = ClassRun { runner, cases: &cases, on_event }.run(hand_ins);
+        let mut works = ClassRun { runner, cases: &cases, on_event }.run(hand_ins);
+        on_event(Event::Diagnosing);
+        Diagnoser { runner, cases: &cases, depth }.run(hand_ins, &mut works);
+        if let Some(penalty) = runner.assignment.leak_penalty {
+            LeakCheck { runner, cases: &cases, penalty }.run(hand_ins, &mut works);
+        }
         Assembly { runner, defaults, cases: &self.cases, policy }.results(hand_ins, works, ignored)
     }
 }

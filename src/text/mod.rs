@@ -5,6 +5,7 @@ pub mod dates;
 pub mod decode;
 pub mod escape;
 pub mod names;
+pub mod pattern;
 pub mod phrases;
 pub mod sheet;
 pub mod source;

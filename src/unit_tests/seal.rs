@@ -26,7 +26,9 @@ impl Seal {
         let files = program.bundle.files().iter().filter(|(path, _)| !path.starts_with(".grader/"));
         request.files = files.map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
         request.files.extend(test.sealed.then_some((FILE, self.text.as_bytes())));
-        request.collect = Collect::Named(vec![self.report_name.clone()]);
+        if let Collect::Named(names) = &mut request.collect {
+            names.push(self.report_name.clone());
+        }
         let command = &mut request.command;
         command.iter_mut().for_each(|word| *word = word.replace("{report}", &self.report_name));
         let place = command.iter().position(|word| word == "{select}");

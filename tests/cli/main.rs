@@ -14,6 +14,7 @@ mod configuration;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod data_files;
+mod diagnosis;
 mod disturbances;
 mod endless_loops;
 mod examples;
@@ -24,6 +25,8 @@ mod forbid;
 mod hunt;
 mod kits;
 mod languages;
+#[cfg(target_os = "linux")]
+mod leaks;
 #[cfg(target_os = "linux")]
 mod levels;
 mod machine_faults;

@@ -88,7 +88,7 @@ pub fn groups(student: &Student) -> String {
 /// All that a student may know of one run. A summary, a hint, a description or a time could each give a hidden input away.
 pub fn account(results: &Results, case: &CaseInfo, result: &CaseResult) -> String {
     let Some(failure) = result.failure.as_deref().filter(|_| is_disclosed(results, case)) else {
-        return format!("{}\n", result.verdict_text());
+        return format!("{}\n", hidden_account(result));
     };
     let failure = &failure.for_students();
     let mut text = format!("{}\n", one_line(&failure.summary));
@@ -107,6 +107,15 @@ pub fn account(results: &Results, case: &CaseInfo, result: &CaseResult) -> Strin
     plain(&text)
 }
 
+/// The kind is one of our own phrases and the location is a line of the student's, so neither can quote the input.
+fn hidden_account(result: &CaseResult) -> String {
+    let failure = result.failure.as_deref();
+    match failure.and_then(|failure| failure.cause.as_ref().zip(failure.location.as_ref())) {
+        Some((cause, location)) => format!("{}: {} at {location}", result.verdict_text(), cause.kind),
+        None => result.verdict_text(),
+    }
+}
+
 fn disclosed_failures(results: &Results, student: &Student) -> String {
     let failed = results.failures_of(student).filter(|(case, _)| is_disclosed(results, case));
     let accounts: Vec<String> = failed
@@ -123,7 +132,7 @@ fn disclosed_failures(results: &Results, student: &Student) -> String {
 fn hidden_failures(results: &Results, student: &Student) -> String {
     let failed = results.failures_of(student).filter(|(case, _)| !is_disclosed(results, case));
     let failed: Vec<(String, String)> =
-        failed.map(|(case, result)| (one_line(&*case.name), result.verdict_text())).collect();
+        failed.map(|(case, result)| (one_line(&*case.name), hidden_account(result))).collect();
     let Some(width) = failed.iter().map(|(name, _)| name.chars().count()).max() else { return String::new() };
     let mut text = format!("{} did not pass. Only the verdict is given.\n", count(failed.len(), "hidden case"));
     text.extend(failed.iter().map(|(name, verdict)| format!("  {name:width$}  {verdict}\n")));

@@ -1,9 +1,10 @@
 //! Students who are wrong in the same way: either they share a mistake, or the mistake is the course's.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Finding, Kind};
+use super::finding::{Finding, Kind};
+use crate::model::cause::CauseKind;
 use crate::model::judgement::Verdict;
 use crate::results::{CaseResult, Results, Status, Student};
 use crate::store::digest::{Digest, Digester};
@@ -19,20 +20,37 @@ fn failed(student: &Student) -> impl Iterator<Item = (usize, &CaseResult)> {
     student.cases.iter().enumerate().filter(|(_, result)| result.verdict != Verdict::Passed)
 }
 
+/// Equal for students who fail the same cases, with the same outputs or for the same causes.
+fn signature(student: &Student) -> Digest {
+    let (mut signature, mut causes, mut has_bad_ending) = (Digester::new(), BTreeSet::new(), false);
+    for (case, result) in failed(student) {
+        signature.value(&(case, result.verdict));
+        let Some(failure) = &result.failure else { continue };
+        signature.value(&(&failure.summary, failure.output_digest));
+        if result.verdict == Verdict::Crashed || result.verdict.is_broken_limit() {
+            has_bad_ending = true;
+            causes.extend(failure.cause.iter().filter_map(|cause| match cause.kind {
+                // These say little more than the verdict, so the line must be the same too.
+                CauseKind::EndlessLoop | CauseKind::StillRunning | CauseKind::CompilerWarning => {
+                    (!cause.source.is_empty()).then(|| cause.source.replace(' ', ""))
+                }
+                _ => Some(cause.text.clone()),
+            }));
+        } else if failure.output_digest.is_none() {
+            // Where there is no output to compare, the hints tell one cause from another.
+            signature.value(&failure.hints);
+        }
+    }
+    // With no cause known, only the same program is sure to have the same mistake.
+    let program = student.digest.filter(|_| has_bad_ending && causes.is_empty());
+    signature.value(&(causes, program)).finish()
+}
+
 /// Largest group first.
 pub fn same_mistakes(results: &Results) -> Vec<Finding> {
     let mut groups: BTreeMap<Digest, Vec<usize>> = BTreeMap::new();
     for (index, student) in graded(results) {
-        let mut signature = Digester::new();
-        for (case, result) in failed(student) {
-            signature.bytes(case.to_le_bytes()).bytes([result.verdict as u8]);
-            if let Some(failure) = &result.failure {
-                // Where there is no output to compare, the hints tell one cause from another.
-                signature.value(&failure.hints);
-                signature.bytes(&failure.summary).bytes(failure.output_digest.map_or(0, Digest::number).to_le_bytes());
-            }
-        }
-        groups.entry(signature.finish()).or_default().push(index);
+        groups.entry(signature(student)).or_default().push(index);
     }
     // Teammates share their mistakes by design.
     let team = |index: usize| results.students[index].team.as_ref();
@@ -44,13 +62,16 @@ pub fn same_mistakes(results: &Results) -> Vec<Finding> {
         let first = results.students.get(*students.first()?)?;
         let explained =
             failed(first).filter_map(|(at, result)| Some((at, results.cases.get(at)?, result.failure.as_ref()?)));
-        let (example, case, failure) = explained.min_by_key(|(_, case, _)| case.input.len())?;
+        let (example, case, failure) = explained
+            .min_by_key(|(_, case, failure)| (failure.cause.is_none(), failure.location.is_none(), case.input.len()))?;
         let cases = match failed(first).count() {
             1 => "case".into(),
             several => count(several, "case"),
         };
         let title = format!("{} students fail the same {cases} in the same way", students.len());
-        let hint = failure.hints.first().map_or("", String::as_str);
+        // The first student's hint would name a file and line that the others do not share.
+        let cause = failure.cause.as_ref().map(|cause| format!("Cause: {}", cause.text));
+        let hint = cause.or(failure.hints.first().cloned()).unwrap_or_default();
         let detail = format!("On {}: {}. {hint}", case.name, failure.summary).trim_end().into();
         Some(Finding { example: Some(example), ..Finding::new(Kind::SameMistake, title, detail, students) })
     };

@@ -1,8 +1,10 @@
 //! What staff should know of a class before they send out its grades.
 
 mod agreement;
+mod finding;
+mod setup;
 
-use serde::Serialize;
+pub use finding::{Finding, Kind};
 
 use super::style::{CAUTION, STRONG};
 use crate::model::comparison::Compare;
@@ -16,40 +18,12 @@ use crate::text::phrases::{count, list};
 /// Of each kind. The page has them all.
 const MOST_PRINTED: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    SuspectCase,
-    MissedFault,
-    Unstable,
-    SameMistake,
-    Strictness,
-    NotRun,
-}
-
-/// Its text is printable. Students and cases are given by their places in the results.
-#[derive(Debug, Serialize)]
-pub struct Finding {
-    pub kind: Kind,
-    pub title: String,
-    pub detail: String,
-    pub students: Vec<usize>,
-    /// What each of `students` would gain, for [`Kind::Strictness`].
-    pub gains: Vec<Points>,
-    /// A case on which the first of `students` shows it.
-    pub example: Option<usize>,
-}
-
-impl Finding {
-    fn new(kind: Kind, title: String, detail: String, students: Vec<usize>) -> Self {
-        Self { kind, title: one_line(title), detail: one_line(detail), students, gains: Vec::new(), example: None }
-    }
-}
-
 /// What casts doubt on the grades comes first.
 pub fn find(results: &Results) -> Vec<Finding> {
     let mut findings = Vec::from_iter(nobody_passes(results));
     findings.extend(agreement::suspect_cases(results));
+    findings.extend(setup::low_limits(results));
+    findings.extend(setup::missing_modules(results));
     findings.extend(missed_faults(results));
     findings.extend(unstable(results));
     findings.extend(agreement::same_mistakes(results));
@@ -150,7 +124,7 @@ pub fn text(results: &Results, findings: &[Finding]) -> String {
     let mut text = format!("\n{STRONG}Findings{STRONG:#}\n");
     for alike in findings.chunk_by(|one, other| one.kind == other.kind) {
         for finding in alike.iter().take(MOST_PRINTED) {
-            let is_doubt = matches!(finding.kind, Kind::SuspectCase | Kind::MissedFault | Kind::Unstable);
+            let is_doubt = !matches!(finding.kind, Kind::SameMistake | Kind::Strictness | Kind::NotRun);
             let style = if is_doubt { CAUTION } else { anstyle::Style::new() };
             let name = |(place, index): (usize, &usize)| {
                 let gain = finding.gains.get(place).map(|gain| format!(" (+{gain})")).unwrap_or_default();
