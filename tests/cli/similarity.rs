@@ -192,6 +192,7 @@ fn a_submission_that_cannot_be_read_is_named_and_the_rest_are_screened() {
 #[test]
 fn a_virtual_environment_is_nobodys_code() {
     let place = Place::new();
+    place.write("grader.toml", "[assignments.gold-miner]\nlanguages = ['python']\n");
     let tool: String = (0..40).map(|n| format!("def step{n}(x):\n    return x{} + {n}\n", " * x".repeat(n))).collect();
     for (id, own) in [("a", "for line in open(0):\n    print(len(line))\n"), ("b", "import sys\nsys.exit(0)\n")] {
         place.write(&format!("class/{id}/solve.py"), own);
