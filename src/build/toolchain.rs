@@ -12,6 +12,7 @@ use crate::judge::SANITIZER_EXIT;
 use crate::model::language::Language;
 use crate::sandbox::{Ending, Limits, Request, Sandbox, is_system_path};
 use crate::store::digest::{Digest, Digester};
+use crate::store::files;
 use crate::text::escape::one_line;
 
 /// These change when the system's libraries, headers, assembler or linker do, which a compiler's version does not show.
@@ -154,7 +155,7 @@ fn behind_launcher(word: &str, found: &Path) -> Option<PathBuf> {
 /// where people keep other things.
 fn installation(executable: &Path) -> Vec<PathBuf> {
     let prefix = executable.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
-    let home = std::env::home_dir().unwrap_or_default();
+    let home = files::home().unwrap_or_default();
     let personal =
         [home.join(".local"), std::env::temp_dir(), std::env::current_dir().unwrap_or_default(), "/usr/local".into()];
     match prefix {

@@ -8,14 +8,15 @@ use clap::Args;
 use super::exit::Exit;
 use super::start::{self, Running};
 use super::terminal;
-use crate::export::{Audience, Kit};
+use crate::course::{Size, Time};
+use crate::export::{Audience, Container, Kit, Options};
 use crate::session::Session;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 
 /// Pack an assignment for students, or for Gradescope
 #[derive(Args)]
-#[command(after_help = "Examples:\n  grader export gold-miner --for students --out kit\n  \
+#[command(after_help = "Examples:\n  grader export gold-miner --for students --with-grader --out kit\n  \
                         grader export gold-miner --for gradescope --out autograder.zip")]
 pub struct Arguments {
     /// Its name in grader.toml, such as gold-miner
@@ -26,12 +27,46 @@ pub struct Arguments {
     /// A new folder or a .zip file for students; a zip file for Gradescope
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
+    /// For students: put this executable in the kit, so that they need not install it
+    #[arg(long)]
+    with_grader: bool,
+    /// For students: add a GitHub Actions workflow that checks each push. It implies --with-grader
+    #[arg(long)]
+    with_workflow: bool,
+    /// For Gradescope: the memory of the container that you choose there [default: 768MiB]
+    #[arg(long, value_name = "SIZE")]
+    container_memory: Option<Size>,
+    /// For Gradescope: the timeout that you choose there [default: 10m]
+    #[arg(long, value_name = "TIME")]
+    container_timeout: Option<Time>,
     #[command(flatten)]
     running: Running,
 }
 
+impl Arguments {
+    fn options(&self) -> Result<Options> {
+        let with_grader = self.with_grader || self.with_workflow;
+        match self.audience {
+            Audience::Students => ensure!(
+                self.container_memory.is_none() && self.container_timeout.is_none(),
+                "--container-memory and --container-timeout go with --for gradescope; leave them out"
+            ),
+            Audience::Gradescope => ensure!(
+                !with_grader,
+                "--with-grader and --with-workflow go with --for students; a Gradescope zip always holds the grader"
+            ),
+        }
+        let container = Container {
+            memory: self.container_memory.map_or(Container::DEFAULT.memory, |size| size.0),
+            timeout: self.container_timeout.map_or(Container::DEFAULT.timeout, |time| time.0),
+        };
+        Ok(Options { with_grader, with_workflow: self.with_workflow, container })
+    }
+}
+
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let Arguments { audience, out, .. } = arguments;
+    let options = arguments.options()?;
     let course = start::course(config, None)?;
     let session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
     let mut session = session.with_tests(&arguments.running.machine())?;
@@ -48,7 +83,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     );
     let grader = session.grader(&arguments.running.machine())?;
     let (cases, assignment) = (&grader.cases, &session.assignment);
-    let kit = Kit::pack(&grader, *audience)?;
+    let kit = Kit::pack(&grader, *audience, &options)?;
     kit.write(out)?;
     kit.warnings.iter().for_each(|warning| terminal::warn(warning));
     let out = one_line(out.as_os_str().as_encoded_bytes());
@@ -59,9 +94,11 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
             total - cases.len()
         ),
         Audience::Gradescope => format!(
-            "Wrote {out}, with {}. Upload it as the autograder of an assignment worth {} points, and keep it from students.\n",
+            "Wrote {out}, with {}. Upload it as the autograder of an assignment worth {} points, with a container of {} and a timeout of {} or more. Keep it from students.\n",
             count(total, "case"),
-            assignment.points
+            assignment.points,
+            options.container.memory,
+            humantime::format_duration(options.container.timeout)
         ),
     });
     Ok(Exit::Done)

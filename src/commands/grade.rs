@@ -13,7 +13,7 @@ use super::start::{self, Running};
 use super::{publish, terminal};
 use crate::cluster::slurm::{self, SlurmRequest, Task};
 use crate::cluster::{Inputs, Role, Share};
-use crate::course::Assignment;
+use crate::course::{Assignment, Time};
 use crate::diagnose::Depth;
 use crate::hunt::class::ClassHunt;
 use crate::hunt::{Generator, kept};
@@ -56,6 +56,9 @@ pub struct Arguments {
     /// Build and run everything again, and forget what the cache held of it
     #[arg(long)]
     no_cache: bool,
+    /// For one submission: stop after this time, such as 9m, and score the cases that were run
+    #[arg(long, value_name = "TIME", conflicts_with_all = ["hunt", "shard", "slurm"])]
+    finish_within: Option<Time>,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -90,7 +93,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
     arguments.hunt.map_or(Ok(()), |_| session.assignment.require_inputs())?;
     let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
-    let session = session.with_tests(&Machine { cache, ..arguments.running.machine() })?;
+    let deadline = arguments.finish_within.map(|time| started + time.0);
+    let session = session.with_tests(&Machine { cache, deadline, ..arguments.running.machine() })?;
     session.require_all_points()?;
     let (assignment, mut policy) = (&session.assignment, session.assignment.policy()?);
     let mut class = intake::read_class(submissions)?;
@@ -110,12 +114,18 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     if let Some(id) = &arguments.student {
         class.entries = vec![select::student(class.entries, id)?];
     }
+    ensure!(
+        arguments.finish_within.is_none() || class.entries.len() == 1,
+        "--finish-within is for one submission, since in a class the last students would pay for the first. Leave it \
+         out, or choose one with --student"
+    );
 
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     publish::prepare_out(&out, submissions)?;
     let machine = Machine {
         runs_strangers_code: true,
         cache,
+        deadline,
         secrets: vec![submissions.clone(), out.clone()],
         ..arguments.running.machine()
     };

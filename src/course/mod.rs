@@ -20,6 +20,7 @@ pub use assignment::{Assignment, KIT_CHECKER};
 use file::{AssignmentKeys, ConfigFile};
 pub use file::{CourseProgram, Reference};
 pub use tree::{FILE_NAME, Tree, built_in_files};
+pub use values::{Size, Time};
 use values::{parse_toml, toml_text};
 
 use crate::model::language::Language;

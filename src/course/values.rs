@@ -1,6 +1,7 @@
 //! Values of `grader.toml` and `case.toml` that are checked as they are read, so that an error shows its line.
 
 use std::path::Path;
+use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
@@ -74,7 +75,14 @@ impl TryFrom<Quantity> for Time {
     type Error = String;
 
     fn try_from(quantity: Quantity) -> Result<Self, String> {
-        let text = quantity.text();
+        quantity.text().parse()
+    }
+}
+
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
         let sensible = Duration::from_millis(1)..=Duration::from_secs(24 * 3600);
         let duration = humantime::parse_duration(text.trim()).ok().filter(|duration| sensible.contains(duration));
         duration
@@ -91,7 +99,14 @@ impl TryFrom<Quantity> for Size {
     type Error = String;
 
     fn try_from(quantity: Quantity) -> Result<Self, String> {
-        let text = quantity.text();
+        quantity.text().parse()
+    }
+}
+
+impl FromStr for Size {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
         let has_unit = text.trim_end().ends_with(char::is_alphabetic);
         let size =
             text.trim().parse().ok().filter(|size| has_unit && (ByteSize::b(1)..=ByteSize::tib(1)).contains(size));

@@ -1,6 +1,7 @@
 //! A kit's `grader.toml`.
 
 use anyhow::Result;
+use bytesize::ByteSize;
 use toml::{Table, Value};
 
 use super::{Audience, PROVIDED, unit_tests};
@@ -25,7 +26,14 @@ const STAFF_KEYS: &[&str] = &[
     "similarity",
 ];
 
-pub fn text(session: &Session<'_>, languages: &[&Language], tests: &[&TestFile], audience: Audience) -> Result<String> {
+/// `memory_limits` are tables of limits, each with the `memory` that it has in this kit.
+pub fn text(
+    session: &Session<'_>,
+    languages: &[&Language],
+    tests: &[&TestFile],
+    audience: Audience,
+    memory_limits: &[(&str, ByteSize)],
+) -> Result<String> {
     let Session { course, assignment, suite, .. } = session;
     let table_of = |section: &str, name: &str| course.written.get(section)?.get(name)?.as_table().cloned();
 
@@ -37,6 +45,11 @@ pub fn text(session: &Session<'_>, languages: &[&Language], tests: &[&TestFile],
     keys.extend(Table::try_from(&suite.defaults.keys)?);
     if let Some(flags) = keys.get_mut("flags").and_then(Value::as_table_mut) {
         flags.retain(|name, _| languages.iter().any(|language| language.name == name));
+    }
+    for (key, memory) in memory_limits {
+        if let Value::Table(limits) = keys.entry(*key).or_insert(Value::Table(Table::new())) {
+            limits.insert("memory".into(), format!("{}MiB", memory.as_u64() >> 20).into());
+        }
     }
     if let Some(checker) = &assignment.checker {
         keys.insert(

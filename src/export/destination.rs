@@ -1,7 +1,8 @@
 //! Writes a kit as a folder or a zip file, over nothing that would be missed.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{Cursor, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +10,7 @@ use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::{Audience, Kit, gradescope};
+use super::{Audience, Kit};
 use crate::store::files;
 
 /// The comment of our zip files, by which an earlier one is known.
@@ -39,7 +40,11 @@ impl Kit {
                 out.display()
             );
         }
-        self.files.iter().try_for_each(|(path, bytes)| files::write_bytes(&out.join(path), bytes))
+        self.files.iter().try_for_each(|(path, bytes)| files::write_bytes(&out.join(path), bytes))?;
+        self.programs.iter().map(|path| out.join(path)).try_for_each(|path| {
+            fs::set_permissions(&path, Permissions::from_mode(0o755))
+                .with_context(|| format!("cannot make {} executable", path.display()))
+        })
     }
 
     fn write_zip(&self, out: &Path) -> Result<()> {
@@ -52,9 +57,8 @@ impl Kit {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         zip.set_comment(MARK)?;
         for (path, bytes) in &self.files {
-            let is_program = self.audience == Audience::Gradescope && gradescope::is_program(path);
             let options = SimpleFileOptions::default().compression_level(Some(1));
-            zip.start_file(path, options.unix_permissions(if is_program { 0o755 } else { 0o644 }))?;
+            zip.start_file(path, options.unix_permissions(if self.programs.contains(path) { 0o755 } else { 0o644 }))?;
             zip.write_all(bytes)?;
         }
         files::write_bytes(out, zip.finish()?.into_inner())

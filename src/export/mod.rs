@@ -1,15 +1,19 @@
 //! Packs one assignment as a small course of its own, with stored answers in place of the reference.
 
+mod carried;
 mod configuration;
+mod container;
 mod destination;
-mod gradescope;
 mod secrets;
 mod unit_tests;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use askama::Template;
+
+pub use container::Container;
 
 use crate::course::cases::StoredCase;
 use crate::course::{self, Assignment, Course, KIT_CHECKER, Tree};
@@ -22,6 +26,8 @@ use crate::text::escape::shell_word;
 use crate::unit_tests::suite::TestFile;
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
+const OWN_FOLDER: &str = ".grader/";
+const WORKFLOW: &str = ".github/workflows/check.yml";
 const PROVIDED: &str = ".grader/provided";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -32,9 +38,19 @@ pub enum Audience {
     Gradescope,
 }
 
+/// What the command line adds to a kit.
+pub struct Options {
+    pub with_grader: bool,
+    /// The workflow runs the kit's own grader, so it needs `with_grader`.
+    pub with_workflow: bool,
+    pub container: Container,
+}
+
 pub struct Kit {
     audience: Audience,
     files: Files,
+    /// Those of `files` that are executable.
+    programs: BTreeSet<String>,
     /// The course's own folder of cases, which a kit must not land in.
     cases_folder: Option<PathBuf>,
     pub warnings: Vec<String>,
@@ -54,15 +70,19 @@ struct Instructions<'a> {
     has_case_folders: bool,
     test_files: String,
     packages: String,
+    options: &'a Options,
+    /// Each language that needs packages, with those.
+    toolchains: Vec<(&'a str, String)>,
 }
 
 impl Kit {
     /// The grader's cases are those that the audience may have.
-    pub fn pack(grader: &Grader<'_>, audience: Audience) -> Result<Self> {
+    pub fn pack(grader: &Grader<'_>, audience: Audience, options: &Options) -> Result<Self> {
         let (Session { course, assignment, .. }, cases) = (grader.session, &grader.cases);
         let is_on_disk = assignment.tree != Tree::BuiltIn;
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
-        let mut kit = Self { audience, files: Files::new(), cases_folder, warnings: Vec::new() };
+        let mut kit =
+            Self { audience, files: Files::new(), programs: BTreeSet::new(), cases_folder, warnings: Vec::new() };
         let mut ordinary = cases.iter().filter(|stored| stored.case.run.test.is_none());
         ordinary.try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
         let tests = unit_tests::files_of(assignment.tests.as_ref(), cases);
@@ -88,20 +108,45 @@ impl Kit {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
         }
-        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience)?);
+        let mut memory_limits = Vec::new();
         match audience {
-            Audience::Students => kit.add_for_students(assignment, cases, &tests)?,
+            Audience::Students => kit.add_for_students(assignment, cases, &languages, &tests, options)?,
             Audience::Gradescope => {
-                let for_leaks = if assignment.leak_penalty.is_some() { " valgrind" } else { "" };
-                let packages = unit_tests::packages(&tests) + for_leaks;
-                kit.files.extend(gradescope::files(&assignment.name, &languages, packages.trim())?)
+                memory_limits = options.container.memory_limits(grader, &languages, &mut kit.warnings)?;
+                kit.add_for_gradescope(cases, options.container);
             }
+        }
+        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience, &memory_limits)?);
+        if audience == Audience::Gradescope || options.with_grader {
+            kit.add_carried(carried::files(&assignment.name, &languages, &packages(assignment, &tests))?);
         }
         Ok(kit)
     }
 
     fn add(&mut self, path: impl Into<String>, bytes: impl Into<Vec<u8>>) {
         self.files.insert(path.into(), bytes.into());
+    }
+
+    fn add_carried(&mut self, files: Vec<(String, Vec<u8>)>) {
+        let folder = if self.audience == Audience::Students { OWN_FOLDER } else { "" };
+        for (path, bytes) in files {
+            self.programs.extend(carried::is_program(&path).then(|| format!("{folder}{path}")));
+            self.add(format!("{folder}{path}"), bytes);
+        }
+        if self.audience == Audience::Students && !carried::IS_STATIC {
+            self.warnings.push(
+                "this grader is not static, so on an older Linux students must run .grader/setup.sh before it starts. \
+                 To spare them that, export with a release's grader, or with one from scripts/build-static"
+                    .into(),
+            );
+        }
+    }
+
+    fn add_for_gradescope(&mut self, cases: &[StoredCase], container: Container) {
+        self.programs.insert("run_autograder".into());
+        self.add("run_autograder", include_str!("../../templates/kits/run_autograder"));
+        self.add("time.txt", format!("{}\n", humantime::format_duration(container.grading_time())));
+        self.warnings.extend(container.time_warning(cases));
     }
 
     fn add_case(&mut self, assignment: &str, stored: &StoredCase) -> Result<()> {
@@ -127,12 +172,20 @@ impl Kit {
         Ok(Some(sources.language))
     }
 
-    fn add_for_students(&mut self, assignment: &Assignment, cases: &[StoredCase], tests: &[&TestFile]) -> Result<()> {
+    fn add_for_students(
+        &mut self,
+        assignment: &Assignment,
+        cases: &[StoredCase],
+        languages: &[&Language],
+        tests: &[&TestFile],
+        options: &Options,
+    ) -> Result<()> {
         let rules = &assignment.rules;
         let folder = rules.folder.as_deref();
         let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|own| own == *name);
         let start = folder.filter(is_plain).map(|name| format!("{name}/")).unwrap_or_default();
         let enforced: Vec<&str> = rules.provided.iter().filter(|file| file.replace).map(|file| &*file.name).collect();
+        let toolchains = languages.iter().map(|language| (&*language.name, carried::packages_for(language)));
         let instructions = Instructions {
             name: &assignment.name,
             assignment: &shell_word(&assignment.name),
@@ -143,9 +196,15 @@ impl Kit {
             can_hunt: configuration::can_hunt(assignment),
             has_case_folders: cases.iter().any(|stored| stored.case.run.test.is_none()),
             test_files: tests.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
-            packages: unit_tests::packages(tests),
+            packages: packages(assignment, tests),
+            options,
+            toolchains: toolchains.filter(|(_, packages)| !packages.is_empty()).collect(),
         };
         self.add("README.md", instructions.render()? + "\n");
+        self.add(".gitattributes", include_str!("../../templates/kits/gitattributes"));
+        if options.with_workflow {
+            self.add(WORKFLOW, include_str!("../../templates/kits/check.yml"));
+        }
         for file in &rules.provided {
             self.files.entry(format!("{start}{}", file.name)).or_insert_with(|| file.bytes.clone());
         }
@@ -155,4 +214,10 @@ impl Kit {
         }
         Ok(())
     }
+}
+
+/// The Debian packages that the test frameworks and the check for leaks need, with spaces between.
+fn packages(assignment: &Assignment, tests: &[&TestFile]) -> String {
+    let for_leaks = if assignment.leak_penalty.is_some() { " valgrind" } else { "" };
+    (unit_tests::packages(tests) + for_leaks).trim().into()
 }

@@ -72,7 +72,7 @@ impl Gathered {
             }
             items = self.unpack(&archives)?;
         }
-        let unexpected = self.litter.iter().filter(|name| !kinds::among(".git .grader", name));
+        let unexpected = self.litter.iter().filter(|name| !kinds::among(".git .gitattributes .github .grader", name));
         self.notes.add_list("Ignored as editor or system litter", unexpected);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! A short, bounded excerpt round the first difference, with every byte visible. It explains, and never decides.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{DiffOp, DiffTag};
 
 use super::compare::{Mismatch, common_prefix, is_space, lower_case};
 use crate::model::comparison::{Compare, Comparison};
@@ -98,7 +99,7 @@ impl Diff {
 /// down and reports lines as extra that are only wrong, so lines pair by number unless the diff leaves fewer differences.
 fn pair_lines(old: &[Vec<u8>], new: &[Vec<u8>]) -> Vec<(bool, Option<usize>, Option<usize>)> {
     let mut by_diff = Vec::new();
-    for change in capture_diff_slices(Algorithm::Myers, old, new) {
+    for change in changes(old, new) {
         let (tag, mut ones, mut others) = change.as_tag_tuple();
         let length = ones.len().max(others.len());
         by_diff.extend((0..length).map(|_| (tag == DiffTag::Equal, ones.next(), others.next())));
@@ -107,6 +108,13 @@ fn pair_lines(old: &[Vec<u8>], new: &[Vec<u8>]) -> Vec<(bool, Option<usize>, Opt
     let by_number: Vec<_> = (0..old.len().max(new.len())).map(row).collect();
     let differences = |rows: &[(bool, _, _)]| rows.iter().filter(|(is_same, ..)| !is_same).count();
     if differences(&by_diff) < differences(&by_number) { by_diff } else { by_number }
+}
+
+/// Calls the one algorithm, since `similar`'s shortcuts would have all of its others compiled too.
+fn changes(old: &[Vec<u8>], new: &[Vec<u8>]) -> Vec<DiffOp> {
+    let mut found = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut found, old, 0..old.len(), new, 0..new.len());
+    found.into_inner().into_inner().into_ops()
 }
 
 fn is_continuation(byte: u8) -> bool {

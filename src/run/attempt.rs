@@ -131,6 +131,9 @@ impl Attempt<'_> {
             counted.push(match step {
                 Step::Count(at) => history.swap_remove(*at),
                 Step::Skip => Outcome::SKIPPED,
+                _ if self.exam.runner.builder.sandbox.is_out_of_time() => {
+                    second_runs::best_so_far(history).map_or_else(Outcome::not_run, |at| history.swap_remove(at))
+                }
                 _ => bail!("a case was left without a run"),
             });
         }

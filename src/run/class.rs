@@ -93,6 +93,7 @@ struct Job<'a> {
     /// It is held between rounds only where the cache cannot give it back.
     program: Option<Program>,
     errors: Vec<anyhow::Error>,
+    is_out_of_time: bool,
 }
 
 pub struct ClassRun<'a> {
@@ -108,7 +109,9 @@ impl Job<'_> {
     }
 
     fn needs(&self, step: &Step) -> bool {
-        !self.is_over() && if self.report.is_some() { self.attempt.needs(step) } else { *step == Step::Run }
+        !self.is_over()
+            && !self.is_out_of_time
+            && if self.report.is_some() { self.attempt.needs(step) } else { *step == Step::Run }
     }
 
     fn is_open(&self) -> bool {
@@ -116,12 +119,18 @@ impl Job<'_> {
     }
 
     fn fate(mut self) -> Fate {
-        let is_over = self.is_over();
+        // With no time left to try again, one error of ours may be why cases were not run.
+        let is_over = self.is_over() || (self.is_out_of_time && !self.errors.is_empty());
         let fate = match self.report {
             Some(BuildReport { succeeded: false, log }) => Ok(Fate::BuildFailed { log }),
             Some(BuildReport { log, .. }) if !is_over => {
                 self.attempt.finish().map(|(outcomes, is_unstable)| Fate::Ran { log, outcomes, is_unstable })
             }
+            None if self.is_out_of_time && !is_over => self.attempt.finish().map(|(outcomes, is_unstable)| Fate::Ran {
+                log: String::new(),
+                outcomes,
+                is_unstable,
+            }),
             _ => Err(self.errors.pop().unwrap_or_else(|| anyhow!("it was left without a build"))),
         };
         fate.unwrap_or_else(|error| Fate::Ungraded(format!("{error:#}")))
@@ -230,6 +239,7 @@ impl ClassRun<'_> {
             report,
             program: None,
             errors: Vec::new(),
+            is_out_of_time: false,
         };
         let runs = AtomicUsize::new(0);
         let on_first_run = |case: &Case, outcome: &Outcome| {
@@ -279,7 +289,8 @@ impl ClassRun<'_> {
             job.program.as_ref().map_or(Ok(()), |program| run(&mut job.attempt, program))
         };
         let error = work().err();
-        job.errors.extend(error);
+        job.is_out_of_time = error.is_some() && builder.sandbox.is_out_of_time();
+        job.errors.extend(error.filter(|_| !job.is_out_of_time));
         if builder.cache.contains(job.key) || !job.is_open() {
             job.program = None;
         }

@@ -5,6 +5,7 @@ mod attempt;
 pub mod case_warnings;
 pub mod class;
 mod data_files;
+pub mod deadline;
 mod fate;
 mod oracle;
 mod outcome;

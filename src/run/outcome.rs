@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::judge::{ending_of, written};
 use crate::model::case::Case;
-use crate::model::judgement::Judgement;
+use crate::model::judgement::{Failure, Judgement, Verdict};
 use crate::sandbox::{Ending, Execution, Limit};
 use crate::store::digest::{Digest, Digester};
 
@@ -28,6 +28,8 @@ pub enum End {
     Timeout(Timeout),
     /// The machine may be why it failed, for this cause.
     Disturbed(String),
+    /// The time for the whole grading ran out first.
+    NotRun,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +47,11 @@ pub enum Timeout {
 impl Outcome {
     pub const SKIPPED: Self =
         Self { judgement: Judgement::SKIPPED, cpu_ms: 0, memory_kib: 0, end: End::Stopped, frames: Vec::new() };
+
+    pub(super) fn not_run() -> Self {
+        let failure = Failure::new(Verdict::Skipped, "not run, since the time for the whole grading ran out".into());
+        Self { judgement: Judgement::failed(Verdict::Skipped, failure), end: End::NotRun, ..Self::SKIPPED }
+    }
 
     pub(super) fn new(judgement: Judgement, case: &Case, run: &Execution, had_margin: bool) -> Self {
         let end = match (ending_of(run), run.disturbed) {

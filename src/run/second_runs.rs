@@ -45,6 +45,14 @@ pub fn plan(histories: &[Vec<Outcome>], stop_after_timeouts: Option<NonZeroUsize
     Plan { steps, is_unstable }
 }
 
+/// The run that counts where there is no time for those that the plan asks for.
+pub fn best_so_far(history: &[Outcome]) -> Option<usize> {
+    sound(history)
+        .into_iter()
+        .reduce(|best, next| if better(best, next) == best.0 { best } else { next })
+        .map(|(at, _)| at)
+}
+
 /// How many cases come before the stop. A second run that passes moves the stop further on.
 pub fn cases_reached(histories: &[Vec<Outcome>], stop_after_timeouts: Option<NonZeroUsize>) -> usize {
     let Some(most) = stop_after_timeouts else { return histories.len() };
@@ -205,6 +213,12 @@ mod tests {
     fn a_timeout_that_is_overturned_brings_back_the_cases_that_it_skipped() {
         assert_eq!(play("## + @ .", 2), "#+@-");
         assert_eq!(play("~+ + @ +", 2), "++@+");
+    }
+
+    #[test]
+    fn without_time_for_more_the_best_undisturbed_run_counts() {
+        let best = |marks: &str| best_so_far(&marks.chars().map(outcome).collect::<Vec<_>>());
+        assert_eq!(["", "?", "a", "?#", "+a", "a+"].map(best), [None, None, Some(0), Some(1), Some(0), Some(1)]);
     }
 
     #[test]

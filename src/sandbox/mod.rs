@@ -38,6 +38,7 @@ mod worker;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
@@ -59,6 +60,7 @@ pub struct Sandbox {
     level: Level,
     privacy: Privacy,
     fixed_layout: bool,
+    deadline: Option<Instant>,
     idle: Mutex<Vec<Worker>>,
     /// A helper that runs nothing. Shared files live in its folder, so they are removed even when the grader is killed.
     shared_folder_owner: OnceLock<Result<Worker, String>>,
@@ -72,6 +74,7 @@ impl Sandbox {
             level,
             privacy: privacy.clone(),
             fixed_layout: worker.fixed_layout,
+            deadline: None,
             idle: Mutex::new(vec![worker]),
             shared_folder_owner: OnceLock::new(),
         };
@@ -84,6 +87,15 @@ impl Sandbox {
             String::from_utf8_lossy(&trial.stderr).trim()
         );
         Ok(sandbox)
+    }
+
+    /// At `deadline`, every run is ended with an error, and no other starts.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     pub fn level(&self) -> Level {
@@ -105,11 +117,16 @@ impl Sandbox {
 
     /// An error is our fault, never the program's.
     pub fn run(&self, request: &Request<'_>) -> Result<Execution> {
-        let failed = |error: anyhow::Error| fault::ours(error.context("the sandbox failed"));
+        let out_of_time = || fault::ours(anyhow!("the time of --finish-within ran out"));
+        ensure!(!self.is_out_of_time(), out_of_time());
+        let failed = |error: anyhow::Error| {
+            if self.is_out_of_time() { out_of_time() } else { fault::ours(error.context("the sandbox failed")) }
+        };
         let mut worker = match self.take_idle(request) {
             Some(worker) => worker,
             None => Worker::start(self.level, &self.privacy, request.toolchain).map_err(failed)?,
         };
+        worker.deadline = self.deadline;
         // A worker that failed is in an unknown state, so it is dropped.
         let execution = worker.run(request).map_err(failed)?;
         self.idle.lock().push(worker);

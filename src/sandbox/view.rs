@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::files;
+
 /// What compilers and runtimes need. Not all of `/usr`, because people keep their own work in `/usr/src` and `/usr/local`.
 const SYSTEM: &[&str] = &[
     "/bin",
@@ -62,7 +64,7 @@ impl View {
         let real = |paths: &[PathBuf]| -> Vec<PathBuf> { paths.iter().flat_map(|path| path.canonicalize()).collect() };
         let mut secrets = real(&privacy.secrets);
         secrets.extend(std::env::current_exe().and_then(|path| path.canonicalize()));
-        let own_places: Vec<PathBuf> = std::env::home_dir().into_iter().chain([std::env::temp_dir()]).collect();
+        let own_places: Vec<PathBuf> = files::home().into_iter().chain([std::env::temp_dir()]).collect();
         let hidden = [secrets.clone(), real(&privacy.surroundings), real(&own_places)].concat();
 
         let (mut shown, mut links) = (Vec::new(), Vec::new());

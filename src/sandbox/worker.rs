@@ -7,6 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
@@ -26,6 +27,8 @@ pub struct Worker {
     pub toolchain: Vec<PathBuf>,
     pub folder: PathBuf,
     pub fixed_layout: bool,
+    /// No reply is waited for past this.
+    pub deadline: Option<Instant>,
     helper: Child,
     replies: BufReader<UnixStream>,
     requests: BufWriter<UnixStream>,
@@ -52,6 +55,7 @@ impl Worker {
             toolchain: toolchain.to_vec(),
             folder: PathBuf::new(),
             fixed_layout: false,
+            deadline: None,
             helper,
             replies: BufReader::with_capacity(BUFFER_SIZE, replies),
             requests: BufWriter::with_capacity(BUFFER_SIZE, requests),
@@ -158,6 +162,11 @@ impl Worker {
         let (mut frame, mut stdout, mut stderr, mut collected) = (Vec::new(), Vec::new(), Vec::new(), Files::new());
         let mut file_name = String::new();
         loop {
+            if let Some(deadline) = self.deadline {
+                let left = deadline.checked_duration_since(Instant::now()).context("the deadline has passed")?;
+                // The kernel counts in ticks, and must not wake us before the deadline.
+                self.replies.get_ref().set_read_timeout(Some(left + Duration::from_millis(50)))?;
+            }
             match wire::receive(&mut self.replies, &mut frame)?.context(HELPER_GONE)? {
                 Tag::Stdout => stdout.extend_from_slice(&frame),
                 Tag::Stderr => stderr.extend_from_slice(&frame),

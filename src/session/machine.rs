@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 
@@ -26,6 +27,8 @@ pub struct Machine {
     /// Only the user's own code may run unconfined without being asked for.
     pub runs_strangers_code: bool,
     pub cache: CacheUse,
+    /// When whatever still runs is ended.
+    pub deadline: Option<Instant>,
     /// What programs must not read, beside the course's secrets.
     pub secrets: Vec<PathBuf>,
     /// Other folders of the user's that programs are kept out of.
@@ -60,7 +63,7 @@ impl Machine {
             CacheUse::Off => Cache::off(),
         };
         self.start_workers()?;
-        Ok(Builder::new(self.start_sandbox(&self.privacy(course), tell)?, cache))
+        Ok(Builder::new(self.start_sandbox(&self.privacy(course), tell)?.until(self.deadline), cache))
     }
 
     pub fn privacy(&self, course: &Course) -> Privacy {

@@ -20,7 +20,7 @@ use crate::model::comparison::Compare;
 use crate::model::notice::{Notice, Tell};
 use crate::results::{Assembly, Results};
 use crate::run::class::{ClassRun, Event};
-use crate::run::{Oracle, Runner, answers, case_warnings};
+use crate::run::{Oracle, Runner, answers, case_warnings, deadline};
 use crate::sandbox::Ceiling;
 use crate::score::policy::Policy;
 use crate::text::phrases::list;
@@ -128,6 +128,7 @@ impl Grader<'_> {
         let (runner, defaults) = (&self.runner, &self.session.suite.defaults);
         let cases: Vec<Case> = self.cases.iter().map(|stored| stored.case.clone()).collect();
         let mut works = ClassRun { runner, cases: &cases, on_event }.run(hand_ins);
+        works.iter_mut().for_each(|work| deadline::explain(work, &cases));
         on_event(Event::Diagnosing);
         Diagnoser { runner, cases: &cases, depth }.run(hand_ins, &mut works);
         if let Some(penalty) = runner.assignment.leak_penalty {

@@ -40,7 +40,7 @@ pub struct Journal<'a> {
 /// Where the cache is, or would be.
 pub fn location() -> Option<PathBuf> {
     let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(configured.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("grader"))
+    Some(configured.or_else(|| Some(files::home()?.join(".cache")))?.join("grader"))
 }
 
 /// The start of every key. Two builds of one version may judge differently, so the executable counts too.

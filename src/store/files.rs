@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{DirBuilder, Permissions};
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -39,6 +39,12 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(path)
     };
     create().with_context(|| format!("cannot make the folder {}", path.display()))
+}
+
+/// A static glibc cannot safely load the modules that look a user up, so a static grader goes by `HOME` alone.
+pub fn home() -> Option<PathBuf> {
+    let is_named = std::env::var_os("HOME").is_some_and(|home| !home.is_empty());
+    (is_named || !cfg!(target_feature = "crt-static")).then(std::env::home_dir).flatten()
 }
 
 /// Whether `path`, which need not exist yet, is `folder` or lies in it, with links followed.

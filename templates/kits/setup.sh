@@ -1,19 +1,26 @@
 #!/usr/bin/env bash
-# Gradescope runs this once, as root, to make the image. Add here whatever else the assignment needs.
+# Installs what the assignment needs, on Debian or Ubuntu. Gradescope runs it once to make its image, and a students'
+# workflow runs it before each check. Add here whatever else is needed.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 chmod +x "$here"/bin/*
+
+install_packages() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+  if [[ -z ${updated:-} ]]; then
+    "${as_root[@]}" apt-get update -q
+    updated=yes
+  fi
+  "${as_root[@]}" apt-get install -qy --no-install-recommends "$@"
+}
 
 # Takes a command, and the packages that bring it if it is missing.
 need() {
   local tool=$1
   shift
   command -v "$tool" >/dev/null && return
-  if [[ -z ${updated:-} ]]; then
-    apt-get update -q
-    updated=yes
-  fi
-  if ! DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "$@" || ! command -v "$tool"; then
+  if ! install_packages "$@" || ! command -v "$tool"; then
     echo "Cannot install $tool. Name its package in tools.txt, or install it at the top of setup.sh." >&2
     exit 1
   fi
@@ -28,10 +35,7 @@ done
 # A test framework has no command to look for.
 if [[ -f $here/packages.txt ]]; then
   read -ra words <"$here/packages.txt"
-  if ! dpkg -s "${words[@]}" >/dev/null 2>&1; then
-    apt-get update -q
-    DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "${words[@]}"
-  fi
+  dpkg -s "${words[@]}" >/dev/null 2>&1 || install_packages "${words[@]}"
 fi
 
 # The grader starts copies of itself, so a wrapper would not do: the file must name the loader that came with it.

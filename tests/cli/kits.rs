@@ -169,6 +169,54 @@ mod gradescope {
     }
 
     #[test]
+    fn what_was_finished_in_time_is_scored_and_the_rest_is_explained() {
+        let place = Place::with_doubling("languages = ['sh']\npoints = 30\nlimits = { wall = '1h' }");
+        unpack(&place);
+        assert_eq!(place.read("autograder/source/time.txt"), "9m\n");
+        let results = place.path("autograder/results/results.json");
+        let within = |time: &str| {
+            place.write("autograder/source/time.txt", time);
+            hand_in(&place, "read n; [ $n = 2 ] && sleep 3000; echo $((n * 2))\n", &[])
+        };
+        within("1ms").exits(3);
+        assert!(!results.exists());
+
+        // A slow machine needs longer to reach the case that never ends.
+        assert!(["2s", "10s", "60s"].into_iter().any(|time| within(time).code == Some(0)));
+        let results = place.json("autograder/results/results.json");
+        assert_eq!(results["score"], 10);
+        let (output, last) = (results["output"].as_str().unwrap(), results["tests"][2]["output"].as_str().unwrap());
+        assert!(output.contains("Not run, and so without points: sample/one, 1 hidden case."), "{output}");
+        assert!(output.contains("may be no fault of yours"), "{output}");
+        assert!(last.starts_with("not run, since the time for the whole grading ran out"), "{last}");
+
+        place.write("class/a.sh", RIGHT);
+        place.write("class/b.sh", RIGHT);
+        place.grader(&["grade", "double", "class", "--finish-within", "1m"]).exits(2).tells("is for one submission");
+    }
+
+    #[test]
+    fn limits_are_fitted_to_the_container() {
+        let place = Place::with_doubling("languages = ['sh']\nlimits = { memory = '2GiB', cpu = '100s' }");
+        let export = |options: &[&str]| {
+            place.grader(&[&["export", "double", "--for", "gradescope", "--out", "a.zip"], options].concat())
+        };
+        let packed = |key: &str| {
+            let mut zip = zip::ZipArchive::new(fs::File::open(place.path("a.zip")).unwrap()).unwrap();
+            let text = std::io::read_to_string(zip.by_name("grader.toml").unwrap()).unwrap();
+            let settings: toml::Table = text.parse().unwrap();
+            Some(settings["assignments"]["double"].get(key)?["memory"].as_str()?.to_owned())
+        };
+        export(&[]).exits(0).tells("`limits.memory` is 639.0 MiB in the zip").tells("could need 10m");
+        assert_eq!(["limits", "build_limits"].map(packed), [Some("639MiB".into()), Some("639MiB".into())]);
+        let roomy = export(&["--container-memory", "3GiB", "--container-timeout", "20m"]).exits(0);
+        assert!(!roomy.stderr.contains("--container"), "{}", roomy.stderr);
+        assert_eq!(["limits", "build_limits"].map(packed), [Some("2GiB".into()), None]);
+        export(&["--container-memory", "128MiB"]).exits(2).tells("Choose a larger container");
+        export(&["--with-workflow"]).exits(2).tells("go with --for students");
+    }
+
+    #[test]
     fn setup_mends_an_executable_that_does_not_start() {
         if cfg!(target_feature = "crt-static") || !has_tool("patchelf") {
             return;

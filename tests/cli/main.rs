@@ -24,6 +24,8 @@ mod fairness;
 mod forbid;
 mod hunt;
 mod kits;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod kits_with_grader;
 mod languages;
 #[cfg(target_os = "linux")]
 mod leaks;

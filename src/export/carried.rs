@@ -1,7 +1,7 @@
-//! What makes a kit a Gradescope autograder: two scripts, and this very executable.
+//! What lets a kit work on a machine that has no grader: this very executable, and a script that installs compilers.
 //!
-//! The container's glibc may be older than ours, and a teacher has no sources to build from. So the zip also carries
-//! our loader and libraries, and `setup.sh` points the executable at them when it does not start as it is.
+//! That machine's glibc may be older than ours. So unless the executable is static, its loader and libraries go with
+//! it, and `setup.sh` points it at them when it does not start as it is.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,54 +12,60 @@ use anyhow::{Context, Result, ensure};
 
 use crate::model::language::Language;
 
-const SCRIPTS: [(&str, &str); 2] = [
-    ("setup.sh", include_str!("../../templates/kits/setup.sh")),
-    ("run_autograder", include_str!("../../templates/kits/run_autograder")),
-];
+pub const IS_STATIC: bool = cfg!(target_feature = "crt-static");
+const SETUP: &str = include_str!("../../templates/kits/setup.sh");
 const EXECUTABLE: &str = "/proc/self/exe";
 const LOADER: &str = "ld-linux-x86-64.so.2";
 
+/// Whether one of [`files`] must be executable.
 pub fn is_program(path: &str) -> bool {
-    path.starts_with("bin/") || SCRIPTS.iter().any(|(name, _)| *name == path)
+    path.starts_with("bin/") || path == "setup.sh"
 }
 
 /// `packages` are those of the test frameworks and of the check for leaks.
 pub fn files(assignment: &str, languages: &[&Language], packages: &str) -> Result<Vec<(String, Vec<u8>)>> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
-        "the zip carries this executable, and Gradescope runs Linux on x86-64. Export on such a machine, or in a container"
+        "the kit would carry this executable, and must run on Linux for x86-64. Export on such a machine, or in a container"
     );
-    let mut files: Vec<(String, Vec<u8>)> = SCRIPTS.map(|(name, text)| (name.into(), text.into())).into();
+    let mut files: Vec<(String, Vec<u8>)> = vec![("setup.sh".into(), SETUP.into())];
     files.push(("assignment.txt".into(), format!("{assignment}\n").into()));
     files.push(("tools.txt".into(), tools(languages).into()));
     files.extend((!packages.is_empty()).then(|| ("packages.txt".into(), format!("{packages}\n").into())));
     files.push(("bin/grader".into(), fs::read(EXECUTABLE).context("cannot read the grader's own executable")?));
-    if !cfg!(target_feature = "crt-static") {
+    if !IS_STATIC {
         files.extend(libraries()?);
     }
     Ok(files)
 }
 
-/// A line for each command that the languages start: its name, then the Ubuntu packages that bring it.
+/// A line for each command that the languages start: its name, then the packages that bring it.
 fn tools(languages: &[&Language]) -> String {
-    let commands = languages
-        .iter()
-        .flat_map(|language| language.build.first().into_iter().chain(language.run.first()).chain(&language.tools));
-    let commands: BTreeSet<&String> =
-        commands.filter(|command| !command.contains('{') && !command.starts_with('.')).collect();
-    let line = |command: &String| {
-        let packages = match command.rsplit('/').next().unwrap_or_default() {
-            "gcc" | "cc" => "gcc libc6-dev",
-            "c++" => "g++",
-            "clang++" => "clang",
-            "java" | "javac" => "default-jdk-headless",
-            "node" => "nodejs",
-            "go" => "golang-go",
-            same => same,
-        };
-        format!("{command} {packages}\n")
-    };
-    commands.into_iter().map(line).collect()
+    let commands: BTreeSet<&str> = languages.iter().flat_map(|language| commands(language)).collect();
+    commands.into_iter().map(|command| format!("{command} {}\n", packages_of(command))).collect()
+}
+
+/// The Debian or Ubuntu packages that a language needs, with spaces between.
+pub fn packages_for(language: &Language) -> String {
+    Vec::from_iter(commands(language).map(packages_of).collect::<BTreeSet<_>>()).join(" ")
+}
+
+fn commands(language: &Language) -> impl Iterator<Item = &str> {
+    let commands = language.build.first().into_iter().chain(language.run.first()).chain(&language.tools);
+    commands.map(String::as_str).filter(|command| !command.contains('{') && !command.starts_with('.'))
+}
+
+fn packages_of(command: &str) -> &str {
+    match command.rsplit('/').next().unwrap_or_default() {
+        "gcc" | "cc" => "gcc libc6-dev",
+        "c++" => "g++",
+        "clang++" => "clang",
+        "java" | "javac" => "default-jdk-headless",
+        "node" => "nodejs",
+        "go" => "golang-go",
+        "sh" => "dash",
+        same => same,
+    }
 }
 
 /// Asks the loader, as `ldd` does, since only it knows each library by the name that the executable wants.
