@@ -1,11 +1,10 @@
 //! All of a case reaches the cache, shards and kits, and nothing of a hidden one reaches a student.
 
-use std::path::Path;
-
 use bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::case_keys::{OBEYS, course};
+use crate::kits::contents;
 use crate::support::{Place, Ran, student, verdicts};
 
 const GRADE: [&str; 3] = ["grade", "double", "class"];
@@ -112,14 +111,6 @@ fn a_change_to_any_part_of_a_case_runs_it_again_and_parts_the_shards() {
     place.grader(&[&GRADE[..], &["--shard", "2/2", "--out", "two"]].concat()).exits(0);
     place.grader(&["merge", "one", "two", "--out", "merged"]).exits(0);
     assert_eq!(student(&place.json("merged/results.json"), "obeys")["score"], 100);
-}
-
-/// Every name and every byte under `folder`.
-fn contents(folder: &Path) -> Vec<u8> {
-    let read = |entry: walkdir::DirEntry| {
-        [entry.file_name().as_encoded_bytes(), &std::fs::read(entry.path()).unwrap_or_default()].concat()
-    };
-    walkdir::WalkDir::new(folder).into_iter().flat_map(|entry| read(entry.unwrap())).collect()
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn check_in_kit(place: &Place, assignment: &str) -> Ran {
 }
 
 /// Every name and every byte under `folder`.
-fn contents(folder: &Path) -> Vec<u8> {
+pub fn contents(folder: &Path) -> Vec<u8> {
     let read = |entry: walkdir::DirEntry| {
         [entry.file_name().as_encoded_bytes(), b"\n", &fs::read(entry.path()).unwrap_or_default()].concat()
     };
