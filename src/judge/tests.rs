@@ -114,6 +114,16 @@ fn near_misses_are_named() {
 }
 
 #[test]
+fn a_wrong_line_stands_opposite_its_own_and_only_an_extra_one_stands_alone() {
+    let numbers = |expected: &str, actual: &str| -> Vec<[Option<usize>; 2]> {
+        let rows = diff(Compare::Exact, expected.as_bytes(), actual.as_bytes()).rows;
+        rows.into_iter().map(|row| [row.expected, row.got].map(|line| Some(line?.number))).collect()
+    };
+    assert_eq!(numbers("a\nb\nc\n", "x\ny\na\n"), [1, 2, 3].map(|number| [Some(number); 2]));
+    assert_eq!(numbers("a\nb\nc\n", "x\na\nb\nc\n")[..2], [[None, Some(1)], [Some(1), Some(2)]]);
+}
+
+#[test]
 fn the_excerpt_is_centred_on_the_difference() {
     let right = "x".repeat(5000);
     let diff = diff(Compare::Exact, format!("{right}a{right}").as_bytes(), format!("{right}\0{right}").as_bytes());

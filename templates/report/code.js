@@ -28,6 +28,12 @@ export function diagnoses(student, fileName) {
   return lines;
 }
 
+/** @param {number} line @param {import("./parts.js").Child[]} text */
+function diagnose(line, ...text) {
+  rowAt(line)?.classList.add("diagnosed");
+  rowAt(line)?.after(make("div.note", make("p.diagnosis", ...text)));
+}
+
 /** Puts diagnoses and marks under their lines. A mark of an earlier version has no line here that is surely its own. */
 export function annotateCode() {
   if (!codeShown) return;
@@ -38,9 +44,11 @@ export function annotateCode() {
   }
   for (const [line, [first, ...others]] of diagnoses(student, file.name)) {
     const toCase = link("", { student: student.id, case: cases[first].name }, cases[first].name);
-    const text = make("p.diagnosis", `${failureOf(student, first)?.summary}, on `, toCase, others.length > 0 && ` and ${count(others.length, "other case")}`);
-    rowAt(line)?.classList.add("diagnosed");
-    rowAt(line)?.after(make("div.note", text));
+    const { summary, cause } = failureOf(student, first) ?? {};
+    diagnose(line, cause?.text ?? summary, make("span.faint", " · "), toCase, others.length > 0 && ` and ${count(others.length, "other case")}`);
+  }
+  for (const [, name, line, error] of student.buildLog.matchAll(/^(?:\.\/)?(.+?):(\d+):(?:\d+:)? ((?:fatal )?error: .*)/gm)) {
+    if (name === file.name) diagnose(Number(line), error);
   }
 }
 

@@ -23,6 +23,20 @@ function composerTitle({ student, spot, item }) {
   return `Change this rubric item for the ${count(holders.size, "student")} with it`;
 }
 
+/** Null when there are none, and NaN when they cannot be read. */
+function typedPoints() {
+  const typed = pointsBox.value.replace(/[−–]/, "-").replace(",", ".").replace(/\s/g, "");
+  if (!typed) return null;
+  return /^[+-]?(\d{1,6}(\.\d{1,2})?|\.\d{1,2})$/.test(typed) ? Number(typed) : NaN;
+}
+
+/** The button says which way the points go, since a forgotten minus would turn a penalty into a bonus. */
+function explainPoints() {
+  const points = typedPoints();
+  pointsBox.setCustomValidity(Number.isNaN(points) ? "Write a number with at most two decimals, such as -2 or +1.5, or leave it empty." : "");
+  byId("save-label").textContent = points ? `${points < 0 ? "Take off" : "Add"} ${count(Math.abs(points), "point")}` : "Save";
+}
+
 /** A draft that is already open stays, since it would be lost. @param {Draft} what */
 export function compose(what) {
   if (!draft || !(commentBox.value || pointsBox.value)) {
@@ -30,7 +44,7 @@ export function compose(what) {
     const wording = what.item ?? what.old;
     commentBox.value = wording?.comment ?? "";
     pointsBox.value = String(wording?.points ?? "");
-    pointsBox.setCustomValidity("");
+    explainPoints();
     itemTick.checked = false;
     groupTick.checked = what.isForGroup ?? false;
     itemTick.parentElement?.toggleAttribute("hidden", Boolean(what.item));
@@ -56,18 +70,14 @@ async function closeUnlessRefused(saving) {
   if ((await saving) || draft || !sent) return;
   compose({ ...sent, item: sent.item && review?.items.find((item) => item.name === sent.item?.name) });
   [commentBox.value, pointsBox.value] = [comment, points];
+  explainPoints();
 }
 
 /** @param {SubmitEvent} event */
 function submitDraft(event) {
   event.preventDefault();
   if (!draft) return;
-  const typed = pointsBox.value.replace(/[−–]/, "-").replace(",", ".").replace(/\s/g, "");
-  if (!/^([+-]?(\d{1,6}(\.\d{1,2})?|\.\d{1,2}))?$/.test(typed)) {
-    pointsBox.setCustomValidity("Write a number with at most two decimals, such as -2 or +1.5, or leave it empty.");
-    return void pointsBox.reportValidity();
-  }
-  const wording = { points: typed ? Number(typed) : null, comment: commentBox.value.trim() };
+  const wording = { points: typedPoints(), comment: commentBox.value.trim() };
   if (wording.points === null && !wording.comment) return say("Write a comment, points or both.");
   const { student, spot, old, item } = draft;
   const group = groupTick.checked ? draft.group : [];
@@ -75,7 +85,7 @@ function submitDraft(event) {
 }
 
 composer.addEventListener("submit", submitDraft);
-pointsBox.addEventListener("input", () => pointsBox.setCustomValidity(""));
+pointsBox.addEventListener("input", explainPoints);
 composer.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.target instanceof HTMLButtonElement) return;
   event.preventDefault();

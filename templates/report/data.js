@@ -14,6 +14,7 @@
  * @property {Diff} [diff]
  * @property {string} [stderr]
  * @property {string} [output_digest]
+ * @property {{text: string}} [cause]
  * @property {{file: string, line: number}} [location]
  *
  * @typedef {object} Case

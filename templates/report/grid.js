@@ -68,7 +68,7 @@ function drawToolbar() {
 
   const left = reviewGroups().filter(({ key, members }) => members.length > 0 && (review || key !== "unreviewed"));
   const filters = left.map((some) => button(".link", () => showOnly(some), `${some.members.length} ${some.label.toLowerCase()}`));
-  fillWith(byId("review-tools"), review && button(".chip.primary", goToUnreviewed, "Review the next ", keyCap("n")), ...filters);
+  fillWith(byId("review-tools"), review && students.some((student) => !student.isReviewed) && button(".chip.primary", goToUnreviewed, "Review the next ", keyCap("n")), ...filters);
 
   const runs = students.flatMap((student) => student.runs);
   const seen = new Set(runs.map(([verdict]) => verdict));

@@ -127,6 +127,7 @@ export function save(plan, isUndoable = true) {
 }
 
 export function undo() {
+  dismissRefusals();
   const plan = () => {
     const last = undoable.pop();
     if (!last) return void say("There is nothing to undo.");

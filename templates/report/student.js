@@ -61,13 +61,13 @@ function scoreSection(student) {
   /** @param {ScoreLine} line */
   const row = ([source, label, earned, possible]) => {
     const points = source === "group" ? [showPoints(earned), make("span.faint", ` of ${possible}`)] : [signed(earned)];
-    return make("div.entry", make("span.grow", label), make("span.number", ...points));
+    return make("div.entry", make(source === "mark" ? "span.grow.name" : "span.grow", label), make("span.number", ...points));
   };
   const groups = student.lines.filter(([source]) => source === "group");
   const summary = [make("span.grow", `Cases, in ${count(groups.length, "group")}`), make("span.number", showPoints(student.rawScore))];
   const fromCases = groups.length > MOST_GROUPS_OPEN ? [keptFold("groups", summary, () => groups.map(row), false)] : groups.map(row);
-  const total = make("div.entry.total", make("span.grow", "Score"), make("span.number", showPoints(student.score)));
-  return student.lines.length > 0 && make("section.ledger", ...fromCases, ...adjustmentsOf(student).map(row), total);
+  const total = make("div.entry.total", make("span.grow", "Total"), make("span.number", showPoints(student.score)));
+  return student.lines.length > 0 && section("Score", ...fromCases, ...adjustmentsOf(student).map(row), total);
 }
 
 /** @param {Student} student */
@@ -90,9 +90,10 @@ export function studentSide(student) {
     ["Digest", student.digest && make("code", student.digest)],
   ]);
   return [
+    // The rubric comes first, so that its items stay under the pointer while the score gains lines.
+    rubricSection(student),
     scoreSection(student),
     notes.length > 0 && section("Notes", ...notes.map((note) => make("p.hint", note))),
-    rubricSection(student),
     marksSection(student),
     failed.length > 0 && section(`Not passed (${failed.length})`, ...failed.map(runLink)),
     passed.length > 0 && keptFold("passed", [make("h3.grow", `Passed (${passed.length})`)], () => passed.map(runLink), false),
@@ -116,15 +117,16 @@ function preamble({ status, notes, buildLog, counterexample, inputsTried }) {
   ].filter(Boolean);
 }
 
-/** @param {Student} student @param {number} index */
-async function runView(student, index) {
+/** @param {Student} student @param {number} index @param {Text[]} files */
+async function runView(student, index, files) {
   const [run, failure, { name, description, hidden }] = [student.runs[index], failureOf(student, index), cases[index]];
   const { file, line } = failure?.location ?? {};
   const heading = make(
     "div.actions",
     sign(run),
     make("h3.grow", failure?.summary ?? verdictText(run)),
-    file && link(".link", { student: student.id, file, line: String(line) }, `${file}:${line}`),
+    // A unit test fails at a line of the course's own file, which is not among the student's.
+    file && (files.some(({ name }) => name === file) ? link(".link", { student: student.id, file, line: String(line) }, `${file}:${line}`) : make("code", `${file}:${line}`)),
     link(".link", { case: name }, "Everyone on this case"),
   );
   const facts = [description, hidden && "hidden", run[4] !== null && verdictText(run), `${run[1]} ms`, mebibytes(run[2] * 1024)];
@@ -155,7 +157,7 @@ export async function drawStage(student) {
   clearStage();
   const request = stageRequests;
   const files = (await loadDetails(student.code)) ?? [];
-  const run = index >= 0 && (await runView(student, index));
+  const run = index >= 0 && (await runView(student, index, files));
   if (request !== stageRequests) return;
 
   const file = run ? undefined : fileInView(student, files);
@@ -170,7 +172,9 @@ export async function drawStage(student) {
   else fillWith(byId("pane"), above.length > 0 && make("div.stack.sheet", ...above), file && codeView(student, file));
   byId("pane").scrollTop = 0;
   annotateCode();
-  if (!place.line) byId("pane").querySelector(".diagnosed")?.scrollIntoView({ block: "center" });
+  if (!place.line && student.status === "graded") byId("pane").querySelector(".diagnosed")?.scrollIntoView({ block: "center" });
+  // A mark goes where the address says, so the address must name the file that is in view.
+  if (file && place.line && place.file !== file.name) shift({ file: file.name, line: place.file ? "" : place.line });
   showCursor("center");
   // The next student's code is then there before it is asked for.
   const some = companions(student);

@@ -31,6 +31,7 @@ test("an appeal is answered from a link to the student's run", async () => {
   await press("m", "=Only a <b>space</b>", "Tab", "ninety", "Enter");
   assert.deepEqual([await texts(HEAD), await texts("#status")], [["di", "0 of 100"], [""]]);
   await page.locator("#points").fill("+90");
+  assert.deepEqual(await texts("#save-label"), ["Add 90 points"]);
   await press("Enter");
   await sees(HEAD, ["di", "90 of 100"]);
   assert.match(course.read(MARKS), /\ndi,90,'=Only a <b>space<\/b>,/);
