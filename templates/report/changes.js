@@ -22,7 +22,7 @@ const rowsForGroup = (group, item) => group.filter((member) => !rowsOfItem(membe
 
 /** Made of the comment's first words, so that the file is readable and two reviewers' items rarely clash. @param {string} comment */
 function newItemName(comment) {
-  const stem = (folded(comment).match(/\p{L}+/gu) ?? ["item"]).slice(0, 4).join("-").slice(0, 32);
+  const stem = (folded(comment).match(/\p{L}+/gu) ?? ["item"]).slice(0, 4).join("-").normalize().slice(0, 32);
   let name = stem;
   for (let number = 2; review?.items.some((item) => item.name === name); number++) name = `${stem}-${number}`;
   return name;

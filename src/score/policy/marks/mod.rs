@@ -146,7 +146,7 @@ impl Item {
             rows.iter().filter(|(_, row)| if is_defined { row.student.is_empty() } else { row.is_worded() });
         let (first_line, first) = sources.next().with_context(|| {
             let line = rows.first().map_or(0, |(line, _)| *line);
-            format!("line {line}: the item {name} has no points and no comment; give them in a row with no student")
+            format!("line {line}: the item {name} has no points and no comment; mend its name, or give them in a row with no student")
         })?;
         let is_relied_on = is_defined || rows.iter().any(|(_, row)| !row.is_worded());
         for (line, other) in sources.filter(|_| is_relied_on) {

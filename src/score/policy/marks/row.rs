@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::model::points::Points;
 use crate::text::sheet::{self, Sheet, words};
@@ -53,7 +54,7 @@ impl Row {
             student: text_of(student),
             points: given(points).map(read_points).transpose()?,
             comment: text_of(comment),
-            item: text_of(item),
+            item: text_of(item).nfc().collect(),
             file: text_of(file),
             line: given(line).map(read_line).transpose()?,
             version: text_of(version),

@@ -33,6 +33,7 @@ fn empty_cells_take_the_items_own() {
     assert_eq!(given(file, "ann"), [(Some(-2.0), "Magic numbers".into())]);
     assert_eq!(given(file, "bo"), [(Some(-1.0), "Magic numbers".into())]);
     assert_eq!(given(file, "cy"), [(Some(-2.0), "See line 4".into())]);
+    assert_eq!(given("student,points,comment,item\n,1,x,é\nann,,,e\u{301}\n", "ann"), [(Some(1.0), "x".into())]);
     let undefined = "student,points,comment,item\nann,-2,Messy,style\nbo,,Fine,style\n";
     assert_eq!(given(undefined, "bo"), [(None, "Fine".into())]);
     assert_eq!(given(&undefined.replace("Fine", ""), "bo"), [(Some(-2.0), "Messy".into())]);
