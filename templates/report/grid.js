@@ -17,6 +17,8 @@ const gridBody = make("tbody");
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 /** @type {Map<string, HTMLElement>} */
 const headings = new Map();
+/** @type {Map<Student, HTMLElement>} */
+const rowCache = new Map();
 const lastRowWatcher = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawRows(BATCH_ROWS), {
   root: byId("frame"),
   rootMargin: "300px",
@@ -48,13 +50,14 @@ function gridRow(student) {
     const column = target instanceof HTMLTableCellElement ? target.cellIndex - 2 : -1;
     go({ ...CLOSED, student: student.id, case: student.runs[column] ? cases[column].name : "" });
   });
+  rowCache.set(student, row);
   return row;
 }
 
 /** @param {number} batch */
 function drawRows(batch) {
   const from = gridBody.childElementCount;
-  const rows = listed().slice(from, from + batch).map(gridRow);
+  const rows = listed().slice(from, from + batch).map((student) => rowCache.get(student) ?? gridRow(student));
   gridBody.append(...rows);
   lastRowWatcher.disconnect();
   if (from + batch < listed().length) lastRowWatcher.observe(rows[batch - 1]);
@@ -84,7 +87,7 @@ function drawToolbar() {
 }
 
 /** Draws the list again, as far down as it was drawn, and keeps the focus on its row. */
-export function refreshGrid() {
+function refreshGrid() {
   const [drawn, focused] = [gridBody.childElementCount, [...gridBody.children].findIndex((row) => row.contains(document.activeElement))];
   const { column, isDescending } = sorting();
   relist();
@@ -93,6 +96,12 @@ export function refreshGrid() {
   gridBody.replaceChildren();
   drawRows(Math.max(drawn, BATCH_ROWS));
   gridBody.children[focused]?.querySelector("a")?.focus({ preventScroll: true });
+}
+
+/** For when scores or marks have changed. */
+export function redrawGrid() {
+  rowCache.clear();
+  refreshGrid();
 }
 
 /** @param {number} index */

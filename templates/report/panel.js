@@ -2,7 +2,7 @@
 import { CLOSED, go, link, onMove, place } from "./address.js";
 import { annotateCode } from "./code.js";
 import { cases, failureOf, graded, passes } from "./data.js";
-import { focusRow, refreshGrid } from "./grid.js";
+import { focusRow, redrawGrid } from "./grid.js";
 import { caseIndex, openStudent, studentNamed, waysOfFailing } from "./groups.js";
 import { listed } from "./listing.js";
 import { markGroup } from "./marking.js";
@@ -67,7 +67,7 @@ function drawAround(student) {
 function drawClass() {
   isClassStale = false;
   drawScores();
-  refreshGrid();
+  redrawGrid();
 }
 
 /** @param {Place} before */
