@@ -11,9 +11,10 @@ use serde::Deserialize;
 use super::tree::Tree;
 use super::values::Time;
 use crate::intake::{Rules, TestRules};
-use crate::model::language::Language;
+use crate::model::language::{Language, Syntax};
 use crate::store::digest::Digester;
 use crate::store::files::{Files, lies_in};
+use crate::text::decode::{decode, has_utf16_bom};
 use crate::text::source::c::scan_c;
 use crate::unit_tests::builtin;
 use crate::unit_tests::framework::{Framework, version_for};
@@ -168,7 +169,7 @@ impl TestKeys {
         let [support, hidden_support] = support;
         let mut files: Vec<TestFile> = Vec::new();
         for (path, hidden) in named {
-            let source = tree.read(&self.folder.join(path)).context("`visible` and `hidden` name each test file")?;
+            let source = self.read_file(tree, path).context("`visible` and `hidden` name each test file")?;
             let framework = find(frameworks, version_for(&self.framework, &String::from_utf8_lossy(&source)))?;
             let mut all = self.companions(tree, path, &source, framework);
             all.extend(support.clone());
@@ -193,6 +194,13 @@ impl TestKeys {
         Ok(files)
     }
 
+    /// No compiler reads UTF-16. A data file stays as it is.
+    fn read_file(&self, tree: &Tree, path: &Path) -> Result<Vec<u8>> {
+        let bytes = tree.read(&self.folder.join(path))?;
+        let is_source = Syntax::of_file(&place(path)) != Syntax::Other;
+        Ok(if is_source && has_utf16_bom(&bytes) { decode(&bytes).text.into_bytes() } else { bytes })
+    }
+
     fn support(&self, tree: &Tree, named: &[PathBuf]) -> Result<Files> {
         let mut files = Files::new();
         for path in named {
@@ -203,7 +211,7 @@ impl TestKeys {
                 inside.iter().map(|file| path.join(file)).collect()
             };
             for path in found.iter().filter(|path| path.iter().all(|part| part != "__pycache__")) {
-                files.insert(place(path), tree.read(&self.folder.join(path)).context("a support file")?);
+                files.insert(place(path), self.read_file(tree, path).context("a support file")?);
             }
         }
         Ok(files)
@@ -221,7 +229,7 @@ impl TestKeys {
                 [header.with_extension("cpp"), header].into_iter().filter(|path| framework.shares(&place(path))),
             );
         }
-        paths.iter().filter_map(|path| Some((place(path), tree.read(&self.folder.join(path)).ok()?))).collect()
+        paths.iter().filter_map(|path| Some((place(path), self.read_file(tree, path).ok()?))).collect()
     }
 }
 

@@ -39,7 +39,9 @@ class Recorder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self.add_problem("error", report.longreprtext, type="build")
+            # The frames before the test file's are those of pytest and of Python's importer.
+            start = report.longreprtext.find(f"\n{report.nodeid}:")
+            self.add_problem("error", report.longreprtext[start + 1 :], type="build")
         elif report.skipped:
             self.add_problem("skipped", report.longreprtext)
 

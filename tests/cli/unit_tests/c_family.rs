@@ -1,7 +1,7 @@
 //! GoogleTest, Catch2 and doctest. Each test compiles its framework once, without optimising.
 
 use super::{Trial, has_framework};
-use crate::support::Place;
+use crate::support::{Place, student};
 
 const FORGERY: &str = r#"char words[999] = {};
     std::FILE* line = std::fopen("/proc/self/cmdline", "r");
@@ -25,8 +25,20 @@ fn grade(framework: &str, opening: &str, test: &dyn Fn(&str, &str, &str) -> Stri
              inline int twice(int n) {{ if (n == 21) {{ {fault} }} return 2 * n; }}\ninline int {half}(int n) {{ return n / 2; }}\n"
         )
     };
+    // The sources that the tests need are linked, whatever else lies beside them.
+    for (path, text) in [
+        ("include/Maths.h", "int twice(int);\nint half(int);\n"),
+        (
+            "src/maths.cpp",
+            "int twice(int n) { return 2 * n; }\nint half(int n) { return n / 2; }\nint main() { return 1; }\n",
+        ),
+        ("src/scratch.cpp", "unfinished\n"),
+    ] {
+        place.write(&format!("class/split/{path}"), text);
+    }
     let faults = ["return 41;", "*(volatile int*)0 = 1;", "for (;;) {}", FORGERY];
-    Trial { file: "maths.h", program: &program, names, faults, told }.run(&place);
+    let results = Trial { file: "maths.h", program: &program, names, faults, told }.run(&place);
+    assert_eq!(student(&results, "split")["score"], 100.0, "{:#}", student(&results, "split"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::{feedback, outcomes};
-use crate::support::{Place, SHELL, student};
+use crate::support::{Place, SHELL, student, without_timings};
 
 /// Runs each function whose name starts with `test_`, or only the one that is named.
 const RUNNER: &str = r#"file=$1 report=$2 only=$3
@@ -109,6 +109,18 @@ fn a_framework_that_does_not_work_here_grades_no_one() {
     );
     place.grader(&["grade", "double", "class"]).exits(3).tells("apt install shunit9");
     assert!(!place.path("results/double/results.json").exists());
+}
+
+#[test]
+fn shards_merge_into_the_same_results_and_a_hunt_is_refused() {
+    let place = course();
+    let whole = without_timings(place.grade(&["--no-cache"]));
+    for (shard, out) in [("1/2", "../one"), ("2/2", "../two")] {
+        place.grader(&["grade", "double", "class", "--shard", shard, "--out", out]).exits(0);
+    }
+    place.grader(&["merge", "../one", "../two", "--out", "../merged"]).exits(0);
+    assert_eq!(without_timings(place.json("../merged/results.json")), whole);
+    place.grader(&["hunt", "double", "class/wrong"]).exits(2).tells("has only unit tests");
 }
 
 #[test]

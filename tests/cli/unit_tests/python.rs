@@ -47,7 +47,9 @@ fn what_a_student_hands_in_does_not_change_the_tests() {
     }
     let place = Place::new();
     place.configure(KEYS);
-    place.write("t/test_shown.py", "from maths import twice\ndef test_big(): assert twice(21) == 42\n");
+    // This one is saved as Windows PowerShell would.
+    let shown = "\u{FEFF}from maths import twice\r\ndef test_big(): assert twice(21) == 42\r\n";
+    place.write("t/test_shown.py", shown.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     place.write("t/test_secret.py", "import maths\ndef test_loads(): assert maths.twice, 'hidden-text'\n");
     place.write("solution/maths.py", "def twice(n): return 2 * n\n");
     let all_pass = "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n  \
