@@ -149,8 +149,7 @@ impl TestKeys {
             serde_json::from_slice(&tree.read(&self.folder.join(path))?).with_context(advice)
         };
         let all = files.iter().flat_map(|file| file.files.iter().chain(&file.shared));
-        let names = files.iter().map(|file| file.path.as_str()).chain(framework.reserved.iter().map(String::as_str));
-        let tests = TestRules::new(all, names, framework.test_pattern.clone());
+        let tests = TestRules::new(all, framework.reserved.clone(), framework.test_pattern.clone());
         Ok(Tests {
             rules: Rules { languages: vec![language.clone()], is_library: true, tests, ..rules.clone() },
             list: self.list.as_ref().map(read_list).transpose()?,

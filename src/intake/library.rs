@@ -4,14 +4,17 @@ use regex::bytes::Regex;
 
 use super::gather::Gathered;
 use super::limits::Stop;
-use super::opened::{DataFiles, Opened, Refusal, Sources};
+use super::opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
 use super::program::c_family::outermost;
+use super::program::java::used_by;
 use super::rules::{Rules, is_source};
 use super::supply::Supplied;
 use super::{encoding, includes, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::digest::Digest;
 use crate::store::files::{Files, has_room_for};
+use crate::text::source::java::scan_java;
+use crate::text::words::fits;
 
 /// Leaves out the student's own tests, their copies of the course's, and what would change how tests run.
 pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
@@ -25,7 +28,7 @@ pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
         let name = paths::name(path);
         if tests.copies.contains(&(name.to_owned(), Digest::of(bytes))) {
             copies.push(path.clone());
-        } else if rules.is_library && tests.reserved.contains(name)
+        } else if rules.is_library && tests.reserved.iter().any(|reserved| fits(reserved, name))
             || pattern.as_ref().is_some_and(|pattern| pattern.is_match(bytes))
         {
             others.push(path.clone());
@@ -119,12 +122,24 @@ pub fn with_test_file(
     let others = gathered.files.keys().map(String::as_str).filter(is_compiled).filter(|path| *path != test_file);
     let sources: Vec<&str> = [test_file].into_iter().chain(others).collect();
     let compile = outermost(&sources, &graph).into_iter().filter(|path| *path != test_file);
+    let compile: Vec<String> = compile.map(String::from).collect();
+    let is_java = language.entry == Syntax::Java;
     let sources = Sources {
         language: language.name.clone(),
-        compile: compile.map(String::from).collect(),
+        second_choice: is_java.then(|| only_used_classes(&gathered.files, test_file, &compile)).flatten(),
+        compile,
         main: test_file.into(),
         main_class: paths::stem(test_file).into(),
         ..Sources::default()
     };
     Ok((gathered.files, sources))
+}
+
+/// A mistake in a class that the test file never reaches should not cost its tests.
+fn only_used_classes(files: &Files, test_file: &str, all: &[String]) -> Option<SecondChoice> {
+    let sources = files.iter().filter(|(path, _)| *path == test_file || all.contains(path));
+    let scanned = sources.map(|(path, bytes)| (path.clone(), scan_java(bytes))).collect();
+    let used = used_by(test_file, &scanned);
+    let compile: Vec<String> = all.iter().filter(|path| used.contains(path.as_str())).cloned().collect();
+    (compile.len() < all.len()).then(|| SecondChoice { compile, note: String::new() })
 }

@@ -31,7 +31,7 @@ pub struct TestRules {
     /// The names and digests of the course's test and support files.
     pub(super) copies: BTreeSet<(String, Digest)>,
     /// Names that no file of a student's may have when tests are run.
-    pub(super) reserved: BTreeSet<String>,
+    pub(super) reserved: Vec<String>,
     /// A file that matches it holds tests.
     pub(super) pattern: Option<String>,
     /// The top-level names that the tests import in Python.
@@ -41,11 +41,10 @@ pub struct TestRules {
 impl TestRules {
     pub fn new<'a>(
         files: impl Iterator<Item = (&'a String, &'a Vec<u8>)>,
-        reserved: impl Iterator<Item = &'a str>,
+        reserved: Vec<String>,
         pattern: Option<String>,
     ) -> Self {
-        let mut rules =
-            Self { reserved: reserved.map(|path| paths::name(path).into()).collect(), pattern, ..Self::default() };
+        let mut rules = Self { reserved, pattern, ..Self::default() };
         // An empty `__init__.py` is as much the student's as the course's.
         for (path, bytes) in files.filter(|(_, bytes)| !bytes.trim_ascii().is_empty()) {
             rules.copies.insert((paths::name(path).into(), Digest::of(bytes)));

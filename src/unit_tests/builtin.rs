@@ -76,7 +76,7 @@ fn pytest() -> Framework {
         run: words("{runtime} -B -s {flags} {dir}/.grader/harness.py {file} {report}"),
         startup: Duration::from_secs(2),
         companions: words("conftest.py __init__.py pytest.ini"),
-        reserved: words("conftest.py pytest.py unittest.py"),
+        reserved: words("conftest.py pytest.py unittest.py test_*.py *_test.py"),
         ..base("pytest", "python", "python3-pytest", &MISSING_IN_PYTHON)
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::store::files::Files;
+use crate::text::words::fits;
 
 /// The commands take the placeholders of a language's, and `{compiler}` and `{runtime}`, which are the programs that the
 /// language itself starts. docs/unit-tests.md describes each field as a key of `[frameworks.NAME]`.
@@ -27,7 +28,7 @@ pub struct Framework {
     pub sealed: bool,
     /// The time that the framework takes to start, which is added to a test's limits.
     pub startup: Duration,
-    /// Names of the support files that go to the folder `lib` of `prepare`. A name may start with `*`.
+    /// Names of the support files that go to the folder `lib` of `prepare`. A name may hold a `*`.
     pub shared: Vec<String>,
     /// Names of files that come with a test file when they lie in its folder or in one above it.
     pub companions: Vec<String>,
@@ -50,9 +51,7 @@ impl Framework {
     /// Whether a file of this path's name is for `prepare`.
     pub fn shares(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or_default();
-        self.shared
-            .iter()
-            .any(|shared| shared.strip_prefix('*').map_or(name == shared, |ending| name.ends_with(ending)))
+        self.shared.iter().any(|shared| fits(shared, name))
     }
 }
 

@@ -27,7 +27,8 @@ pub fn list(runner: &Runner<'_>, tests: &Tests, reference: &HandIn) -> Result<Te
     let work = reference.open(&tests.rules)?;
     let name = |path: &str| Path::new(path).file_name().map(ToOwned::to_owned);
     let is_provided = |path: &str| tests.rules.provided.iter().any(|file| name(&file.name) == name(path));
-    for added in tests.files.iter().flat_map(|file| file.files.keys()).filter(|path| !path.ends_with("__init__.py")) {
+    let support = tests.files.iter().flat_map(|file| file.files.keys().filter(|path| **path != file.path));
+    for added in support.filter(|path| !path.ends_with("__init__.py")) {
         ensure!(
             is_provided(added) || work.files.keys().all(|own| name(own) != name(added)),
             "the support file {added} has the name of a file of the reference, so it could be tested in place of the \

@@ -57,7 +57,7 @@ pub fn arrange(
 }
 
 /// `main`, and the files whose types it names, however indirectly. A file that is named after a type outranks a copy.
-fn used_by<'a>(main: &'a str, scanned: &'a BTreeMap<String, JavaFile>) -> BTreeSet<&'a str> {
+pub fn used_by<'a>(main: &'a str, scanned: &'a BTreeMap<String, JavaFile>) -> BTreeSet<&'a str> {
     let mut homes: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
     for (path, file) in scanned {
         file.types.iter().for_each(|name| homes.entry(name).or_default().push(path));

@@ -1,7 +1,7 @@
 //! Finds the one program among a student's files: its language, where it starts and what to compile.
 
 pub mod c_family;
-mod java;
+pub mod java;
 pub mod python;
 mod starts;
 

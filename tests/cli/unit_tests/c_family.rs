@@ -25,11 +25,11 @@ fn grade(framework: &str, opening: &str, test: &dyn Fn(&str, &str, &str) -> Stri
              inline int twice(int n) {{ if (n == 21) {{ {fault} }} return 2 * n; }}\ninline int {half}(int n) {{ return n / 2; }}\n"
         )
     };
-    // The sources that the tests need are linked, whatever else lies beside them.
+    // The sources that the tests need are linked, whatever they are named and whatever lies beside them.
     for (path, text) in [
         ("include/Maths.h", "int twice(int);\nint half(int);\n"),
         (
-            "src/maths.cpp",
+            "src/secret.cpp",
             "int twice(int n) { return 2 * n; }\nint half(int n) { return n / 2; }\nint main() { return 1; }\n",
         ),
         ("src/scratch.cpp", "unfinished\n"),

@@ -16,8 +16,9 @@ fn grade(opening: &str, hidden_test: &str, hidden_name: &str) {
                  @Test public void b() throws Exception { assertEquals(42, Maths.twice(21)); }";
     place.write("t/Shown.java", format!("package hw; {opening}\npublic class Shown {{\n{shown}\n}}\n"));
     place.write("t/Secret.java", format!("package hw; {opening}\npublic class Secret {{\n{hidden_test}\n}}\n"));
-    // The student's own tests are neither built nor run.
+    // The student's own tests are neither built nor run, and a class that no test reaches need not compile.
     place.write("class/right/MyTest.java", "class MyTest {\n  @Test void unfinished(\n}\n");
+    place.write("class/wrong/Scratch.java", "class Scratch { unfinished }\n");
     let program = |fault: &str, half: &str| {
         format!(
             "package hw;\nclass Maths {{\n  static int twice(int n) throws Exception {{ if (n == 21) {{ {fault} }} return 2 * n; }}\n  \
