@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use crate::support::{GRADER, Place, Ran, has_tool, repository};
+use crate::support::{GRADER, Place, Ran, can_run, has_tool, repository};
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -54,7 +54,8 @@ fn the_assistant_grades_a_class() {
 
 #[test]
 fn the_teacher_sets_up_an_assignment() {
-    if has_tool("python3") {
+    let has_doctest = can_run(Path::new("/usr/include/doctest/doctest.h").exists(), "doctest");
+    if has_tool("python3") && has_tool("valgrind") && has_doctest {
         follow("docs/teacher.md");
     }
 }
