@@ -46,7 +46,8 @@ pub fn valgrind_version(builder: &Builder) -> Result<String> {
 }
 
 impl LeakCheck<'_> {
-    /// A student whose program cannot be checked is ungraded, since either answer could be a wrong grade.
+    /// A student whose program cannot be checked is ungraded, since either answer could be a wrong grade. Only
+    /// under a deadline does the score of the cases stand, as all that was finished.
     pub fn run(&self, hand_ins: &[HandIn], works: &mut [Work]) {
         let programs = Ran::distinct(hand_ins, works, self.cases).into_par_iter().with_max_len(1);
         let found: HashMap<Digest, Result<Option<String>>> = programs.map(|ran| (ran.key, self.check(&ran))).collect();
@@ -54,6 +55,9 @@ impl LeakCheck<'_> {
             let checks = || work.programs.iter().flatten().filter_map(|key| found.get(key));
             if let Some(reason) = checks().flatten().flatten().next() {
                 work.leak = Some(Deduction { kind: Source::Leak, penalty: self.penalty, reason: reason.clone() });
+            } else if checks().any(Result::is_err) && self.runner.builder.sandbox.is_out_of_time() {
+                work.notes
+                    .push("The time for the whole grading ran out, so the check for leaks was not finished.".into());
             } else if let Some(error) = checks().find_map(|check| check.as_ref().err()) {
                 let advice = "Mend that, or take `leaks` out of grader.toml";
                 work.fate = Arc::new(Fate::Ungraded(format!("leaks could not be checked: {error:#}. {advice}")));
