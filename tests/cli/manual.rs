@@ -65,21 +65,44 @@ fn the_student_finds_a_bug() {
     follow("docs/student.md");
 }
 
+/// Holds one block of the manual to the checks that a user's file gets, as far as they go without real programs.
+fn read_as_a_user(block: &str) {
+    let (place, table) = (Place::new(), block.parse::<toml::Table>().unwrap());
+    let paths = block.split('"').skip(1).step_by(2).filter(|text| Path::new(text).extension().is_some());
+    paths.filter(|path| !path.starts_with(['/', '.', '{'])).for_each(|path| place.write(path, "# A file that is named.\n"));
+    if !["assignments", "languages", "frameworks"].iter().any(|key| table.contains_key(*key)) {
+        place.write("grader.toml", "[assignments.a]\nprogram = 'pick'");
+        place.write(if table.contains_key("case") { "cases/a/cases.toml" } else { "cases/a/one/case.toml" }, block);
+        place.write("cases/a/one/input.txt", "");
+        place.grader(&["check", "a", "--case", "unheard-of"]).exits(2).tells("no case matches");
+        return;
+    }
+    place.write("grader.toml", format!("{block}\n[assignments.another]"));
+    let own = table.get("assignments").and_then(|all| all.as_table()).into_iter().flat_map(|all| all.keys());
+    for name in own.map(String::as_str).chain(["another"]) {
+        // This command reads the whole assignment before it looks at the input.
+        place.grader(&["reference", name, "unheard-of"]).exits(2).tells("cannot read unheard-of");
+    }
+}
+
 #[test]
-fn every_configuration_in_the_manual_is_read() {
-    for page in std::fs::read_dir(repository("docs")).unwrap().flatten().filter(|entry| entry.path().is_file()) {
-        for block in std::fs::read_to_string(page.path()).unwrap().split("```toml").skip(1) {
-            let (place, text) = (Place::new(), block.split_once('\n').unwrap().1.split("```").next().unwrap());
-            if text.starts_with("[[case]]") {
-                place.configure("program = 'pick'");
-                place.write("cases/double/cases.toml", text);
-                place.grader(&["expect", "--check"]).exits(0);
-            } else {
-                place.write("grader.toml", text);
-                place.grader(&["reference", "unheard-of"]).exits(2).tells("has no assignment named");
-            }
+fn every_configuration_in_the_manual_passes_a_users_checks() {
+    let pages = std::fs::read_dir(repository("docs")).unwrap().flatten().map(|entry| entry.path());
+    let mut blocks = 0;
+    for page in pages.filter(|path| path.is_file()).chain([repository("README.md").into()]) {
+        // A block that is saved as a file belongs to a walkthrough, which runs it.
+        for block in std::fs::read_to_string(page).unwrap().split("```toml\n").skip(1) {
+            read_as_a_user(block.split("```").next().unwrap());
+            blocks += 1;
         }
     }
+    assert!(blocks >= 5);
+}
+
+#[test]
+#[should_panic(expected = "there is no language")]
+fn a_configuration_that_only_parses_does_not_pass() {
+    read_as_a_user("[assignments.a]\nlanguages = [\"cobol\"]");
 }
 
 #[test]
