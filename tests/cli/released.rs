@@ -28,7 +28,9 @@ fn keeps(now: &Value, then: &Value) -> bool {
 #[test]
 fn a_released_course_gives_the_grades_that_it_gave() {
     let (place, config) = (Place::new(), fixture("course/grader.toml"));
-    place.grader(&["grade", "double", &fixture("course/class"), "--config", &config, "--out", "out"]).exits(0);
+    place.write("out/results.json", stored("results/results.json"));
+    let regrade = place.grader(&["grade", "double", &fixture("course/class"), "--config", &config, "--out", "out"]);
+    regrade.exits(0).prints("No score has moved");
     let grades = |results: &Value| -> Vec<String> {
         let line = |one: &Value| {
             format!("{} {} {} {} {:?}", one["id"], one["status"], one["raw_score"], one["score"], verdicts(one))
