@@ -115,11 +115,13 @@ pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
 
 /// Whether something other than our limits ended the compiler, or one of the programs that it runs.
 fn was_killed(run: &Execution) -> bool {
-    // GCC, Clang, rustc and make each exit with a code of their own when a program under them is ended.
+    // GCC, Clang, rustc and make each exit with a code of their own when a program under them is ended. Tracing
+    // sees that too, but some machines refuse it. A message about a source starts with its line, and does not match.
     const REPORTS: &str = concat!(
-        r"fatal error: (Killed|Terminated|Interrupt|Hangup) signal terminated",
-        r"|collect2: fatal error: \S+ terminated with signal (1|2|9|15) ",
-        r"|unable to execute command: (Killed|Terminated)|failed: signal: (9|15) ",
+        r"^[\w+.-]+: fatal error: (Killed|Terminated|Interrupt|Hangup) signal terminated",
+        r"|^collect2: fatal error: \S+ terminated with signal (1|2|9|15) ",
+        r"|^[\w+.-]+: error: unable to execute command: (Killed|Terminated)",
+        r"|^error: linking with \S+ failed: signal: (9|15) ",
         r"|^make\S*: \*\*\* .* (Killed|Terminated|Error (137|143))$",
     );
     static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(REPORTS));

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 pub const MAKE: &str = "make";
 
 const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx640m -proc:none \
@@ -15,36 +13,7 @@ const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePer
 /// What the Java runtime needs beside its heap.
 const JAVA_RUNTIME_BYTES: u64 = 64 << 20;
 
-/// How a language is written, which decides how its sources are read and how the starting file is told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Syntax {
-    /// A definition of the function `main`, as in C and C++.
-    C,
-    /// A `static void main` method.
-    Java,
-    /// The script that no other imports.
-    Python,
-    /// `fn main`.
-    Rust,
-    /// The only source file, or the one named `main`.
-    #[default]
-    #[serde(rename = "name")]
-    Other,
-}
-
-impl Syntax {
-    /// By the usual extensions, whichever languages an assignment takes.
-    pub fn of_file(path: &str) -> Self {
-        match path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase().as_str() {
-            "c" | "h" | "cpp" | "cc" | "cxx" | "c++" | "hpp" | "hh" | "hxx" | "tpp" | "ipp" | "inl" | "inc" => Self::C,
-            "java" => Self::Java,
-            "py" => Self::Python,
-            "rs" => Self::Rust,
-            _ => Self::Other,
-        }
-    }
-}
+pub use crate::text::source::Syntax;
 
 /// The commands may hold `{flags}`, `{sources}`, `{main}`, `{main_folder}` and `{main_class}`; `run` also `{dir}`, the
 /// built folder, and `{memory}` and `{stack}`, the limits in bytes.

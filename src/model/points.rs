@@ -17,6 +17,15 @@ impl Points {
         Self(hundredths)
     }
 
+    /// A number with a decimal point or comma. `1,234` is refused, since it could be read in two ways.
+    pub fn from_cell(cell: &str) -> Option<Self> {
+        let text = cell.replace(',', ".");
+        let is_plain = text.chars().all(|character| character.is_ascii_digit() || "+-.E".contains(character));
+        let may_be_thousands =
+            text.split_once('.').is_some_and(|(whole, decimals)| whole.len() == 1 && decimals.len() == 3);
+        text.parse::<f64>().ok().filter(|_| is_plain && !may_be_thousands).and_then(|number| number.try_into().ok())
+    }
+
     pub const fn hundredths(self) -> i64 {
         self.0
     }

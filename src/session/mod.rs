@@ -2,6 +2,7 @@
 
 mod machine;
 pub mod select;
+mod test_listing;
 mod unit_tests;
 
 use std::sync::{Arc, OnceLock};

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::test_listing;
 use crate::build::Builder;
 use crate::course::Assignment;
 use crate::course::cases::{Extras, StoredCase, Suite};
 use crate::intake;
 use crate::run::Runner;
-use crate::unit_tests::listing;
 use crate::unit_tests::recipes::Prepared;
 
 /// Gives the assignment its list of tests, and the suite a case for each. A kit has the list already, and no reference.
@@ -21,15 +21,15 @@ pub fn add(assignment: &mut Assignment, suite: &mut Suite, builder: &Builder) ->
     let reference = assignment.reference_source().map(|source| intake::read_one(&assignment.tree.locate(source)));
     let reference = reference.transpose().context("check the reference's `source`")?;
     let list = match &reference {
-        Some(reference) => listing::list(&runner, &tests, reference)?,
+        Some(reference) => test_listing::list(&runner, &tests, reference)?,
         None => tests.list.take().unwrap_or_default(),
     };
-    let cases = listing::cases(assignment, &tests, &list);
+    let cases = test_listing::cases(assignment, &tests, &list);
     if let Some(stored) = suite.cases.iter().find(|stored| cases.iter().any(|test| test.name == stored.case.name)) {
         bail!("{} and a unit test are both the case {}; rename one", stored.origin, stored.case.name);
     }
     if let Some(reference) = &reference {
-        listing::require_passed(&runner, &cases, reference)?;
+        test_listing::require_passed(&runner, &cases, reference)?;
     }
     suite.cases.extend(cases.into_iter().map(|case| StoredCase::made(case, Extras::default())));
     tests.list = Some(list);

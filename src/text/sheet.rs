@@ -8,7 +8,6 @@ use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use crate::model::points::Points;
 use crate::text::decode::{Decoded, decode};
 use crate::text::escape::{excerpt, one_line};
 
@@ -222,15 +221,6 @@ fn read_rows(text: &str, mut position: usize, delimiter: char) -> (Vec<Row>, Opt
 fn is_closed(quoted: &str) -> bool {
     let inner = quoted.trim_end_matches(' ').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inner.is_some_and(|inner| !inner.replace("\"\"", "").contains('"'))
-}
-
-/// A number with a decimal point or comma. `1,234` is refused, since it could be read in two ways.
-pub fn points(cell: &str) -> Option<Points> {
-    let text = cell.replace(',', ".");
-    let is_plain = text.chars().all(|character| character.is_ascii_digit() || "+-.E".contains(character));
-    let may_be_thousands =
-        text.split_once('.').is_some_and(|(whole, decimals)| whole.len() == 1 && decimals.len() == 3);
-    text.parse::<f64>().ok().filter(|_| is_plain && !may_be_thousands).and_then(|number| number.try_into().ok())
 }
 
 /// A heading's words in lower case, without what stands between them.

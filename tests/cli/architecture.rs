@@ -16,7 +16,7 @@ fn sources() -> Vec<(String, String)> {
         let text = std::fs::read_to_string(entry.path()).unwrap();
         (name, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
     };
-    files.map(source).filter(|(name, _)| !name.contains("tests")).collect()
+    files.map(source).filter(|(name, _)| name.split('/').all(|part| part != "tests")).collect()
 }
 
 fn names_after<'a>(code: &'a str, prefix: &str) -> Vec<&'a str> {

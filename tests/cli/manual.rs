@@ -69,7 +69,9 @@ fn the_student_finds_a_bug() {
 fn read_as_a_user(block: &str) {
     let (place, table) = (Place::new(), block.parse::<toml::Table>().unwrap());
     let paths = block.split('"').skip(1).step_by(2).filter(|text| Path::new(text).extension().is_some());
-    paths.filter(|path| !path.starts_with(['/', '.', '{'])).for_each(|path| place.write(path, "# A file that is named.\n"));
+    paths
+        .filter(|path| !path.starts_with(['/', '.', '{']))
+        .for_each(|path| place.write(path, "# A file that is named.\n"));
     if !["assignments", "languages", "frameworks"].iter().any(|key| table.contains_key(*key)) {
         place.write("grader.toml", "[assignments.a]\nprogram = 'pick'");
         place.write(if table.contains_key("case") { "cases/a/cases.toml" } else { "cases/a/one/case.toml" }, block);

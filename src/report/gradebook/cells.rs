@@ -7,7 +7,7 @@ use super::matching::{Matching, row_ids};
 use super::table::{Platform, Table};
 use crate::model::points::Points;
 use crate::text::names::label;
-use crate::text::sheet::{Edit, Row, points};
+use crate::text::sheet::{Edit, Row};
 
 /// What platforms write in a cell that has no grade yet.
 const BLANKS: [&str; 4] = ["", "-", "needs grading", "in progress"];
@@ -36,7 +36,7 @@ impl<'a> Filling<'a> {
         for (index, row) in self.table.rows.iter().enumerate() {
             let grade = matching.pairs.get(&index).and_then(|&grade| grades.get(grade));
             let score = if contested.contains(&index) { None } else { self.score_for(row, grade) };
-            let value = match score.filter(|&score| points(row.get(self.target)) != Some(score)) {
+            let value = match score.filter(|&score| Points::from_cell(row.get(self.target)) != Some(score)) {
                 Some(score) if self.has_decimal_comma => Some(score.to_string().replace('.', ",")),
                 Some(score) => Some(score.to_string()),
                 None => (is_new && row.width() <= self.target).then(String::new),
@@ -76,7 +76,7 @@ impl<'a> Filling<'a> {
                 (None, Some(format!("Not filled: line {line} has more cells than headings. {who} scored {score}.")))
             }
             Some(Some(score)) if is_fixed => (None, Some(format!("Not filled: {who} scored {score}{kept}."))),
-            Some(Some(score)) if is_blank || points(old) == Some(score) => (Some(score), None),
+            Some(Some(score)) if is_blank || Points::from_cell(old) == Some(score) => (Some(score), None),
             Some(Some(score)) => (Some(score), Some(format!("Changed: {who} from {old} to {score}."))),
         };
         self.remarks.extend(remark);

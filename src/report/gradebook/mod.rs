@@ -17,7 +17,7 @@ use self::matching::{Matching, likeliest_id_column};
 use self::table::Table;
 use crate::model::points::Points;
 use crate::text::escape::{one_line, spreadsheet_cell};
-use crate::text::sheet::{Edit, Sheet, points};
+use crate::text::sheet::{Edit, Sheet};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
@@ -115,7 +115,7 @@ fn find_students(table: &Table, request: Request<'_>, target: usize) -> Result<(
 /// Goes by the numbers that the file already has, or else by its delimiter.
 fn has_decimal_comma(sheet: &Sheet, table: &Table, id_columns: &[usize]) -> bool {
     let cells = table.rows.iter().flat_map(|row| row.values().enumerate());
-    let numbers = cells.filter(|(column, cell)| !id_columns.contains(column) && points(cell).is_some());
+    let numbers = cells.filter(|(column, cell)| !id_columns.contains(column) && Points::from_cell(cell).is_some());
     let lead: isize = numbers.map(|(_, cell)| isize::from(cell.contains(',')) - isize::from(cell.contains('.'))).sum();
     lead > 0 || lead == 0 && sheet.delimiter == ';'
 }

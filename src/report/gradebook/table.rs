@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use crate::intake::worksheet::Worksheet;
 use crate::model::points::Points;
 use crate::text::escape::one_line;
-use crate::text::sheet::{Row, Sheet, points, words};
+use crate::text::sheet::{Row, Sheet, words};
 use crate::text::words::is_in;
 
 /// How far down the headings may stand, under titles.
@@ -64,7 +64,7 @@ fn title(heading: &str) -> &str {
 fn first_number(text: &str) -> Option<Points> {
     let start = text.find(|character: char| character.is_ascii_digit())?;
     let is_in_number = |character: char| character.is_ascii_digit() || ".,".contains(character);
-    points(text[start..].split(|character| !is_in_number(character)).next()?)
+    Points::from_cell(text[start..].split(|character| !is_in_number(character)).next()?)
 }
 
 impl Platform {
@@ -207,11 +207,11 @@ impl<'a> Table<'a> {
                     .find(is_labelled)
                     .into_iter()
                     .chain(above_students)
-                    .find_map(|row| points(row.get(column)))
+                    .find_map(|row| Points::from_cell(row.get(column)))
             }
             Platform::Moodle(_) => {
                 let maximum = self.columns(|heading| words(heading) == ["maximum", "grade"]).pop();
-                self.rows.iter().find_map(|row| points(row.get(maximum.unwrap_or(column + 1))))
+                self.rows.iter().find_map(|row| Points::from_cell(row.get(maximum.unwrap_or(column + 1))))
             }
             Platform::Blackboard => first_number(blackboard_heading(heading)?.1),
             Platform::Brightspace => first_number(heading.split_once("MaxPoints:")?.1),

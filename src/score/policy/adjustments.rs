@@ -9,7 +9,7 @@ use super::late::{Due, Extension};
 use crate::intake::{Arrival, HandIn, id_key};
 use crate::model::points::Points;
 use crate::text::escape::one_line;
-use crate::text::sheet::{Sheet, points};
+use crate::text::sheet::Sheet;
 
 const COLUMNS: [&str; 4] = ["student", "extension", "score", "reason"];
 const LONGEST_EXTENSION: u16 = 366;
@@ -61,7 +61,7 @@ impl Adjustments {
             }
         }
         if !score.is_empty() {
-            let value = points(&score).filter(|value| *value >= Points::ZERO && !score.starts_with('+'));
+            let value = Points::from_cell(&score).filter(|value| *value >= Points::ZERO && !score.starts_with('+'));
             let value =
                 value.with_context(|| format!("\"{score}\" is not a score; write the final score, such as 87.5"))?;
             if let Some(earlier) = self.scores.insert(id_key(&student), Granted { value, reason, line }) {
@@ -102,7 +102,7 @@ impl Adjustments {
 fn parse_extension(text: &str) -> Result<Extension> {
     let lower = text.to_lowercase();
     let count = ["days", "day", "d"].iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower);
-    let whole = points(count.trim()).map(Points::hundredths).filter(|hundredths| hundredths % 100 == 0);
+    let whole = Points::from_cell(count.trim()).map(Points::hundredths).filter(|hundredths| hundredths % 100 == 0);
     match whole.and_then(|hundredths| u16::try_from(hundredths / 100).ok()) {
         Some(days @ 1..=LONGEST_EXTENSION) => Ok(Extension::Days(days)),
         _ => Due::parse(text).map(Extension::Until).map_err(|why| {

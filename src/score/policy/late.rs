@@ -55,7 +55,7 @@ impl TryFrom<toml::Value> for Penalty {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        let percent = value.as_str().and_then(|text| sheet::points(text.trim().strip_suffix('%')?.trim()));
+        let percent = value.as_str().and_then(|text| Points::from_cell(text.trim().strip_suffix('%')?.trim()));
         let penalty = match (value, percent) {
             (_, Some(percent)) => Self::Percent(percent),
             (toml::Value::Integer(points), _) => Self::Points((points as f64).try_into()?),

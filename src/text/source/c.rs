@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::syntax::Syntax;
 use super::tokens::{Token, tokens};
-use crate::model::language::Syntax;
 use crate::text::decode::decode;
 
 /// What is put before a C file that is built as C++ and must keep its C names. Line numbers stay true.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::import::Import;
+use super::syntax::Syntax;
 use super::tokens::{Token, tokens};
-use crate::model::language::Syntax;
 
 /// In how many Java classes a `main` is still looked for.
 const DEEPEST_MAIN: usize = 8;

@@ -1,7 +1,7 @@
 //! The strings in a source file, among which are the names of the files that the program opens.
 
+use super::syntax::Syntax;
 use super::tokens::{TokenKind, tokens};
-use crate::model::language::Syntax;
 use crate::text::decode::decode;
 
 /// No path is longer.

@@ -6,4 +6,7 @@ pub mod java;
 pub mod literals;
 pub mod python;
 pub mod rust;
+mod syntax;
 pub mod tokens;
+
+pub use syntax::Syntax;

@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use bstr::ByteSlice;
 
 use super::import::Import;
+use super::syntax::Syntax;
 use super::tokens::{Token, tokens};
-use crate::model::language::Syntax;
 
 pub fn imports(bytes: &[u8]) -> Vec<Import> {
     let mut tokens = tokens(bytes, Syntax::Python).peekable();

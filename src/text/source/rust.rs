@@ -1,8 +1,8 @@
 //! Reads from a Rust file whether a program starts there, and which modules it has and uses.
 
 use super::import::Import;
+use super::syntax::Syntax;
 use super::tokens::tokens;
-use crate::model::language::Syntax;
 
 pub fn has_rust_main(bytes: &[u8]) -> bool {
     let (mut depth, mut after_fn) = (0_usize, false);

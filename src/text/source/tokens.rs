@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::model::language::Syntax;
+use super::syntax::Syntax;
 use crate::text::decode::decode;
 use crate::text::escape::is_invisible;
 

@@ -41,12 +41,13 @@ impl Row {
     ) -> Result<Self> {
         let given = |cell| Some(cell).filter(|cell: &&str| !cell.is_empty());
         let read_points = |cell: &str| {
-            sheet::points(&cell.replace(['−', '–'], "-")).with_context(|| {
+            Points::from_cell(&cell.replace(['−', '–'], "-")).with_context(|| {
                 format!("\"{cell}\" is not a number of points; write one such as -2 or 1.5, with at most two decimals")
             })
         };
         let read_line = |cell: &str| {
-            let whole = sheet::points(cell).map(Points::hundredths).filter(|number| *number > 0 && number % 100 == 0);
+            let whole =
+                Points::from_cell(cell).map(Points::hundredths).filter(|number| *number > 0 && number % 100 == 0);
             let number = whole.and_then(|number| usize::try_from(number / 100).ok());
             number.with_context(|| format!("\"{cell}\" is not a line number; write one such as 12, or leave it empty"))
         };

@@ -1,4 +1,4 @@
-//! Asks the reference which tests there are, and makes a case of each.
+//! Asks the reference which unit tests there are, and makes a case of each.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,9 +6,6 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::junit::{self, ReportedTest};
-use super::names::case_names;
-use super::suite::{ListedTest, TestFile, TestList, Tests};
 use crate::course::Assignment;
 use crate::intake::{HandIn, Opened};
 use crate::judge::explain;
@@ -20,6 +17,9 @@ use crate::sandbox::Limits;
 use crate::store::cache;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, indented_list};
+use crate::unit_tests::junit::{self, ReportedTest};
+use crate::unit_tests::names::case_names;
+use crate::unit_tests::suite::{ListedTest, TestFile, TestList, Tests};
 
 const LOG_SHOWN: usize = 2000;
 
