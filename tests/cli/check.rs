@@ -38,7 +38,7 @@ fn near_misses_and_crashes_are_put_in_words() {
         ("printf '\\033[2J' >&2; exit 4", "\\x1b[2J"),
         ("echo Two; exit 4", "crashed: exited with code 4"),
         ("kill -SEGV $$", "segmentation fault"),
-        ("printf 'Traceback\\nMemoryError\\n' >&2; exit 1", "memory limit: asked for more"),
+        ("printf 'Traceback (most recent call last):\\nMemoryError\\n' >&2; exit 1", "memory limit: asked for more"),
         ("kill -FPE $$", "divided an integer by zero"),
     ] {
         place.write("main.sh", script);
