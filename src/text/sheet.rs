@@ -13,6 +13,8 @@ use crate::text::escape::{excerpt, one_line};
 
 /// Where two delimiters fit equally well the later one wins, since it is less likely to be there by chance.
 const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
+const NOT_TEXT: &str =
+    "it is not text, or is UTF-16 without a byte order mark; save it as CSV in UTF-8 from your spreadsheet";
 
 #[derive(Debug)]
 pub struct Sheet {
@@ -71,11 +73,8 @@ impl Sheet {
             bail!("it is a workbook or an archive, not CSV; save it as CSV from your spreadsheet");
         }
         let byte_order_mark = bytes[..Encoding::for_bom(bytes).map_or(0, |(_, length)| length)].to_vec();
-        // Stored sheets in UTF-16 may lack their mark. CSV has no zero character, so many zero bytes show one.
-        let is_wide = byte_order_mark.is_empty() && bytes.iter().filter(|&&byte| byte == 0).count() * 4 >= bytes.len();
-        let first_zero = bytes.iter().position(|&byte| byte == 0).filter(|_| is_wide);
-        let missing_mark = first_zero.map_or(&[][..], |position| [b"\xFE\xFF", b"\xFF\xFE"][position % 2]);
-        let Decoded { text, encoding, assumed_windows_1252 } = decode(&[missing_mark, bytes].concat());
+        let Decoded { text, encoding, assumed_windows_1252 } = decode(bytes);
+        ensure!(!text.contains('\0'), NOT_TEXT);
         let first_line = text.split(['\r', '\n']).next().unwrap_or_default();
         let declared = first_line.trim_matches('"').strip_prefix("sep=").and_then(|rest| rest.chars().next());
         ensure!(
@@ -94,10 +93,7 @@ impl Sheet {
             bail!("line {line} opens a quotation mark that is not closed at the end of its cell; mend that cell");
         }
         let sheet = Self { rows, delimiter, text, encoding, assumed_windows_1252, byte_order_mark };
-        ensure!(
-            !sheet.text.contains('\0') && sheet.encode(&sheet.text) == bytes,
-            "it is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV from your spreadsheet"
-        );
+        ensure!(sheet.encode(&sheet.text) == bytes, NOT_TEXT);
         Ok(sheet)
     }
 
@@ -244,7 +240,9 @@ mod tests {
         let expected = [(1, ["a", "b, \"c\"", "5\" disk"]), (4, ["x\ny", "", ""]), (6, ["z", "é", ""])];
         let expected = expected.map(|(line, values)| (line, values.map(String::from).to_vec()));
         assert_eq!(cells(typed.as_bytes()), expected);
-        assert_eq!(cells(&typed.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), expected);
+        let wide: Vec<u8> = format!("\u{FEFF}{typed}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(cells(&wide), expected);
+        assert!(Sheet::parse(&wide[2..]).unwrap_err().to_string().contains("without a byte order mark"));
         assert!(Sheet::parse(b"id,name\n1,a\0b\n").unwrap_err().to_string().contains("not text"));
         for broken in ["a,b\n\"c,d\ne,f\n", "a,b\nc,\"d\"e\n"] {
             assert!(Sheet::parse(broken.as_bytes()).unwrap_err().to_string().contains("line 2 opens"));
