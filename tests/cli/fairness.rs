@@ -119,7 +119,8 @@ fn a_regrade_gives_a_close_call_the_second_run_that_it_has_become_owed() {
     let spin = "while (clock() < CLOCKS_PER_SEC * 0.42) {}";
     place.write("class/slow.c", format!("#include <stdio.h>\n#include <time.h>\nint main(void) {{ {count} {spin} }}"));
     let runs = || {
-        place.grade(&["--no-sandbox"]);
+        // A diagnosis would run the program once more.
+        place.grade(&["--no-sandbox", "--diagnose", "none"]);
         place.read("runs").len()
     };
     assert_eq!([runs(), runs()], [3 + 2, 3 + 2]);

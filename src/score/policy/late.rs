@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::intake::Arrival;
 use crate::model::points::Points;
-use crate::text::{dates, sheet};
+use crate::text::dates;
 
 const DAY: i64 = 24 * 60 * 60;
 
