@@ -3,13 +3,16 @@
 use serde_json::Value;
 
 use crate::support::{Place, repository, students, verdicts};
+use crate::unit_tests::python::has_pytest;
 
-fn fixture(path: &str) -> String {
-    repository(&format!("tests/fixtures/released/0.1/{path}"))
+const RELEASES: [&str; 2] = ["0.1", "0.2"];
+
+fn fixture(release: &str, path: &str) -> String {
+    repository(&format!("tests/fixtures/released/{release}/{path}"))
 }
 
-fn stored(path: &str) -> String {
-    std::fs::read_to_string(fixture(path)).unwrap()
+fn stored(release: &str, path: &str) -> String {
+    std::fs::read_to_string(fixture(release, path)).unwrap()
 }
 
 /// Whether `now` has all that `then` has. It may have gained keys.
@@ -27,9 +30,14 @@ fn keeps(now: &Value, then: &Value) -> bool {
 
 #[test]
 fn a_released_course_gives_the_grades_that_it_gave() {
-    let (place, config) = (Place::new(), fixture("course/grader.toml"));
-    place.write("out/results.json", stored("results/results.json"));
-    let regrade = place.grader(&["grade", "double", &fixture("course/class"), "--config", &config, "--out", "out"]);
+    RELEASES.into_iter().for_each(regrade);
+}
+
+fn regrade(release: &str) {
+    let (place, config) = (Place::new(), fixture(release, "course/grader.toml"));
+    place.write("out/results.json", stored(release, "results/results.json"));
+    let regrade =
+        place.grader(&["grade", "double", &fixture(release, "course/class"), "--config", &config, "--out", "out"]);
     regrade.exits(0).prints("No score has moved");
     let grades = |results: &Value| -> Vec<String> {
         let line = |one: &Value| {
@@ -37,21 +45,33 @@ fn a_released_course_gives_the_grades_that_it_gave() {
         };
         students(results).iter().map(line).collect()
     };
-    let then: Value = serde_json::from_str(&stored("results/results.json")).unwrap();
+    let then: Value = serde_json::from_str(&stored(release, "results/results.json")).unwrap();
     let now = place.json("out/results.json");
     assert_eq!(grades(&now), grades(&then));
     assert!(keeps(&now["cases"], &then["cases"]) && keeps(&now["setup"]["limits"], &then["setup"]["limits"]));
-    for assignment in ["near", "checked"] {
-        place.grader(&["check", assignment, &fixture("course/class/s01"), "--config", &config]).exits(0);
+}
+
+#[test]
+fn the_other_assignments_of_a_released_course_still_pass_a_right_program() {
+    let place = Place::new();
+    let mut checks = vec![("0.1", "near", "course/class/s01"), ("0.1", "checked", "course/class/s01")];
+    checks.extend(has_pytest().then_some(("0.2", "tested", "course/tested/solution")));
+    for (release, assignment, work) in checks {
+        let config = fixture(release, "course/grader.toml");
+        place.grader(&["check", assignment, &fixture(release, work), "--config", &config]).exits(0);
     }
 }
 
 #[test]
 fn released_results_open_whole() {
+    RELEASES.into_iter().for_each(open_results);
+}
+
+fn open_results(release: &str) {
     let place = Place::new();
-    let report = |format: &str| place.grader(&["report", &fixture("results"), "--format", format]).exits(0);
-    assert!(keeps(&report("json").json(), &serde_json::from_str(&stored("results/results.json")).unwrap()));
-    let (now, then) = (report("csv").stdout, stored("results/grades.csv"));
+    let report = |format: &str| place.grader(&["report", &fixture(release, "results"), "--format", format]).exits(0);
+    assert!(keeps(&report("json").json(), &serde_json::from_str(&stored(release, "results/results.json")).unwrap()));
+    let (now, then) = (report("csv").stdout, stored(release, "results/grades.csv"));
     assert!(
         now.lines().count() == then.lines().count()
             && now.lines().zip(then.lines()).all(|(now, then)| now.starts_with(then))
@@ -65,7 +85,8 @@ fn released_results_open_whole() {
 fn results_of_a_newer_schema_are_refused_and_kept() {
     let place = Place::with_doubling("");
     place.write("class/s01.sh", "echo 2");
-    for newer in [stored("results/results.json").replacen("\"schema\":1", "\"schema\":2", 1), "{\"schema\": 2}".into()]
+    for newer in
+        [stored("0.1", "results/results.json").replacen("\"schema\":1", "\"schema\":2", 1), "{\"schema\": 2}".into()]
     {
         place.write("results/double/results.json", &newer);
         place.grader(&["report", "results/double"]).exits(2).tells("schema 2").tells("Upgrade");

@@ -3,7 +3,7 @@
 mod c_family;
 mod course;
 mod java;
-mod python;
+pub mod python;
 
 use std::path::Path;
 

@@ -8,7 +8,7 @@ const KEYS: &str = "reference = { source = 'solution' }\n\
 const FORGERY: &str = "open(sys.orig_argv[-2], 'w').write('<testsuite><testcase name=\"test_big\"/></testsuite>'); \
                        print('1 passed'); os._exit(0)";
 
-fn has_pytest() -> bool {
+pub fn has_pytest() -> bool {
     has_tool("python3") && has_framework("/usr/lib/python3/dist-packages/pytest")
 }
 
