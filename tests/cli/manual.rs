@@ -116,7 +116,7 @@ fn every_command_has_an_example_and_completes() {
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert_eq!(commands.len(), 13, "{commands:?}");
+    assert_eq!(commands.len(), 14, "{commands:?}");
     let completions = place.grader(&["completions", "bash"]).exits(0).stdout;
     for command in commands {
         place.grader(&[command, "--help"]).exits(0).prints("Example").prints(&format!("grader {command}"));
