@@ -150,7 +150,7 @@ fn results_that_cannot_be_written_are_our_fault() {
     let place = Place::with_doubling("");
     place.write("class/right.sh", RIGHT);
     if let Some(ran) = grade_with_small_disk(&place, "results", "4k", "head -c 4096 /dev/zero >results/filler") {
-        ran.exits(3).tells("cannot write results/double/results.json").tells("No space left");
+        ran.exits(3).tells("cannot write results/double/details/").tells("No space left");
     }
 }
 
