@@ -168,3 +168,16 @@ fn a_class_hunt_repeats_changes_no_score_and_gives_no_hidden_case_away() {
     fs::rename(place.path("results/double/counterexamples"), place.path("cases/double/kept")).unwrap();
     assert_eq!(student(&place.grade(&[]), "lucky")["score"], 75);
 }
+
+#[test]
+fn a_shrink_that_time_cuts_short_says_so() {
+    let place = Place::new();
+    place.configure("reference.source = 'right.sh'\ngenerator.source = 'make.sh'\nvalidator.source = 'slow.sh'");
+    place.write("right.sh", "echo right");
+    place.write("make.sh", "echo 5 6 7 8");
+    // One cut input takes longer than all the time that shrinking has.
+    place.write("slow.sh", "read line; [ \"$line\" = '5 6 7 8' ] || sleep 21");
+    place.write("main.sh", "echo wrong");
+    let hunt = place.grader(&["hunt", "double", "main.sh", "--time", "1s", "--jobs", "1"]);
+    hunt.exits(1).prints("from 8 to 4 bytes").prints("Time ran out while it was being shrunk");
+}
