@@ -97,7 +97,7 @@ fn results_of_a_newer_schema_are_refused_and_kept() {
 
 #[test]
 fn a_regrade_names_the_file_that_now_counts_or_the_corrected_comparison() {
-    let (place, config) = (Place::new(), fixture("passed-over/grader.toml"));
+    let (place, config) = (Place::new(), fixture("0.1", "passed-over/grader.toml"));
     for (assignment, moved) in [
         ("stderr", "100.00 →   0.00  files that release 0.1 passed over now count in one"),
         ("files", "0.00 → 100.00  files that release 0.1 passed over now count in one"),
@@ -107,8 +107,11 @@ fn a_regrade_names_the_file_that_now_counts_or_the_corrected_comparison() {
         ("near", "0.00 → 100.00  changed setup: the tolerance now covers numbers that touch punctuation"),
         ("partial", "100.00 →  50.00  changed setup: the checker's partial credit now counts"),
     ] {
-        place.write(&format!("{assignment}/results.json"), stored(&format!("passed-over/results/{assignment}.json")));
-        let class = fixture("passed-over/class");
+        place.write(
+            &format!("{assignment}/results.json"),
+            stored("0.1", &format!("passed-over/results/{assignment}.json")),
+        );
+        let class = fixture("0.1", "passed-over/class");
         place.grader(&["grade", assignment, &class, "--config", &config, "--out", assignment]).exits(0).prints(moved);
     }
 }
