@@ -179,7 +179,8 @@ impl WatchedRun<'_> {
         let (found, cost) = platform::search_for_loop(self.running.pid, self.tree.cpu(), self.job.fatal_cpu);
         self.tree.refund(cost);
         self.loop_search = found;
-        self.next_loop_search = self.tree.cpu() * LOOP_SEARCH_GROWTH;
+        // Stepping is dear, so a search that stepped in vain puts the next one off for longer.
+        self.next_loop_search = self.tree.cpu() * LOOP_SEARCH_GROWTH.pow(if cost.is_zero() { 1 } else { 2 });
         self.last_look = Instant::now();
         (found != LoopSearch::NotProved).then_some(Limit::Cpu)
     }

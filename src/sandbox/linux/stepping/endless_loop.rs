@@ -22,7 +22,8 @@ use crate::sandbox::sample::LoopSearch;
 /// What a search may spend for each millisecond that the program has run, so that a slow program loses little to it.
 const STEPS_PER_MS: u64 = 100;
 const BYTES_PER_MS: u64 = 256 << 10;
-/// More steps than this would take about as long as waiting for a usual limit.
+/// A step takes up to a tenth of a millisecond, so many more would take as long as waiting for the limit.
+const STEPS_PER_MS_ALLOWED: u64 = 4;
 const MOST_STEPS: u64 = 20_000;
 /// A program that has run for longer gets no more than one that has run this long.
 const LARGEST_BUDGET: Duration = Duration::from_secs(1);
@@ -45,7 +46,8 @@ pub fn search_for_loop(process: Pid, used: Duration, allowed: Duration) -> (Loop
         cpu_before_steps = procfs::exact_cpu(process);
         let memory =
             Memory::of(process).filter(|memory| memory.is_private && is_left_alone(process, allowed) == Some(true))?;
-        let registers = go_round(&mut stepper, &memory, registers, budget_ms, deadline)?;
+        let steps = MOST_STEPS.min(budget_ms * STEPS_PER_MS).min(allowed.as_millis() as u64 * STEPS_PER_MS_ALLOWED);
+        let registers = go_round(&mut stepper, &memory, registers, steps, budget_ms * BYTES_PER_MS, deadline)?;
         has_no_alarm(&mut stepper, &memory, registers)?.then_some(())
     });
     let found = match proof {
@@ -78,18 +80,20 @@ fn is_left_alone(process: Pid, allowed: Duration) -> Option<bool> {
     )
 }
 
-/// Steps until the process is in the state in which it started, and returns its registers then.
+/// Steps until the process is in the state in which it started, and returns its registers then. `allowance` is
+/// how many bytes of its memory may be read.
 fn go_round(
     stepper: &mut Stepper,
     memory: &Memory,
     start: user_regs_struct,
-    budget_ms: u64,
+    steps: u64,
+    mut allowance: u64,
     deadline: Instant,
 ) -> Option<user_regs_struct> {
-    let (tracee, mut allowance) = (stepper.tracee, budget_ms * BYTES_PER_MS);
+    let tracee = stepper.tracee;
     let (start_vectors, start_memory) = (tracee.vector_registers().ok()?, memory.digest(&mut allowance)?);
     let (mut registers, mut known) = (start, HashMap::new());
-    for _ in 0..MOST_STEPS.min(budget_ms * STEPS_PER_MS) {
+    for _ in 0..steps {
         let reaches_clock = values(&registers).iter().any(|value| memory.is_lent_by_kernel(*value));
         if reaches_clock || registers.cs != CODE_SEGMENT_OF_64_BITS || Instant::now() > deadline {
             return None;

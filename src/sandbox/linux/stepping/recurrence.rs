@@ -40,7 +40,7 @@ pub fn find(stepper: &mut Stepper, memory: &Memory, glances: usize, deadline: In
         let mut stack = [0; STACK_SEEN];
         memory.bytes.read_at(&mut stack, registers.rsp).ok()?;
         let rest = blake3::Hasher::new().update(&stack).update(&stepper.tracee.vector_registers().ok()?).finalize();
-        if !seen.insert((values(&registers), rest.as_bytes().len())) {
+        if !seen.insert((values(&registers), rest)) {
             return Some(registers);
         }
     }
