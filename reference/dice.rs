@@ -1,7 +1,7 @@
 //! Random choices that are the same on every machine: they use only ChaCha's raw 32-bit words.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::{Rng, SeedableRng};
+use chacha20::ChaCha8Rng;
+use chacha20::rand_core::{Rng, SeedableRng};
 
 pub struct Dice(ChaCha8Rng);
 

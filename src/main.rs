@@ -10,6 +10,7 @@ mod hunt;
 mod intake;
 mod judge;
 mod model;
+mod parallel;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod report;

@@ -27,7 +27,7 @@ pub fn row(work: &str, figure: String) {
 }
 
 pub fn median(mut figures: Vec<f64>) -> f64 {
-    figures.sort_by(f64::total_cmp);
+    figures.sort_unstable_by(f64::total_cmp);
     figures[figures.len() / 2]
 }
 

@@ -1,5 +1,7 @@
 //! Simpler boards: fewer rows and columns, then fewer bombs, then fewer walls.
 
+use tiny_sort::stable::sort_by_key;
+
 use super::super::Candidates;
 use super::super::grid::{Grid, spans};
 use super::parse::{BOMB, OPEN, WALL, parse, text};
@@ -23,7 +25,7 @@ fn cuts(board: &Grid) -> impl Iterator<Item = Grid> + use<> {
         .chain(spans(board.columns).map(|span| board.without_columns(&span)))
         .filter(|board| !board.cells.is_empty())
         .collect();
-    boards.sort_by_key(|board| board.cells.len());
+    sort_by_key(&mut boards, |board| board.cells.len());
     boards.into_iter().flat_map(evened)
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use tiny_sort::stable::sort;
 use walkdir::WalkDir;
 
 use crate::judge::SANITIZER_EXIT;
@@ -61,7 +62,7 @@ impl Toolchain {
         let foreign: Vec<&PathBuf> = places.iter().filter(|path| !is_system_path(path)).collect();
         let mut paths: Vec<PathBuf> =
             foreign.iter().flat_map(|path| installation(path)).chain(language.paths.clone()).collect();
-        paths.sort();
+        sort(&mut paths);
         paths.dedup();
         let environment = environment(&foreign, &paths);
 
@@ -121,7 +122,7 @@ fn witnesses(language: &Language, prefixes: &[PathBuf]) -> Vec<PathBuf> {
         let pythons = libraries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
         found.extend(pythons.flat_map(|entry| ["site-packages", "dist-packages"].map(|name| entry.path().join(name))));
     }
-    found.sort();
+    sort(&mut found);
     found
 }
 

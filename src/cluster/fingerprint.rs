@@ -5,13 +5,13 @@ use std::num::NonZeroU16;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use crate::course::cases::Suite;
 use crate::course::{Assignment, Reference};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
 use crate::model::case::Case;
 use crate::model::points::Points;
+use crate::parallel;
 use crate::results::{CoursePrint, Shard, StudentsPrint};
 use crate::score::policy::Policy;
 use crate::store::digest::{Digest, Digester};
@@ -117,5 +117,5 @@ fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<V
     let print = |student: &HandIn| StudentsPrint::join(student.attempts().map(print_attempt));
     // A pool of its own, since the first use of the global one would fix its size before --jobs has.
     let readers = rayon::ThreadPoolBuilder::new().num_threads(READERS).build()?;
-    Ok(readers.install(|| students.par_iter().map(print).collect()))
+    Ok(readers.install(|| parallel::map(students, print)))
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use rayon::prelude::*;
 
 use super::exit::Exit;
 use super::start::{self, Confining};
@@ -14,6 +13,7 @@ use crate::build::Builder;
 use crate::diagnose::valgrind_version;
 use crate::intake::Rules;
 use crate::model::language::Language;
+use crate::parallel;
 use crate::report::style::{CAUTION, GOOD, STRONG};
 use crate::sandbox::{Ceiling, Level, Limits, Sandbox};
 use crate::session::{CacheUse, Machine, Session};
@@ -67,11 +67,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     }
 
     terminal::say(&format!("\n{STRONG}Languages{STRONG:#}\n"));
-    let rows: Vec<String> = course
-        .languages
-        .par_iter()
-        .map(|language| row(&language.name, try_language(&builder, language), install_advice(language)))
-        .collect();
+    let rows = parallel::map(&course.languages, |language| {
+        row(&language.name, try_language(&builder, language), install_advice(language))
+    });
     terminal::say(&rows.concat());
     let advice = "Only an assignment with `leaks` needs it. On Debian or Ubuntu: apt install valgrind";
     terminal::say(&row("valgrind", valgrind_version(&builder), advice));
@@ -79,7 +77,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     terminal::say(&format!("\n{STRONG}Test frameworks{STRONG:#}\n"));
     let tried =
         |framework: &Arc<Framework>| row(&framework.name, try_framework(&builder, framework, &course.languages), "");
-    terminal::say(&course.frameworks.par_iter().map(tried).collect::<String>());
+    terminal::say(&parallel::map(&course.frameworks, tried).concat());
 
     terminal::say(&format!("\n{STRONG}Course{STRONG:#}\n"));
     for name in course.assignment_names() {

@@ -190,6 +190,11 @@ fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], fo
     let bar = progress::bar("Hunting", results.students.len() as u64);
     let report = hunt.run(results, hand_ins, &|students| bar.inc(students as u64));
     bar.finish_and_clear();
+    let caught = results.students.iter().filter_map(|student| student.hunt.as_ref()?.counterexample.as_ref()).count();
+    terminal::note(&match caught {
+        0 => "The hunt found no failing input".into(),
+        _ => format!("The hunt found a failing input for {}, which their feedback shows", count(caught, "student")),
+    });
     if !report.errors.is_empty() {
         let errors = indented_list(&report.errors);
         terminal::warn(&format!("these hunts could not be finished, which changes no score:\n{errors}"));

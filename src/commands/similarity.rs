@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use rayon::prelude::*;
 
 use super::exit::Exit;
 use super::publish::{prepare_out, tell_of_copy};
 use super::{start, terminal};
 use crate::intake::{self, HandIn};
 use crate::model::fault;
+use crate::parallel;
 use crate::similarity::pages::Pages;
 use crate::similarity::{Screening, read};
 use crate::store::output_folder::{Backup, OutputFolder};
@@ -101,7 +101,7 @@ fn write_folder(screening: &Screening, assignment: &str, out: &Path) -> Result<O
     names.filter(is_page).for_each(|name| folder.retire(format!("pairs/{name}"), ""));
     folder.write("pairs.csv", |file| Ok(screening.write_csv(file)?))?;
     let write_page = |page| folder.write_bytes(&format!("pairs/{page}.html"), pages.pair(page)?.as_bytes());
-    (1..=pages.pair_count()).into_par_iter().try_for_each(write_page)?;
+    parallel::try_map(1..=pages.pair_count(), write_page)?;
     folder.write_bytes("index.html", pages.index()?.as_bytes())?;
     folder.commit(false)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
+use tiny_sort::stable::sort_by_key;
 
 use super::diagnosis::Diagnosis;
 use super::instrumented::Instrumenter;
@@ -14,6 +14,7 @@ use crate::intake::HandIn;
 use crate::model::case::Case;
 use crate::model::cause::CauseKind;
 use crate::model::judgement::Verdict;
+use crate::parallel;
 use crate::run::class::Work;
 use crate::run::{End, Outcome, Runner, Timeout};
 use crate::store::digest::{Digest, Digester};
@@ -55,11 +56,10 @@ struct Failing<'a> {
 impl Diagnoser<'_> {
     /// A diagnosis that cannot be made is left out, and tried again by the next grading.
     pub fn run(&self, hand_ins: &[HandIn], works: &mut [Work]) {
-        let programs =
-            Ran::distinct(hand_ins, works, self.cases).into_par_iter().filter_map(|ran| self.failing_of(ran));
-        let programs: Vec<Failing<'_>> = programs.collect();
-        let new = programs.par_iter().filter(|failing| failing.remembered.is_none());
-        let instrumenter = Instrumenter::new(self.runner, new.filter_map(|new| new.ran.recipe(self.runner).ok()));
+        let programs = parallel::map(Ran::distinct(hand_ins, works, self.cases), |ran| self.failing_of(ran));
+        let programs: Vec<Failing<'_>> = programs.into_iter().flatten().collect();
+        let new = programs.iter().filter(|failing| failing.remembered.is_none());
+        let instrumenter = Instrumenter::new(self.runner, &new.map(|failing| &failing.ran).collect::<Vec<_>>());
         let diagnosed = |failing: &Failing<'_>| {
             let diagnoses = failing.remembered.clone().or_else(|| self.diagnose(failing, &instrumenter).ok());
             let changed = |(index, diagnosis): (usize, Diagnosis)| {
@@ -69,7 +69,7 @@ impl Diagnoser<'_> {
             };
             diagnoses.into_iter().flatten().map(changed).collect::<Vec<_>>()
         };
-        let changes = programs.par_iter().with_max_len(1).flat_map_iter(diagnosed).collect();
+        let changes = parallel::map(&programs, diagnosed).concat();
         replace_outcomes(works, changes);
         if self.depth != Depth::None {
             measure_time_needed(self.runner, self.cases, hand_ins, works);
@@ -122,8 +122,8 @@ impl Diagnoser<'_> {
                 let diagnose = |index: usize| program.diagnose(&failing.ran.cases[index], &outcomes[index]);
                 alike.into_iter().find_map(|index| Some(diagnose(index).transpose()?.map(|found| (index, found))))
             };
-            let found = smallest_of_each_kind(untraced, &failing.ran).into_par_iter().filter_map(first_found);
-            diagnoses.extend(found.collect::<Result<Diagnoses>>()?);
+            let found = parallel::map(smallest_of_each_kind(untraced, &failing.ran), first_found);
+            diagnoses.extend(found.into_iter().flatten().collect::<Result<Diagnoses>>()?);
         }
         self.runner.builder.cache.put(failing.key, &serde_json::to_vec(&diagnoses)?);
         Ok(diagnoses)
@@ -133,7 +133,7 @@ impl Diagnoser<'_> {
 /// Hidden cases are a kind apart, so that a student who fails a visible case too gets the whole explanation.
 fn smallest_of_each_kind(mut failed: Vec<usize>, Ran { cases, outcomes, .. }: &Ran<'_>) -> Vec<Vec<usize>> {
     let size = |case: &Case| case.run.stdin.len() + case.run.files.values().map(|data| data.len()).sum::<usize>();
-    failed.sort_by_key(|index| (cases[*index].hidden, size(&cases[*index])));
+    sort_by_key(&mut failed, |index| (cases[*index].hidden, size(&cases[*index])));
     let mut kinds = BTreeMap::<_, Vec<usize>>::new();
     for index in failed {
         let Outcome { judgement, end, .. } = &outcomes[index];

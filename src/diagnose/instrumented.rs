@@ -7,14 +7,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use super::diagnosis::Diagnosis;
+use super::ran::Ran;
 use super::warnings::{Warning, telling_warnings};
 use crate::build::{Headers, Program, Recipe, SharedStart, build_request};
 use crate::intake::Sources;
 use crate::judge::OwnSources;
 use crate::model::case::{Case, RunSpec, Stream};
+use crate::parallel;
 use crate::run::{Margin, Outcome, Runner};
 use crate::sandbox::{Ending, Files, Limit, Limits};
 use crate::text::pattern::pattern;
@@ -46,9 +47,11 @@ pub struct Instrumented<'a> {
 
 impl<'a> Instrumenter<'a> {
     /// `coming` are the programs that may be built, whose common includes are then compiled once.
-    pub fn new(runner: &'a Runner<'a>, coming: impl ParallelIterator<Item = Recipe>) -> Self {
-        let starts = coming.flat_map_iter(|recipe| SharedStart::of(&instrumented(&recipe, runner)));
-        Self { runner, headers: Headers::plan(&starts.collect::<Vec<_>>()), probes: Mutex::default() }
+    pub fn new(runner: &'a Runner<'a>, coming: &[&Ran<'_>]) -> Self {
+        let starts_of = |ran: &&Ran<'_>| {
+            ran.recipe(runner).map(|recipe| SharedStart::of(&instrumented(&recipe, runner))).unwrap_or_default()
+        };
+        Self { runner, headers: Headers::plan(&parallel::map(coming, starts_of).concat()), probes: Mutex::default() }
     }
 
     /// It is `None` for a program in another language. A compiler without sanitizers is an error.

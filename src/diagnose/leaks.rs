@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
-use rayon::prelude::*;
 
 use super::ran::{Ran, own_sources};
 use crate::build::{Builder, Headers, Program, Recipe};
@@ -17,6 +16,7 @@ use crate::model::case::{Case, RunSpec, Stream};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::{Deduction, Source};
+use crate::parallel;
 use crate::run::class::{Fate, Work};
 use crate::run::{Margin, Outcome, Runner};
 use crate::sandbox::{Ending, Limits};
@@ -49,8 +49,9 @@ impl LeakCheck<'_> {
     /// A student whose program cannot be checked is ungraded, since either answer could be a wrong grade. Only
     /// under a deadline does the score of the cases stand, as all that was finished.
     pub fn run(&self, hand_ins: &[HandIn], works: &mut [Work]) {
-        let programs = Ran::distinct(hand_ins, works, self.cases).into_par_iter().with_max_len(1);
-        let found: HashMap<Digest, Result<Option<String>>> = programs.map(|ran| (ran.key, self.check(&ran))).collect();
+        let programs = Ran::distinct(hand_ins, works, self.cases);
+        let found: HashMap<Digest, Result<Option<String>>> =
+            parallel::map(programs, |ran| (ran.key, self.check(&ran))).into_iter().collect();
         for work in works {
             let checks = || work.programs.iter().flatten().filter_map(|key| found.get(key));
             if let Some(reason) = checks().flatten().flatten().next() {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use super::ran::{Ran, outcomes_of, replace_outcomes};
 use crate::intake::HandIn;
 use crate::judge::{SlowCase, slow_cases};
 use crate::model::case::Case;
+use crate::parallel;
 use crate::run::class::Work;
 use crate::run::{End, Margin, Outcome, Runner, Timeout};
 use crate::store::digest::Digester;
@@ -36,8 +36,8 @@ pub fn measure_time_needed(runner: &Runner<'_>, cases: &[Case], hand_ins: &[Hand
         };
         slow.into_iter().take(MOST_PROGRAMS).map_while(measured).collect()
     };
-    let changes = slow_cases(runs, cases.len()).into_par_iter().take(MOST_CASES).flat_map(measure).collect();
-    replace_outcomes(works, changes);
+    let changes = parallel::map(slow_cases(runs, cases.len()).into_iter().take(MOST_CASES), measure);
+    replace_outcomes(works, changes.concat());
 }
 
 fn time_to_pass(runner: &Runner<'_>, ran: &Ran<'_>, case: &Case) -> Result<Option<u32>> {

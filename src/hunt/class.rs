@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::generator::{Generator, tokens_digest};
@@ -13,6 +12,7 @@ use super::shrink::Shrinker;
 use crate::course::cases::StoredCase;
 use crate::intake::HandIn;
 use crate::model::case::Case;
+use crate::parallel;
 use crate::results::{Counterexample, HuntResult, Results, Status};
 use crate::store::cache;
 use crate::store::digest::Digest;
@@ -79,8 +79,7 @@ impl<'a> ClassHunt<'a> {
             on_done(group.len());
             (group, hunted)
         };
-        let hunts: Vec<_> =
-            alike.into_values().collect::<Vec<_>>().into_par_iter().with_max_len(1).map(hunt_one).collect();
+        let hunts = parallel::map(alike.into_values(), hunt_one);
 
         let (mut report, mut kept) = (HuntReport::default(), HashSet::new());
         for (group, hunted) in hunts {

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use tiny_sort::stable::sort;
 
 use crate::text::words;
 
@@ -65,7 +66,7 @@ impl Edit {
             .into_iter()
             .flat_map(|line| (0..3).map(move |word| (line, word)))
             .collect();
-        places.sort();
+        sort(&mut places);
         places.dedup();
         let recounted = places.into_iter().filter_map(|(line, word)| {
             let left = number(cut.get(line)?.get(word)?)?.checked_sub(dropped as i64).filter(|left| *left >= 0)?;

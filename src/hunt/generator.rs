@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rayon::prelude::*;
 
 use crate::course::cases::{Answers, Defaults, Extras, StoredCase, Suite};
 use crate::model::case::Case;
 use crate::model::fault;
+use crate::parallel;
 use crate::reference::Builtin;
 use crate::run::{Oracle, Tool};
 use crate::sandbox::Ending;
@@ -128,10 +128,7 @@ impl<'a> Generator<'a> {
             let size = |slot: usize| {
                 (1 + (2 * slot + 1) * LARGEST as usize / (2 * wanted) + round).min(LARGEST as usize) as u32
             };
-            let made: Vec<Made> = open
-                .par_iter()
-                .map(|slot| self.make(seed, round * wanted + slot, size(*slot)))
-                .collect::<Result<_>>()?;
+            let made = parallel::try_map(&open, |slot| self.make(seed, round * wanted + slot, size(*slot)))?;
             barren_rounds += 1;
             for (slot, made) in open.into_iter().zip(made) {
                 match made {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::generator::Generator;
 use crate::build::Program;
 use crate::model::case::Case;
 use crate::model::judgement::{Failure, Verdict};
+use crate::parallel;
 use crate::run::{End, Margin, Outcome, Runner};
 use crate::store::digest::Digest;
 
@@ -66,10 +66,7 @@ impl<'a> Supply<'a> {
         self.made = indices.end;
         // Squaring dwells on the small sizes, which are quick to run and to read.
         let size = |index: usize| 1 + (99 * (index % self.climb).pow(2) / (self.climb - 1).pow(2)) as u32;
-        let made: Vec<_> = indices
-            .into_par_iter()
-            .map(|index| self.generator.make(self.seed, index, size(index)))
-            .collect::<Result<_>>()?;
+        let made = parallel::try_map(indices, |index| self.generator.make(self.seed, index, size(index)))?;
         let mut batch = Vec::new();
         for case in made {
             if self.fruitless >= MOST_FRUITLESS {
@@ -97,8 +94,7 @@ impl Search {
             if self.found.is_some() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break;
             }
-            let outcomes: Vec<_> =
-                round.par_iter().map(|case| runner.run(program, case, Margin::None)).collect::<Result<_>>()?;
+            let outcomes: Vec<_> = parallel::try_map(round, |case| runner.run(program, case, Margin::None))?;
             for (case, outcome) in round.iter().zip(outcomes) {
                 self.tried += 1;
                 if outcome.judgement.has_full_credit() {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::cuts;
 use super::generator::{Generator, tokens_digest};
@@ -12,6 +11,7 @@ use super::search::Found;
 use crate::build::Program;
 use crate::model::case::Case;
 use crate::model::judgement::Verdict;
+use crate::parallel;
 use crate::run::Margin;
 use crate::sandbox::Limits;
 use crate::store::digest::Digest;
@@ -55,7 +55,7 @@ impl Shrinker<'_> {
         if assignment.generator.is_some() {
             let shorter = |(turn, size): (usize, u32)| -> Vec<Vec<u8>> {
                 let make = |index| self.generator.nth_input(!self.seed, turn * TRIES_A_SIZE + index, size).ok();
-                let inputs = (0..TRIES_A_SIZE).into_par_iter().filter_map(make);
+                let inputs = parallel::map(0..TRIES_A_SIZE, make).into_iter().flatten();
                 inputs.filter(|input| input.len() < found.case.input.len()).collect()
             };
             // Once a size gives nothing shorter, the larger ones will not either.
@@ -92,8 +92,7 @@ impl Shrinker<'_> {
             if round.is_empty() || progress.ran_out_of_time {
                 break;
             }
-            let failures: Vec<_> =
-                round.par_iter().map(|input| self.try_quickly(input, progress.quick_cpu)).collect::<Result<_>>()?;
+            let failures: Vec<_> = parallel::try_map(&round, |input| self.try_quickly(input, progress.quick_cpu))?;
             // Booked one by one up to the first success, so that the number of cores changes nothing.
             for (input, failure) in round.iter().zip(failures) {
                 if progress.spent >= BUDGET || !progress.tried.insert(Digest::of(input)) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
+use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::limits::Stop;
@@ -54,7 +55,7 @@ pub fn complete(gathered: &mut Gathered, build_file: &str, supplied: &Supplied) 
         .map(|(path, item)| (!words.contains(paths::name(path)), item.size(), path.clone()))
         .collect();
     // If not all fit, those that the build file names come first, and then the small ones.
-    needed.sort();
+    sort(&mut needed);
     for (.., path) in needed {
         if has_room_for(&gathered.files, &path) {
             gathered.take_as_it_is(&path)?;

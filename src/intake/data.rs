@@ -1,6 +1,6 @@
 //! Finds the files that a program opens as it runs: the course's data files, and those that its sources name.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use bstr::ByteSlice;
 
@@ -52,7 +52,7 @@ pub fn collect(
     let mut mentions = named_in_full(&texts, &candidates);
     mentions.extend(named_in_pieces(&texts, &candidates, main));
 
-    let readers: BTreeMap<String, Reader> =
+    let readers: HashMap<String, Reader> =
         texts.iter().filter_map(|(path, _)| Some(((*path).clone(), Reader::of(path, &gathered.files)?))).collect();
     for Mention { source, spelling, file } in mentions {
         let mut copy_to = |files: Option<&mut Files>, name: String| -> Result<(), Stop> {
@@ -83,7 +83,7 @@ fn name_in_run(spelling: &str) -> Option<String> {
 
 /// The files that a string names, where one fits best, whatever the letter case, Unicode form and folder.
 fn named_in_full(texts: &[(&String, BTreeSet<String>)], candidates: &[&String]) -> Vec<Mention> {
-    let mut by_name: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+    let mut by_name: HashMap<String, Vec<&String>> = HashMap::new();
     candidates.iter().for_each(|path| by_name.entry(paths::fold(paths::name(path))).or_default().push(path));
     let mention = |source: &String, spelling: &String| {
         let wanted = spelling.replace('\\', "/");

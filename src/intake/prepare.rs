@@ -1,6 +1,7 @@
 //! The steps from one student's listed files to a program or a refusal.
 
 use anyhow::{Result, bail};
+use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::hand_in::{HandIn, Origin};
@@ -115,6 +116,12 @@ impl Work<'_> {
             let what = if count < 6 { item.kind()?.foreign() } else { None };
             found.push(what.map_or_else(|| path.clone(), |what| format!("{path} ({what})")));
         }
+        if self.rules.is_library {
+            let found = list(found);
+            return Err(Stop::Refused(format!(
+                "There is no code for the tests to use. Found: {found}. Add your own source files."
+            )));
+        }
         let languages = &self.rules.languages;
         let names = list(languages.iter().map(|language| &language.name));
         let endings = languages.iter().filter_map(|language| Some(format!(".{}", language.extensions.first()?)));
@@ -184,7 +191,7 @@ impl Work<'_> {
         let second_choice = sources.second_choice.as_mut().map(|choice| &mut choice.compile);
         for compile in second_choice.into_iter().chain([&mut sources.compile]) {
             compile.iter_mut().for_each(|path| *path = shorten(path));
-            compile.sort();
+            sort(compile);
         }
         sources.needs_import_help = language.entry == Syntax::Python && program::python::needs_help(files, &sources);
         Ok(sources)

@@ -1,6 +1,6 @@
 //! What an assignment asks of a submission, and the files that the course adds to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use super::forbid::{Forbid, ForbiddenUse};
@@ -29,7 +29,7 @@ pub struct Rules {
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct TestRules {
     /// The names and digests of the course's test and support files.
-    pub(super) copies: BTreeSet<(String, Digest)>,
+    pub(super) copies: HashSet<(String, Digest)>,
     /// Names that no file of a student's may have when tests are run.
     pub(super) reserved: Vec<String>,
     /// A file that matches it holds tests.

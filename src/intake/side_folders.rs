@@ -1,6 +1,6 @@
 //! Leaves out the folders that hold something other than the program: old versions, tests and other homework.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::gather::Gathered;
 use super::rules::Rules;
@@ -54,7 +54,7 @@ fn package_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
 /// The parts of the packages that are imported, that are used by a full name, or that every start lies in.
 fn java_packages(files: &[JavaFile]) -> impl Iterator<Item = &str> {
     let imported = files.iter().flat_map(|file| &file.imports).flat_map(|import| &import.path).map(String::as_str);
-    let qualified: BTreeSet<&(String, String)> = files.iter().flat_map(|file| &file.qualified).collect();
+    let qualified: HashSet<&(String, String)> = files.iter().flat_map(|file| &file.qualified).collect();
     let is_used_in_full = move |file: &&JavaFile| {
         let is_used = |last: &String| file.types.iter().any(|name| qualified.contains(&(last.clone(), name.clone())));
         file.package.last().is_some_and(is_used)

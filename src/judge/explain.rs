@@ -26,26 +26,27 @@ fn is_far_longer(actual: &[u8], expected: &[u8]) -> bool {
 /// Names the one small thing that keeps `actual` from being `expected`, if that is all.
 pub fn slip(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
     let is_other_plus_newline = |longer: &[u8], other: &[u8]| longer.strip_suffix(b"\n") == Some(other);
-    let same_after = |change: &dyn Fn(&[u8]) -> Vec<u8>| change(expected) == change(actual);
-    let without_line_end_spaces = |text: &[u8]| {
-        let lines = text.split(|&byte| byte == b'\n');
-        bstr::join("\n", lines.map(|line| line.trim_end_with(|character| character == ' ' || character == '\t')))
-    };
-    let without_invisible = |text: &[u8]| {
-        let seen = text.chars().filter(|character| *character == '\n' || !is_invisible(*character));
-        seen.collect::<String>().into_bytes()
-    };
+    // These are compared as they are made, so that a large output is read only as far as its first real difference.
+    let [expected_lines, actual_lines] = [expected, actual].map(|text| {
+        text.split_str("\n").map(|line| line.trim_end_with(|character| character == ' ' || character == '\t'))
+    });
+    let [expected_visible, actual_visible] =
+        [expected, actual].map(|text| text.chars().filter(|character| *character == '\n' || !is_invisible(*character)));
     let [trim, tokens] = [Compare::Trim, Compare::Tokens].map(Comparison::plain);
-    // No slip makes an output far longer, and the tests below would copy all of it.
+    // No slip makes an output far longer.
     Some(if actual.is_empty() || is_far_longer(actual, expected) {
         return None;
     } else if is_other_plus_newline(actual, expected) {
         "Only a final newline differs: the output must not end with it."
     } else if is_other_plus_newline(expected, actual) {
         "Only a final newline differs: the output lacks it."
-    } else if same_after(&|text| text.replace("\r\n", "\n")) {
+    } else if expected
+        .lines_with_terminator()
+        .map(without_carriage_return)
+        .eq(actual.lines_with_terminator().map(without_carriage_return))
+    {
         "Only line ends differ: Windows line ends (CRLF) against LF."
-    } else if same_after(&without_line_end_spaces) {
+    } else if expected_lines.eq(actual_lines) {
         "Only spaces at the ends of lines differ."
     } else if trim.accepts(expected, actual) {
         "Only white space at the ends of lines, or blank lines at the end, differ."
@@ -53,11 +54,16 @@ pub fn slip(expected: &[u8], actual: &[u8]) -> Option<&'static str> {
         "Only white space differs."
     } else if expected.eq_ignore_ascii_case(actual) {
         "Only letter case differs."
-    } else if actual.is_utf8() && same_after(&without_invisible) {
+    } else if expected_visible.eq(actual_visible) && actual.is_utf8() {
         "Only invisible characters differ."
     } else {
         return None;
     })
+}
+
+/// A line's text, and whether it has an end of either kind.
+fn without_carriage_return(line: &[u8]) -> (&[u8], bool) {
+    line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).map_or((line, false), |text| (text, true))
 }
 
 /// Follows "the program" or "the build".

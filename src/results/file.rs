@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::document::{NOT_GRADED, Results, SCHEMA, Status};
@@ -42,8 +42,9 @@ impl Results {
 
     pub fn read_whole_or_shard(path: &Path) -> Result<Self> {
         let path: PathBuf = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
-        let advice = || format!("cannot read {}; name the folder that `grader grade` wrote", path.display());
-        let file = BufReader::with_capacity(1 << 16, File::open(&path).with_context(advice)?);
+        let explain =
+            |cause| anyhow!("cannot read {}: {cause}; name the folder that `grader grade` wrote", path.display());
+        let file = BufReader::with_capacity(1 << 16, File::open(&path).map_err(explain)?);
         let results: serde_json::Result<Self> = serde_json::from_reader(file);
         if path.is_file() {
             refuse_newer(&path)?;

@@ -1,6 +1,7 @@
 //! Puts some students' new results among the rest of a class's earlier ones.
 
 use anyhow::{Result, ensure};
+use tiny_sort::stable::sort_by;
 
 use super::document::Results;
 
@@ -27,7 +28,7 @@ impl Results {
         );
         let others = earlier.students.into_iter().filter(|old| self.students.iter().all(|new| new.id != old.id));
         self.students.extend(others.collect::<Vec<_>>());
-        self.students.sort_by(|one, other| one.id.cmp(&other.id));
+        sort_by(&mut self.students, |one, other| one.id.cmp(&other.id));
         let own = std::mem::replace(&mut self.setup.toolchains, earlier.setup.toolchains);
         self.setup.toolchains.extend(own);
         Ok(self)

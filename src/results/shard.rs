@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::store::digest::Digest;
 
 /// Written `I/N`, where I counts from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
     number: u16,

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 
 use super::oracle::{Oracle, Written};
 use crate::course::cases::StoredCase;
@@ -12,6 +11,7 @@ use crate::judge::{explain, fitting, is_binary};
 use crate::model::case::{Case, Data, Stream};
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::fault;
+use crate::parallel;
 use crate::text::phrases::{count, indented_list};
 
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.
@@ -45,7 +45,7 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined
             Err(cause) => (Err(cause), None),
         })
     };
-    let firsts: Vec<_> = cases.par_iter().with_max_len(1).map(first_run).collect::<Result<_>>()?;
+    let firsts = parallel::try_map(cases, first_run)?;
     let ended = Instant::now();
 
     let second_run = |(stored, (examined, unconfirmed)): (&StoredCase, (Examined, Option<Written>))| {
@@ -66,7 +66,7 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined
         }
         Ok(examined)
     };
-    cases.par_iter().zip(firsts).with_max_len(1).map(second_run).collect()
+    parallel::try_map(cases.iter().zip(firsts), second_run)
 }
 
 /// Fails unless the reference, asked again, gives the answers that it gave for these new cases.
@@ -75,10 +75,11 @@ pub fn require_steady(oracle: &Oracle<'_>, cases: &[Case]) -> Result<()> {
         return Ok(());
     }
     std::thread::sleep(BETWEEN_RUNS);
-    cases.par_iter().try_for_each(|case| {
+    parallel::try_map(cases, |case| {
         ensure!(oracle.answered(case.clone())?.contents().eq(case.contents()), VARIES);
         Ok(())
     })
+    .map(drop)
 }
 
 /// The reference's failure on an input is that case's fault. Only a failure of ours stops everything.

@@ -1,12 +1,12 @@
 //! One program against all the cases. It makes the runs that [`second_runs`] asks for, and keeps them in the cache.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow, bail};
 use bstr::ByteSlice;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use super::outcome::{End, Outcome, Timeout};
 use super::runner::{Margin, Runner};
@@ -15,6 +15,7 @@ use crate::build::Program;
 use crate::model::case::Case;
 use crate::model::fault;
 use crate::model::kept_output::KeptOutput;
+use crate::parallel;
 use crate::store::cache::Journal;
 use crate::store::digest::{Digest, Digester};
 
@@ -80,9 +81,10 @@ impl Attempt<'_> {
         if due.iter().any(|index| !self.histories[*index].is_empty()) {
             self.wait_for_next_second(program);
         }
+        let needs_margin = AtomicBool::new(second_runs::needs_margin(&self.histories));
         // Each task takes the next case in order, which a stop after timeouts and a reader of `check` both want.
         let shared = Mutex::new((due.iter().copied(), &mut *self));
-        let ran = due.par_iter().with_max_len(1).try_for_each(|_| {
+        let ran = parallel::try_map(&due, |_| {
             let mut locked = shared.lock();
             let Some(index) = locked.0.next() else { return Ok(()) };
             let histories = &locked.1.histories;
@@ -90,15 +92,18 @@ impl Attempt<'_> {
                 return Ok(());
             }
             let is_first = histories[index].is_empty();
-            let margin = if is_first && second_runs::needs_margin(histories) { Margin::Given } else { Margin::None };
+            let margin = if is_first && needs_margin.load(Ordering::Relaxed) { Margin::Given } else { Margin::None };
             drop(locked);
             let outcome = exam.runner.run(program, &exam.cases[index], margin)?;
             if is_first {
                 on_first_run(&exam.cases[index], &outcome);
             }
             let attempt = &mut shared.lock().1;
-            let has_passed = outcome.judgement.has_full_credit();
+            let (has_passed, timed_out) = (outcome.judgement.has_full_credit(), matches!(outcome.end, End::Timeout(_)));
             attempt.histories[index].push(outcome);
+            if timed_out {
+                needs_margin.store(second_runs::needs_margin(&attempt.histories), Ordering::Relaxed);
+            }
             // A pass is kept at once, so that a grading that is killed goes on where it stopped.
             if is_first && has_passed {
                 attempt.remember(index);
@@ -106,7 +111,7 @@ impl Attempt<'_> {
             Ok(())
         });
         self.end_round();
-        ran
+        ran.map(drop)
     }
 
     /// It must be called when nothing else is running.

@@ -1,19 +1,19 @@
 //! Signs that a case may be unfair, which are no reason to stop.
 
 use bstr::ByteSlice;
-use rayon::prelude::*;
 
 use super::oracle::Oracle;
 use crate::course::cases::oddities::odd_line_ends;
 use crate::course::cases::{Extras, StoredCase};
 use crate::model::case::{Data, Stream};
 use crate::model::comparison::{Compare, Comparison};
+use crate::parallel;
 use crate::text::phrases::{count, indented_list};
 
 pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
     let builtin = oracle.runner.assignment.builtin();
     let oversize = |stored: &StoredCase| Some(format!("{}: {}", stored.origin, builtin?.oversize(&stored.case.input)?));
-    let mut warnings: Vec<String> = cases.par_iter().filter_map(oversize).collect();
+    let mut warnings: Vec<String> = parallel::map(cases, oversize).into_iter().flatten().collect();
     let mut odd = cases
         .iter()
         .filter(|stored| !stored.verbatim)

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use rayon::prelude::*;
 
 use super::attempt::{Attempt, Exam};
 pub use super::fate::Fate;
@@ -21,6 +20,7 @@ use crate::build::{BuildReport, Program, Recipe, SharedStart, Try, source_digest
 use crate::intake::{BrokenRule, HandIn, Opened};
 use crate::model::case::{Case, UnitTest};
 use crate::model::score_line::Deduction;
+use crate::parallel;
 use crate::store::digest::Digest;
 
 const CHANGED: &str = "the submission changed while it was being graded; run this again";
@@ -141,7 +141,7 @@ impl ClassRun<'_> {
     /// One for each hand-in. Our failure with one student never stops the others.
     pub fn run(&self, hand_ins: &[HandIn]) -> Vec<Work> {
         let exams: Vec<Exam<'_>> = cases_by_program(self.cases).map(|cases| Exam::new(self.runner, cases)).collect();
-        let received: Vec<Received> = hand_ins.par_iter().map(|hand_in| self.receive(hand_in, &exams)).collect();
+        let received = parallel::map(hand_ins, |hand_in| self.receive(hand_in, &exams));
         let (builder, mut seen, mut distinct) = (self.runner.builder, HashSet::new(), Vec::new());
         for (hand_in, received) in hand_ins.iter().zip(&received) {
             let programs = exams
@@ -159,11 +159,8 @@ impl ClassRun<'_> {
         let runs = distinct.iter().map(|(exam, ..)| exam.cases.len()).sum();
         (self.on_event)(Event::Planned { builds: unbuilt.len(), runs });
 
-        let mut jobs: Vec<Job<'_>> = distinct
-            .par_iter()
-            .with_max_len(1)
-            .map(|(exam, hand_in, program)| self.first_round(exam, hand_in, program.key))
-            .collect();
+        let mut jobs =
+            parallel::map(&distinct, |(exam, hand_in, program)| self.first_round(exam, hand_in, program.key));
         self.confirm(&mut jobs);
         let fates: HashMap<Digest, Arc<Fate>> = jobs.into_iter().map(|job| (job.key, Arc::new(job.fate()))).collect();
         let finish = |Received { mut work, programs }| {
@@ -259,7 +256,7 @@ impl ClassRun<'_> {
         while !open.is_empty() {
             (self.on_event)(Event::Confirming(open.len()));
             if open.iter().any(|job| job.needs(&Step::Run)) {
-                open.par_iter_mut().with_max_len(1).filter(|job| job.needs(&Step::Run)).for_each(|job| {
+                parallel::map(open.iter_mut().filter(|job| job.needs(&Step::Run)), |job| {
                     self.with_program(job, Try::Second, |attempt, program| attempt.run_together(program, &|_, _| {}));
                 });
             } else {

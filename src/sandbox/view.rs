@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort;
 
 use crate::store::files;
 
@@ -75,7 +76,7 @@ impl View {
             }
             shown.push(path);
         }
-        shown.sort();
+        sort(&mut shown);
         shown.dedup();
         Self { shown, hidden, secrets, links }
     }

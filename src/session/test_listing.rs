@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rayon::prelude::*;
 
 use crate::course::Assignment;
 use crate::intake::{HandIn, Opened};
 use crate::judge::explain;
 use crate::model::case::{Case, Data, ExitRule, Expectation, RunSpec, UnitTest};
 use crate::model::fault;
+use crate::parallel;
 use crate::run::class::{ClassRun, Fate};
 use crate::run::{Margin, Runner};
 use crate::sandbox::Limits;
@@ -35,12 +35,7 @@ pub fn list(runner: &Runner<'_>, tests: &Tests, reference: &HandIn) -> Result<Te
              student's. Leave it out of `support`, or rename it"
         );
     }
-    let by_file: Vec<Vec<ListedTest>> = tests
-        .files
-        .par_iter()
-        .with_max_len(1)
-        .map(|file| list_file(runner, tests, file, &work))
-        .collect::<Result<_>>()?;
+    let by_file = parallel::try_map(&tests.files, |file| list_file(runner, tests, file, &work))?;
     let mut listed = by_file.concat();
     for name in &tests.leave_out {
         let nearest = listed.iter().map(|test| &test.case).min_by_key(|case| strsim::levenshtein(case, name));

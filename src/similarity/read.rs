@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::lex::lex;
 use super::{File, Work};
 use crate::intake::{Files, HandIn, Rules};
 use crate::model::language::Syntax;
+use crate::parallel;
 use crate::text::decode::has_utf16_bom;
 
 /// A larger file in a base folder is data, not starter code.
@@ -18,12 +18,18 @@ const MAX_BASE_FILE_BYTES: u64 = 1 << 20;
 
 /// Also gives an error for each student whose files could not be read.
 pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Work>, Vec<anyhow::Error>) {
-    entries.par_iter().partition_map(|entry| match entry.open(rules) {
-        Ok(opened) => {
-            rayon::iter::Either::Left(Work { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
+    let read = |entry: &HandIn| {
+        let opened = entry.open(rules).with_context(|| format!("{} was not compared", entry.id))?;
+        Ok(Work { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
+    };
+    let (mut works, mut errors) = (Vec::new(), Vec::new());
+    for read in parallel::map(entries, read) {
+        match read {
+            Ok(work) => works.push(work),
+            Err(error) => errors.push(error),
         }
-        Err(error) => rayon::iter::Either::Right(error.context(format!("{} was not compared", entry.id))),
-    })
+    }
+    (works, errors)
 }
 
 /// Their ids start with `sources/`, which no student's can.
@@ -33,7 +39,7 @@ pub fn sources(entries: &[HandIn], rules: &Rules) -> Result<Vec<Work>> {
         let programs = if opened.program.is_ok() { vec![(id, opened.files)] } else { programs_in(id, opened.files) };
         Ok(programs.into_iter().map(|(id, files)| work(id, files, rules)).collect::<Vec<_>>())
     };
-    Ok(entries.par_iter().map(open).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    Ok(parallel::try_map(entries, open)?.into_iter().flatten().collect())
 }
 
 /// A folder of programs, such as a whole earlier year, is taken apart: as one source it would match nobody.

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use tiny_sort::stable::sort_by_key;
+
 use super::File;
 use super::fingerprint::{Base, Run, runs};
 use super::passage::{Passage, passages};
@@ -74,7 +76,7 @@ fn tiles([a, b]: &[Vec<Run>; 2]) -> Vec<Tile> {
             }
         }
     }
-    candidates.sort_by_key(|tile| Reverse(tile.length));
+    sort_by_key(&mut candidates, |tile| Reverse(tile.length));
 
     let mut taken = [vec![false; a.len()], vec![false; b.len()]];
     let mut tiles = Vec::new();
@@ -103,7 +105,7 @@ fn mark(passages: &[Passage], runs: &[Run], tiles: &[Tile], side: usize) -> Mark
             owners[run.passage][run.tokens.clone()].fill(Some(index));
         }
     }
-    let mut lines: BTreeMap<Place, Vec<Option<usize>>> = BTreeMap::new();
+    let mut lines: HashMap<Place, Vec<Option<usize>>> = HashMap::new();
     for (passage, owners) in passages.iter().zip(owners) {
         for (token, owner) in passage.tokens.iter().zip(owners) {
             lines.entry((passage.file, token.line)).or_default().push(owner);

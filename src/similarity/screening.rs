@@ -1,14 +1,15 @@
 //! A class's scores, and what follows from them and the threshold: flags, groups and warnings.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::Write;
 
-use rayon::prelude::*;
+use tiny_sort::stable::sort_by_key;
 
 use super::editions::other_editions;
 use super::fingerprint::{Base, Fingerprint};
 use super::score::{Pair, Score, score_pairs};
 use super::{File, MAX_TOKENS, Work};
+use crate::parallel;
 use crate::text::escape::{one_line, spreadsheet_cell};
 use crate::text::phrases::list;
 
@@ -38,7 +39,7 @@ impl Screening {
         let editions = other_editions(&works, base);
         let base = Base::new(base.iter().chain(editions.iter().map(|&(file, _)| file)));
         let mut warnings: Vec<_> = editions.into_iter().map(edition_warning).collect();
-        let prints: Vec<_> = works.par_iter().map(|work| Fingerprint::new(&work.files, &base)).collect();
+        let prints = parallel::map(&works, |work| Fingerprint::new(&work.files, &base));
         let mut pairs = score_pairs(&prints, count);
         pairs.retain(
             |pair| !matches!(pair.sides().map(|side| &works[side].team), [Some(one), Some(other)] if one == other),
@@ -95,15 +96,15 @@ impl Screening {
                 labels.iter_mut().filter(|label| **label == merged).for_each(|label| *label = kept);
             }
         }
-        let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut members: HashMap<usize, Vec<usize>> = HashMap::new();
         for (work, label) in labels.into_iter().enumerate() {
             members.entry(label).or_default().push(work);
         }
         let mut groups: Vec<_> = members.into_values().filter(|group| group.len() > 1).collect();
         for group in &mut groups {
-            group.sort_by_key(|&work| self.closest[work]);
+            sort_by_key(group, |&work| self.closest[work]);
         }
-        groups.sort_by_key(|group| self.closest[group[0]]);
+        sort_by_key(&mut groups, |group| self.closest[group[0]]);
         groups
     }
 

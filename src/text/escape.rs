@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 /// Characters that move a terminal's cursor, or hide or reorder the text round them.
+#[inline]
 pub fn is_invisible(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{AD}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')

@@ -1,12 +1,13 @@
 //! A CSV file as a spreadsheet saves it. Each cell knows its place in the text, so that some cells can change while
 //! every other byte stays.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use tiny_sort::stable::sort_by_key;
 
 use crate::text::decode::{Decoded, decode};
 use crate::text::escape::{excerpt, one_line};
@@ -142,7 +143,7 @@ impl Sheet {
 
     /// The file with these cells changed. A row that is too short gains the cells that it lacks.
     pub fn edited(&self, mut edits: Vec<Edit<'_>>) -> Vec<u8> {
-        edits.sort_by_key(|edit| (edit.row.line, edit.column));
+        sort_by_key(&mut edits, |edit| (edit.row.line, edit.column));
         let (mut text, mut copied, mut previous) = (String::new(), 0, None);
         for Edit { row, column, value } in edits {
             let Some(cell) = row.cells.get(column).or(row.cells.last()) else { continue };
@@ -177,7 +178,7 @@ impl Sheet {
 
 /// How many rows share the commonest width above one, and that width.
 fn regularity(rows: &[Row]) -> (usize, usize) {
-    let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
+    let mut counts: HashMap<usize, usize> = HashMap::new();
     rows.iter().filter(|row| row.width() > 1).for_each(|row| *counts.entry(row.width()).or_default() += 1);
     counts.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default()
 }

@@ -28,7 +28,7 @@ fn outcomes(place: &Place, ways: &[&'static str], grade: &mut Command) -> BTreeM
     let results = place.json("results/double/results.json");
     let (spins, mut ways) = (student(&results, "spins"), ways.to_vec());
     assert_eq!(verdicts(spins).len(), ways.len(), "{spins}");
-    ways.sort();
+    ways.sort_unstable();
     let times = spins["cases"].as_array().unwrap().iter().map(|case| case["cpu_ms"].as_u64().unwrap());
     ways.into_iter().zip(verdicts(spins).into_iter().map(String::from).zip(times)).collect()
 }

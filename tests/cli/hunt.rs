@@ -22,7 +22,10 @@ fn prove(assignment: &str) -> Vec<Vec<String>> {
     for fault in faults.iter().map(|(fault, _)| *fault).chain([0]) {
         place.write(&format!("class/{fault}.cpp"), with_fault(assignment, fault));
     }
-    place.grader(&["grade", assignment, "class", "--hunt", "300"]).exits(0);
+    place
+        .grader(&["grade", assignment, "class", "--hunt", "300"])
+        .exits(0)
+        .tells("The hunt found a failing input for ");
     let results = place.json(&format!("results/{assignment}/results.json"));
     let right = student(&results, "0");
     assert_eq!(right["score"], 100, "{}", tally(right));
@@ -49,7 +52,7 @@ fn prove(assignment: &str) -> Vec<Vec<String>> {
 fn median(inputs: &[Vec<String>], measure: impl Fn(&[usize]) -> usize) -> usize {
     let sizes = |words: &Vec<String>| words.iter().map_while(|word| word.parse().ok()).collect::<Vec<_>>();
     let mut measures: Vec<usize> = inputs.iter().map(|words| measure(&sizes(words))).collect();
-    measures.sort();
+    measures.sort_unstable();
     measures[measures.len() / 2]
 }
 
@@ -70,7 +73,7 @@ fn generated(place: &Place, assignment: &str) -> Vec<String> {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    folders.sort();
+    folders.sort_unstable();
     folders.iter().map(|folder| fs::read_to_string(folder.join("input.txt")).unwrap()).collect()
 }
 

@@ -160,7 +160,7 @@ fn pages_of_an_earlier_run_go_and_other_files_stay() {
     fs::remove_file(place.path("class/c.cpp")).unwrap();
     screen(&place, &[]).exits(0);
     let mut left: Vec<_> = place.path(OUT).join("pairs").read_dir().unwrap().map(|e| e.unwrap().file_name()).collect();
-    left.sort();
+    left.sort_unstable();
     assert_eq!(left, ["1.html", "notes.html"]);
 }
 

@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 /// Slurm's default `MaxArraySize`.
 const USUAL_ARRAY_SIZE: usize = 1001;
@@ -107,8 +107,8 @@ fn call(program: &str, arguments: &[String], input: Stdio) -> Result<String> {
     }
     // In a group of its own, Ctrl-C cannot end sbatch between making a job and telling us of it.
     let output = command.args(arguments).stdin(input).process_group(0).output();
-    let output =
-        output.with_context(|| format!("cannot run {program}; --slurm needs one of a cluster's login nodes"))?;
+    let output = output
+        .map_err(|cause| anyhow!("cannot run {program}: {cause}; --slurm needs one of a cluster's login nodes"))?;
     ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

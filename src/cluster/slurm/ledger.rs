@@ -1,6 +1,6 @@
 //! Which shards of a results folder are done. Their files decide that, never what Slurm says of a job.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
@@ -25,7 +25,7 @@ pub struct Ledger {
     /// From the command line.
     asked_level: Option<Level>,
     /// Made from the present submissions and course, though some may have ungraded students or a weaker sandbox.
-    parts: BTreeMap<Shard, Part>,
+    parts: HashMap<Shard, Part>,
 }
 
 impl Ledger {
@@ -39,7 +39,7 @@ impl Ledger {
             class_size: inputs.class.entries.len(),
             ignored: inputs.class.ignored.clone(),
             asked_level,
-            parts: BTreeMap::new(),
+            parts: HashMap::new(),
         })
     }
 

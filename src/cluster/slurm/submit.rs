@@ -1,6 +1,6 @@
 //! Submits the shards that are not done, waits, submits again those that failed, and merges.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::{File, TryLockError};
 use std::io::Read;
 use std::num::NonZeroU16;
@@ -56,7 +56,7 @@ struct Submitter<'a> {
     out: &'a Path,
     is_stopped: Arc<AtomicBool>,
     /// What Slurm last said of each shard's latest task.
-    last_seen: BTreeMap<Shard, Listed>,
+    last_seen: HashMap<Shard, Listed>,
 }
 
 pub fn grade(
@@ -80,7 +80,7 @@ pub fn grade(
         signal_hook::flag::register_conditional_shutdown(signal, UNFINISHED, Arc::clone(&is_stopped))?;
         signal_hook::flag::register(signal, Arc::clone(&is_stopped))?;
     }
-    let mut submitter = Submitter { on_update, client, ledger, out, is_stopped, last_seen: BTreeMap::new() };
+    let mut submitter = Submitter { on_update, client, ledger, out, is_stopped, last_seen: HashMap::new() };
 
     // The lock's file says what the jobs that are out were made from.
     let (plan, mut earlier_plan) = (submitter.ledger.digest().to_string(), String::new());
@@ -136,7 +136,7 @@ impl Submitter<'_> {
         if wanted.len() < all {
             self.note(format!("Already done: {} of {}", all - wanted.len(), count(all, "shard")));
         }
-        let (mut tries, mut avoid) = (BTreeMap::<Shard, usize>::new(), BTreeSet::new());
+        let (mut tries, mut avoid) = (HashMap::<Shard, usize>::new(), BTreeSet::new());
         while !wanted.is_empty() {
             let submitted = self.submit(&wanted, &avoid);
             let tasks = if tries.is_empty() { submitted } else { submitted.map_err(fault::ours) }?;

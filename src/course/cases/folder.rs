@@ -1,6 +1,6 @@
 //! The folder of an assignment's cases, and which of its files have been taken into a case.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -16,14 +16,14 @@ pub struct CasesFolder<'a> {
     /// All paths here are from the folder.
     pub paths: BTreeSet<PathBuf>,
     /// A file that many cases share is read once.
-    taken: BTreeMap<PathBuf, Data>,
+    taken: HashMap<PathBuf, Data>,
     pub warnings: Vec<String>,
 }
 
 impl<'a> CasesFolder<'a> {
     pub fn list(assignment: &'a Assignment) -> Result<Self> {
         let paths = assignment.tree.list(&assignment.cases)?.into_iter().collect();
-        Ok(Self { assignment, paths, taken: BTreeMap::new(), warnings: Vec::new() })
+        Ok(Self { assignment, paths, taken: HashMap::new(), warnings: Vec::new() })
     }
 
     pub fn locate(&self, path: &Path) -> PathBuf {

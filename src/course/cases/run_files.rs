@@ -1,6 +1,6 @@
 //! The tests of Operating Systems: Three Easy Pieces, where `N.run` holds a shell line.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -29,7 +29,7 @@ pub fn read(folder: &mut CasesFolder<'_>) -> Result<Vec<Draft>> {
     let drafts = tests.iter().map(|path| draft(path, folder)).collect::<Result<Vec<_>>>()?;
     // `N.in` and `N.out` are no case by themselves here.
     let stems: BTreeSet<PathBuf> = tests.iter().map(|path| path.with_extension("")).collect();
-    let groups: BTreeSet<_> = tests.iter().map(|path| path.parent()).collect();
+    let groups: HashSet<_> = tests.iter().map(|path| path.parent()).collect();
     let lacks_line = |code: &PathBuf| groups.contains(&code.parent()) && !stems.contains(&code.with_extension(""));
     if let Some(code) = numbered(folder, "rc").find(lacks_line) {
         bail!(

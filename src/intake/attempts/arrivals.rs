@@ -1,6 +1,6 @@
 //! Times of arrival for a download that has none, from Moodle's worksheet or from a plain CSV file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -60,7 +60,7 @@ fn from_list(sheet: &Sheet, entries: &[HandIn]) -> Result<(Vec<Option<Arrival>>,
 fn from_worksheet(worksheet: Worksheet, rows: &[Row], entries: &[HandIn]) -> Result<Vec<Option<Arrival>>> {
     let column = worksheet.handed_in.context("it has no column \"Last modified (submission)\"; download it again")?;
     let groups = worksheet.group(rows, entries.iter().filter_map(|entry| entry.name.as_deref()));
-    let mut by_owner: BTreeMap<String, Vec<&Row>> = BTreeMap::new();
+    let mut by_owner: HashMap<String, Vec<&Row>> = HashMap::new();
     for row in rows {
         let number = participant(row.get(worksheet.participant)).map(|(_, number)| number.to_owned());
         let group = groups.map(|column| format!("group {}", group_key(row.get(column))));

@@ -1,6 +1,7 @@
 //! Which of a student's attempts are graded.
 
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort_by_key;
 
 use crate::intake::hand_in::{Arrival, HandIn};
 use crate::intake::rules::Rules;
@@ -75,7 +76,7 @@ pub fn candidates(mut attempts: Vec<HandIn>, counting: Counting, rules: &Rules) 
     if count == 1 {
         return attempts;
     }
-    attempts.sort_by_key(|attempt| attempt.arrival);
+    sort_by_key(&mut attempts, |attempt| attempt.arrival);
     let mut programs: Vec<Attempt> = Vec::new();
     let mut last_empty = None;
     for attempt in (1..).zip(attempts).map(|(number, hand_in)| Attempt::read(number, hand_in, rules)) {

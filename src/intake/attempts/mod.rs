@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 pub use choice::Counting;
 use serde::Serialize;
+use tiny_sort::stable::sort_by;
 
 use self::teams::Teams;
 use super::hand_in::HandIn;
@@ -73,7 +74,7 @@ impl AttemptRules {
         with_sheet(self.teams.as_deref(), "teams", |sheet| {
             let shared = Teams::parse(sheet)?.mark(entries);
             entries.extend(shared);
-            entries.sort_by(|one, other| one.id.cmp(&other.id));
+            sort_by(entries, |one, other| one.id.cmp(&other.id));
             Ok(Vec::new())
         })
     }

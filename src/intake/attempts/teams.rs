@@ -1,8 +1,9 @@
 //! The file that says who works with whom.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail, ensure};
+use tiny_sort::stable::sort_by;
 
 use crate::intake::download::worksheet::group_key;
 use crate::intake::hand_in::{HandIn, id_key};
@@ -15,8 +16,8 @@ pub struct Teams(BTreeMap<String, String>);
 
 impl Teams {
     pub fn parse(sheet: &Sheet) -> Result<Self> {
-        let mut rows: BTreeMap<String, (usize, &str)> = BTreeMap::new();
-        let mut spellings: BTreeMap<String, &str> = BTreeMap::new();
+        let mut rows: HashMap<String, (usize, &str)> = HashMap::new();
+        let mut spellings: HashMap<String, &str> = HashMap::new();
         for (line, [team, student]) in sheet.records(["team", "student"])? {
             ensure!(
                 !student.is_empty(),
@@ -39,7 +40,7 @@ impl Teams {
     /// Marks each entry with its team, and returns those that are a team's own and no member's. They are the ones named
     /// after a team, as a shared repository or a Moodle group is.
     pub fn mark(&self, entries: &mut Vec<HandIn>) -> Vec<HandIn> {
-        let by_key: BTreeMap<String, &String> = self.0.values().map(|team| (group_key(team), team)).collect();
+        let by_key: HashMap<String, &String> = self.0.values().map(|team| (group_key(team), team)).collect();
         let named = |name: &str| by_key.get(&group_key(name)).copied();
         let by_name = |entry: &HandIn| named(entry.name.as_deref()?);
         let by_member = |entry: &HandIn| entry.id_keys().find_map(|id| self.0.get(&id));
@@ -68,7 +69,7 @@ impl Teams {
     /// Gives every member all the attempts of their team, and adds those who handed in nothing. Returns warnings.
     pub fn share(&self, entries: &mut Vec<HandIn>) -> Vec<String> {
         let shared = self.mark(entries);
-        let mut attempts: BTreeMap<String, Vec<HandIn>> = BTreeMap::new();
+        let mut attempts: HashMap<String, Vec<HandIn>> = HashMap::new();
         for (index, entry) in shared.iter().chain(entries.iter()).enumerate() {
             let Some(team) = entry.team.as_ref().filter(|&team| self.0.values().any(|listed| listed == team)) else {
                 continue;
@@ -95,7 +96,7 @@ impl Teams {
                 None => alone.push(entry.id.clone()),
             }
         }
-        entries.sort_by(|one, other| one.id.cmp(&other.id));
+        sort_by(entries, |one, other| one.id.cmp(&other.id));
         let idle: BTreeSet<&String> = self.0.values().filter(|team| !attempts.contains_key(*team)).collect();
         let warnings = [
             ("puts these in no team, so each is graded alone", list(alone)),

@@ -6,11 +6,12 @@ mod names;
 mod platforms;
 pub mod worksheet;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use tiny_sort::stable::sort_by;
 
 use self::entry::Entry;
 use super::hand_in::{HandIn, Origin};
@@ -151,7 +152,7 @@ fn sort_out(top: &Entry) -> Result<Class> {
         full_names.push(Some(entry.name));
     }
     separate(&mut students, full_names);
-    students.sort_by(|left, right| left.id.cmp(&right.id));
+    sort_by(&mut students, |left, right| left.id.cmp(&right.id));
     Ok(Class { layout, entries: students, ignored: ignored.iter().map(one_line).collect() })
 }
 
@@ -221,7 +222,7 @@ fn plain(entry: &Entry) -> HandIn {
 /// Gives entries that claim one id an id each: a file keeps its extension, and anything else gains a number.
 /// The contested id stays as an alias, so that a gradebook sees the rivals and picks neither.
 fn separate(students: &mut [HandIn], full_names: Vec<Option<String>>) {
-    let mut claims: BTreeMap<String, usize> = BTreeMap::new();
+    let mut claims: HashMap<String, usize> = HashMap::new();
     students.iter().for_each(|student| *claims.entry(student.id.clone()).or_default() += 1);
     let mut given = BTreeSet::new();
     for (student, full_name) in students.iter_mut().zip(full_names) {

@@ -1,8 +1,9 @@
 //! Sorts the entries of a platform's download by student and attempt.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::civil::DateTime;
+use tiny_sort::stable::sort_by_key;
 
 use super::entry::Entry;
 use super::names;
@@ -21,13 +22,13 @@ fn named(id: &str, name: &str) -> HandIn {
 /// Names such as `doe_2026_10_04.c` fit Canvas's pattern too, but give many students one id.
 pub fn canvas_ids_are_distinct(entries: &[Entry]) -> bool {
     let parsed = entries.iter().filter_map(|entry| names::canvas(&entry.name));
-    let students: BTreeSet<(&str, &str)> = parsed.map(|parsed| (parsed.id, parsed.name)).collect();
-    students.iter().map(|(id, _)| id).collect::<BTreeSet<_>>().len() * 2 > students.len()
+    let students: HashSet<(&str, &str)> = parsed.map(|parsed| (parsed.id, parsed.name)).collect();
+    students.iter().map(|(id, _)| id).collect::<HashSet<_>>().len() * 2 > students.len()
 }
 
 pub fn canvas(entries: &[Entry]) -> Vec<HandIn> {
     let mut uploads: Vec<_> = entries.iter().filter_map(|entry| Some((names::canvas(&entry.name)?, entry))).collect();
-    uploads.sort_by_key(|(parsed, _)| parsed.upload);
+    sort_by_key(&mut uploads, |(parsed, _)| parsed.upload);
     let mut students = BTreeMap::new();
     for (parsed, entry) in uploads {
         let new = || HandIn { origin: Origin::Canvas, arrival: Arrival::OnTime, ..named(parsed.id, parsed.name) };
@@ -97,7 +98,7 @@ struct Receipt {
     /// The full name, which may be missing, and the user name.
     student: Option<(String, String)>,
     /// The name that a file was uploaded under, by its name in the download.
-    originals: BTreeMap<String, String>,
+    originals: HashMap<String, String>,
 }
 
 impl Receipt {

@@ -1,6 +1,6 @@
 //! Finds the uses of forbidden headers in C and C++: their includes, and the names that they declare.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::code::Code;
 use super::standard_names::{cpp_name, declared_by};
@@ -19,10 +19,10 @@ pub fn bare(entry: &str) -> &str {
 /// What the program declares itself. Without `std::`, such a name is taken to mean that.
 #[derive(Default)]
 pub struct OwnNames<'a> {
-    types: BTreeSet<&'a [u8]>,
-    values: BTreeSet<&'a [u8]>,
+    types: HashSet<&'a [u8]>,
+    values: HashSet<&'a [u8]>,
     /// Other names for the namespace `std`.
-    aliases: BTreeSet<&'a [u8]>,
+    aliases: HashSet<&'a [u8]>,
 }
 
 impl<'a> OwnNames<'a> {
@@ -101,7 +101,7 @@ pub fn uses(code: &Code, forbidden: &[String], own: &OwnNames, files: &Files) ->
         );
         let (types, functions) = declared_by(header);
         let [types, functions] =
-            [types, functions].map(|names| names.split(' ').map(str::as_bytes).collect::<BTreeSet<_>>());
+            [types, functions].map(|names| names.split(' ').map(str::as_bytes).collect::<HashSet<_>>());
         for (index, token) in code.tokens.iter().enumerate() {
             let is_type = types.contains(token.text);
             if (is_type || functions.contains(token.text)) && is_standard(code, index, is_type, own) {

@@ -1,6 +1,6 @@
 //! Finds the uses of forbidden modules, packages and their members in Python, Java and Rust.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::code::Code;
 use crate::intake::paths;
@@ -17,7 +17,7 @@ pub fn split(entry: &str) -> Vec<&str> {
 }
 
 /// The names that the program defines itself, which outrank those that a `*` imports.
-pub fn own_types<'a>(program: &[Code<'a>]) -> BTreeSet<&'a [u8]> {
+pub fn own_types<'a>(program: &[Code<'a>]) -> HashSet<&'a [u8]> {
     let defines = |word: &[u8]| {
         matches!(word, b"class" | b"interface" | b"enum" | b"record" | b"struct" | b"trait" | b"type" | b"def" | b"fn")
     };
@@ -25,7 +25,7 @@ pub fn own_types<'a>(program: &[Code<'a>]) -> BTreeSet<&'a [u8]> {
     pairs.filter(|pair| defines(pair[0].text)).map(|pair| pair[1].text).collect()
 }
 
-pub fn uses(code: &Code, forbidden: &[String], own_types: &BTreeSet<&[u8]>, files: &Files) -> Vec<(usize, String)> {
+pub fn uses(code: &Code, forbidden: &[String], own_types: &HashSet<&[u8]>, files: &Files) -> Vec<(usize, String)> {
     let mut imports = match code.syntax {
         _ if forbidden.is_empty() => return Vec::new(),
         Syntax::Python => [python::imports(code.bytes), imports_by_call(code)].concat(),
@@ -41,10 +41,10 @@ pub fn uses(code: &Code, forbidden: &[String], own_types: &BTreeSet<&[u8]>, file
     };
     imports.retain(|import| !is_own(import));
     let implied = ["java", "lang"].map(String::from);
-    let mut starred: BTreeSet<&[String]> =
+    let mut starred: HashSet<&[String]> =
         imports.iter().filter(|import| import.is_star).map(|all| &*all.path).collect();
     starred.extend((code.syntax == Syntax::Java).then_some(&implied[..]));
-    let bound: BTreeMap<&str, &[String]> = imports.iter().filter_map(Import::binding).collect();
+    let bound: HashMap<&str, &[String]> = imports.iter().filter_map(Import::binding).collect();
 
     let mut found = Vec::new();
     for entry in forbidden {

@@ -9,12 +9,13 @@ mod standard_names;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort;
 
 use self::code::Code;
 use super::paths;
@@ -99,10 +100,10 @@ impl Forbid {
                 Syntax::C => headers::uses(code, &self.includes, &own_c_names, files),
                 _ => imports::uses(code, &self.imports, &own_types, files),
             });
-            found.sort();
+            sort(&mut found);
             let is_copy = |(name, _): &(&String, &Vec<u8>)| paths::fold(name) == paths::fold(paths::name(code.path));
             let copies = course_files.iter().filter(is_copy);
-            let given: BTreeSet<&[u8]> = copies.flat_map(|(_, bytes)| bytes.lines()).map(<[u8]>::trim_ascii).collect();
+            let given: HashSet<&[u8]> = copies.flat_map(|(_, bytes)| bytes.lines()).map(<[u8]>::trim_ascii).collect();
             let mut seen = BTreeSet::new();
             for (offset, what) in found {
                 let (line, text) = code.line_at(offset);

@@ -1,6 +1,8 @@
 //! Which C and C++ files are compiled, given that any of them may include another.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
+
+use tiny_sort::stable::sort_by_key;
 
 use crate::intake::gather::Gathered;
 use crate::intake::includes::Graph;
@@ -16,7 +18,7 @@ use crate::text::source::c::{C_LINKAGE_START, Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
-    let reach: BTreeMap<&str, BTreeSet<&str>> = sources.iter().map(|&path| (path, graph.reach(path))).collect();
+    let reach: HashMap<&str, BTreeSet<&str>> = sources.iter().map(|&path| (path, graph.reach(path))).collect();
     let includes = |outer: &str, inner: &str| reach.get(outer).is_some_and(|reached| reached.contains(inner));
     let is_covered = |rank: usize, path: &str| {
         let covers = |(other_rank, other): (usize, &&str)| {
@@ -29,10 +31,10 @@ pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
 
 /// Each file that is compiled, and whether it or a file that it includes defines `main`.
 pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String, Truth)> {
-    let mains: BTreeMap<&str, Truth> =
+    let mains: HashMap<&str, Truth> =
         files.iter().map(|(path, bytes)| (path.as_str(), scan_c(bytes).defines_main)).collect();
     let mut sources: Vec<&str> = sources_of(language, files).map(|(path, _)| path.as_str()).collect();
-    sources.sort_by_key(|path| std::cmp::Reverse(mains.get(path).copied()));
+    sort_by_key(&mut sources, |path| std::cmp::Reverse(mains.get(path).copied()));
     let truth = |path: &str| graph.reach(path).iter().filter_map(|path| mains.get(path).copied()).max();
     outermost(&sources, graph).into_iter().map(|path| (path.into(), truth(path).unwrap_or_default())).collect()
 }

@@ -1,6 +1,6 @@
 //! Which Java files are compiled, given that editors keep tests and leftovers among the sources.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::intake::gather::Gathered;
 use crate::intake::opened::{SecondChoice, Sources};
@@ -58,7 +58,7 @@ pub fn arrange(
 
 /// `main`, and the files whose types it names, however indirectly. A file that is named after a type outranks a copy.
 pub fn used_by<'a>(main: &'a str, scanned: &'a BTreeMap<String, JavaFile>) -> BTreeSet<&'a str> {
-    let mut homes: BTreeMap<&String, Vec<&str>> = BTreeMap::new();
+    let mut homes: HashMap<&String, Vec<&str>> = HashMap::new();
     for (path, file) in scanned {
         file.types.iter().for_each(|name| homes.entry(name).or_default().push(path));
     }

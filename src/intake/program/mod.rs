@@ -8,6 +8,7 @@ mod starts;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
+use tiny_sort::stable::{sort, sort_by_key};
 
 use self::starts::starts_in;
 use super::gather::Gathered;
@@ -150,7 +151,7 @@ fn settle<'a>(
         drop_rivals(&mut starts, gathered, why, |start| supplied.added.contains(&start.path));
     }
 
-    starts.sort_by_key(|start| (start.path.matches('/').count(), start.path.len()));
+    sort_by_key(&mut starts, |start| (start.path.matches('/').count(), start.path.len()));
     if let [first, _, ..] = &starts[..] {
         let copies = copies_of(first, &starts, &gathered.files, graph);
         starts.retain(|start| !copies.contains(&start.path));
@@ -168,7 +169,7 @@ fn settle<'a>(
         }
     }
     let mut names: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
-    names.sort_unstable();
+    sort(&mut names);
     match &starts[..] {
         [start] => Ok(start.clone()),
         [] => Err(Stop::Refused("There is no source file to build, only headers.".into())),

@@ -1,6 +1,6 @@
 //! Which Python files a script needs, and whether its imports work as they stand.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::intake::opened::Sources;
 use crate::intake::paths;
@@ -25,7 +25,7 @@ fn module_name(path: &str) -> &str {
 
 /// A script and the modules that it needs, so that a mistake in a scratch file beside it costs nothing.
 pub fn imported_by(main: &str, language: &Language, files: &Files) -> Vec<String> {
-    let mut unreached: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    let mut unreached: HashMap<String, Vec<&str>> = HashMap::new();
     for (path, _) in sources_of(language, files).filter(|(path, _)| *path != main) {
         unreached.entry(paths::fold(module_name(path))).or_default().push(path);
     }

@@ -8,12 +8,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 pub use names::{Names, path_of};
 pub use writer::DetailsWriter;
 
 use self::text::Role;
+use crate::parallel;
 use crate::results::Results;
 use crate::store::digest::Digest;
 use crate::store::files;
@@ -23,7 +23,7 @@ use crate::store::files;
 pub fn quote_marked_lines(results: &mut Results, folder: &Path) {
     let names = Names::new(results);
     let code: Vec<Option<Digest>> = results.students.iter().map(|student| names.code(student)).collect();
-    results.students.par_iter_mut().zip(code).for_each(|(student, code)| {
+    parallel::map(results.students.iter_mut().zip(code), |(student, code)| {
         let mut on_lines = student.marks.iter_mut().filter(|mark| mark.line.is_some() && !mark.outdated).peekable();
         let Some(files) = on_lines.peek().and(code).and_then(|name| text::read(&path_of(name, folder))) else { return };
         let own: Vec<&str> =

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use rayon::prelude::*;
+use tiny_sort::stable::sort_by_key;
 
 use super::names::{Names, code_name, path_of};
 use super::text::{self, Role, Text};
@@ -12,6 +12,7 @@ use crate::course::cases::StoredCase;
 use crate::intake::{Opened, Rules};
 use crate::model::case::Case;
 use crate::model::kept_output::OUTPUT_KEPT;
+use crate::parallel;
 use crate::results::{Results, Student};
 use crate::run::class::Event;
 use crate::store::digest::Digest;
@@ -52,11 +53,11 @@ impl<'a> DetailsWriter<'a> {
     /// Writes the cases and the outputs. `cases` are in the order of the results' own.
     pub fn finish(self, results: &Results, cases: &[StoredCase]) -> Result<()> {
         let names = Names::new(results);
-        results.cases.par_iter().zip(cases).for_each(|(info, stored)| {
+        parallel::map(results.cases.iter().zip(cases), |(info, stored)| {
             let shown = |name: &str| info.files.iter().any(|file| file.name == name);
             self.write(names.case(info), || case_texts(&stored.case, shown));
         });
-        results.students.par_iter().for_each(|student| {
+        parallel::map(&results.students, |student| {
             names.outputs(student).into_iter().for_each(|name| self.write(name, || outputs(student, cases)));
         });
         self.first_error.into_inner().map_or(Ok(()), Err)
@@ -77,7 +78,7 @@ fn within_budget<'a>(files: impl Iterator<Item = (&'a str, Role, &'a [u8])>) -> 
 fn code(opened: &Opened, rules: &Rules) -> Vec<Text> {
     let mut files: Vec<(&String, &Vec<u8>)> = opened.files.iter().collect();
     let sources = opened.program.as_ref().ok();
-    files.sort_by_key(|(name, bytes)| {
+    sort_by_key(&mut files, |(name, bytes)| {
         let rank = sources.map(|sources| (sources.main != **name, !sources.compile.contains(name)));
         (rules.provides(name, bytes), rank)
     });

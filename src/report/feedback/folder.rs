@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::letter::{OPENING, text};
+use crate::parallel;
 use crate::results::Results;
 use crate::store::digest::Digest;
 use crate::store::output_folder::OutputFolder;
@@ -41,10 +41,11 @@ pub fn file_names(ids: &[&str]) -> Vec<String> {
 /// The files of those among `earlier_ids` who are no longer in the class go.
 pub fn write_all(results: &Results, earlier_ids: &[&str], folder: &OutputFolder) -> Result<()> {
     file_names(earlier_ids).into_iter().for_each(|name| folder.retire(format!("feedback/{name}"), OPENING));
-    let students = results.students.par_iter().zip(file_names(&results.ids()));
-    students.try_for_each(|(student, name)| {
+    let students = results.students.iter().zip(file_names(&results.ids()));
+    parallel::try_map(students, |(student, name)| {
         folder.write_bytes(&format!("feedback/{name}"), text(results, student).as_bytes())
     })
+    .map(drop)
 }
 
 #[cfg(test)]

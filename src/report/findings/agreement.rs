@@ -1,7 +1,9 @@
 //! Students who are wrong in the same way: either they share a mistake, or the mistake is the course's.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use tiny_sort::stable::sort_by_key;
 
 use super::finding::{Finding, Kind};
 use crate::model::cause::CauseKind;
@@ -48,7 +50,7 @@ fn signature(student: &Student) -> Digest {
 
 /// Largest group first.
 pub fn same_mistakes(results: &Results) -> Vec<Finding> {
-    let mut groups: BTreeMap<Digest, Vec<usize>> = BTreeMap::new();
+    let mut groups: HashMap<Digest, Vec<usize>> = HashMap::new();
     for (index, student) in graded(results) {
         groups.entry(signature(student)).or_default().push(index);
     }
@@ -57,7 +59,7 @@ pub fn same_mistakes(results: &Results) -> Vec<Finding> {
     let has_strangers =
         |group: &Vec<usize>| group[1..].iter().any(|&other| team(other).is_none() || team(other) != team(group[0]));
     let mut groups: Vec<Vec<usize>> = groups.into_values().filter(has_strangers).collect();
-    groups.sort_by_key(|group| (Reverse(group.len()), group.first().copied()));
+    sort_by_key(&mut groups, |group| (Reverse(group.len()), group.first().copied()));
     let finding = |students: Vec<usize>| {
         let first = results.students.get(*students.first()?)?;
         let explained =
@@ -138,6 +140,6 @@ pub fn suspect_cases(results: &Results) -> Vec<Finding> {
             ..Finding::new(Kind::SuspectCase, title, detail, vote.agreeing.clone())
         });
     }
-    findings.sort_by_key(|finding| Reverse(finding.students.len()));
+    sort_by_key(&mut findings, |finding| Reverse(finding.students.len()));
     findings
 }

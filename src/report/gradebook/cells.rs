@@ -1,6 +1,6 @@
 //! Decides for each row whether its cells may be written, and says why where they may not.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::grade::Grade;
 use super::matching::{Matching, row_ids};
@@ -31,7 +31,7 @@ pub struct Filling<'a> {
 impl<'a> Filling<'a> {
     /// Returns how many rows then hold their score, and how many their feedback.
     pub fn fill_rows(&mut self, grades: &[Grade], matching: &Matching, is_new: bool) -> (usize, usize) {
-        let contested: BTreeSet<&usize> = matching.contested.values().flatten().collect();
+        let contested: HashSet<&usize> = matching.contested.values().flatten().collect();
         let (mut filled, mut commented) = (0, 0);
         for (index, row) in self.table.rows.iter().enumerate() {
             let grade = matching.pairs.get(&index).and_then(|&grade| grades.get(grade));
@@ -103,7 +103,7 @@ impl<'a> Filling<'a> {
     }
 
     pub fn tell_of_submissions(&mut self, grades: &[Grade], matching: &Matching) {
-        let paired: BTreeSet<&usize> = matching.pairs.values().collect();
+        let paired: HashSet<&usize> = matching.pairs.values().collect();
         for (index, grade) in grades.iter().enumerate().filter(|(index, _)| !paired.contains(index)) {
             let who = label(&grade.id, grade.name());
             let score = self.score(grade).map_or("has no score".into(), |score| format!("scored {score}"));

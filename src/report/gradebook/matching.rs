@@ -1,6 +1,8 @@
 //! Pairs submissions with rows, but only where neither has a rival and nothing in the row contradicts the pair.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use tiny_sort::stable::sort;
 
 use super::grade::Grade;
 use super::table::{Platform, Table};
@@ -134,7 +136,7 @@ impl Matching {
     ) -> usize {
         let taken_rows: BTreeSet<usize> = self.pairs.keys().chain(self.contested.values().flatten()).copied().collect();
         let taken_grades: BTreeSet<usize> = self.pairs.values().chain(self.contested.keys()).copied().collect();
-        let mut rows_by_key: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        let mut rows_by_key: HashMap<String, Vec<usize>> = HashMap::new();
         for (row, keys) in row_keys.enumerate().filter(|(row, _)| !taken_rows.contains(row)) {
             keys.into_iter().for_each(|key| rows_by_key.entry(key).or_default().push(row));
         }
@@ -178,6 +180,6 @@ impl Matching {
 /// A name in whatever order its parts are written.
 fn name_keys(name: &str) -> Vec<String> {
     let mut parts = names::parts(name);
-    parts.sort();
+    sort(&mut parts);
     if parts.is_empty() { Vec::new() } else { vec![parts.join(" ")] }
 }

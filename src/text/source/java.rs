@@ -1,6 +1,6 @@
 //! Reads from a Java file its classes and the names that it uses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::import::Import;
 use super::syntax::Syntax;
@@ -20,7 +20,7 @@ pub struct JavaFile {
     pub types: Vec<String>,
     pub words: BTreeSet<String>,
     /// Each two words with a dot between them, such as `System.out`.
-    pub qualified: BTreeSet<(String, String)>,
+    pub qualified: HashSet<(String, String)>,
 }
 
 pub fn scan_java(bytes: &[u8]) -> JavaFile {

@@ -106,6 +106,7 @@ impl Tokenizer<'_> {
             }
             [b'\'', ..] => quoted(self.quoted(rest, b"'", false)),
             [b'"', ..] => quoted(self.quoted(rest, b"\"", syntax == Syntax::Rust)),
+            [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', ..] => self.word(rest),
             _ => match bstr::decode_utf8(rest) {
                 (Some(first), length) if first.is_whitespace() || is_invisible(first) => (None, length),
                 (Some(first), length) if !is_in_word(first) => (Some(TokenKind::Symbol), length),
@@ -176,6 +177,11 @@ impl Tokenizer<'_> {
         let has_separators = self.syntax == Syntax::C && rest.first().is_some_and(u8::is_ascii_digit);
         let mut length = 0;
         while let Some(tail @ [_, ..]) = rest.get(length..) {
+            // Most words are plain ASCII, which needs no decoding.
+            if tail[0].is_ascii_alphanumeric() {
+                length += 1;
+                continue;
+            }
             length += match bstr::decode_utf8(tail) {
                 (Some('\''), _) if has_separators && tail.get(1).is_some_and(u8::is_ascii_alphanumeric) => 1,
                 (Some(next), _) if !is_in_word(next) => break,
@@ -200,6 +206,7 @@ impl Tokenizer<'_> {
     }
 }
 
+#[inline]
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric()
         || matches!(character, '_' | '$')
