@@ -72,16 +72,19 @@ fn compile_sources(recipe: &Recipe, sources: &[String], sandbox: &Sandbox) -> Re
 }
 
 /// Strict C can also spoil a program that builds: a hidden function is taken to return `int`, which cuts a pointer
-/// short, and `??!` in a string becomes `|`.
+/// short, `??!` in a string becomes `|`, and a handler set by `signal` serves only once.
 fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
     let has_trigraph = |text: &Vec<u8>| {
         text.find_iter("??").any(|at| text.get(at + 2).is_some_and(|next| b"?=/'()!<>-".contains(next)))
     };
+    let sets_handler = |text: &Vec<u8>| text.contains_str("signal(") || text.contains_str("signal (");
     // The middle of a long log is not kept, so the warning may be lost.
     let may_lack_a_declaration =
         strict.stderr.contains_str("implicit-function-declaration") || strict.stderr.len() > LOG_KEPT;
     match strict.ending {
-        Ending::Exited(0) => may_lack_a_declaration || recipe.files.values().any(has_trigraph),
+        Ending::Exited(0) => {
+            may_lack_a_declaration || recipe.files.values().any(|text| has_trigraph(text) || sets_handler(text))
+        }
         ending => matches!(ending, Ending::Exited(_)),
     }
 }

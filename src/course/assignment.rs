@@ -15,7 +15,7 @@ use super::kattis::{self, Judging};
 use super::keys::{RunKeys, check_path};
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
-use crate::model::case::Case;
+use crate::model::case::{Case, DEFAULT_PROGRAM};
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
@@ -127,7 +127,7 @@ impl Assignment {
             "`leaks.penalty` is what a leak costs, so it cannot be negative"
         );
         check_groups(&keys.groups, points)?;
-        let program = keys.program.clone().unwrap_or("program".into());
+        let program = keys.program.clone().unwrap_or(DEFAULT_PROGRAM.into());
         ensure!(
             check_path(&program).is_ok() && !program.contains('/'),
             "`program` must be a plain name, such as \"wgrep\""

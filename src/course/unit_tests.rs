@@ -1,10 +1,11 @@
 //! Reads an assignment's `tests`, and the `[frameworks.NAME]` tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 use regex::Regex;
 use serde::Deserialize;
 
@@ -165,7 +166,11 @@ impl TestKeys {
         for (path, _) in named.clone() {
             support.iter_mut().for_each(|files| drop(files.remove(&place(path))));
         }
-        let [support, hidden_support] = support;
+        let [mut support, hidden_support] = support;
+        let read_all = |paths: &[PathBuf]| -> Files {
+            paths.iter().filter_map(|path| Some((place(path), self.read_file(tree, path).ok()?))).collect()
+        };
+        leave_out_copies(&mut support, &read_all(&self.hidden), &read_all(&self.visible), &hidden_support);
         let mut files: Vec<TestFile> = Vec::new();
         for (path, hidden) in named {
             let source = self.read_file(tree, path).context("`visible` and `hidden` name each test file")?;
@@ -230,6 +235,28 @@ impl TestKeys {
         }
         paths.iter().filter_map(|path| Some((place(path), self.read_file(tree, path).ok()?))).collect()
     }
+}
+
+/// A folder of support files may hold an editor's backup or an old version of what is hidden, which no student may get.
+fn leave_out_copies(support: &mut Files, hidden: &Files, visible: &Files, hidden_support: &Files) {
+    const SHORTEST_TELLING_LINE: usize = 12;
+    fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+        bytes.lines().map(<[u8]>::trim_ascii).filter(|line| line.len() >= SHORTEST_TELLING_LINE)
+    }
+    let name = |path: &str| path.rsplit('/').next().unwrap_or(path).trim_start_matches(['.', '#']).to_owned();
+    let is_backup = |path: &str, secret: &str| {
+        name(path).strip_prefix(&name(secret)).is_some_and(|ending| ending.starts_with(['~', '.', '#']))
+    };
+    let public: HashSet<&[u8]> = visible.values().flat_map(|bytes| lines(bytes)).collect();
+    support.retain(|path, bytes| {
+        let own: HashSet<&[u8]> = lines(bytes).collect();
+        let holds_most_of = |test: &Vec<u8>| {
+            let secret = || lines(test).filter(|line| !public.contains(line));
+            secret().filter(|line| own.contains(line)).count() * 2 > secret().count()
+        };
+        !hidden.keys().chain(hidden_support.keys()).any(|secret| is_backup(path, secret))
+            && !hidden.values().any(holds_most_of)
+    });
 }
 
 fn find<'a>(frameworks: &'a [Arc<Framework>], name: &str) -> Result<&'a Arc<Framework>> {

@@ -30,6 +30,7 @@ const START: &str = "exec valgrind --log-fd=9 --leak-check=full --show-leak-kind
     \"$@\" 9>>\"${GRADER_LEAKS:-.grader-leaks}\"";
 /// Optimising can remove an allocation, and with it the leak that the source has.
 const FLAGS: [&str; 3] = ["-O0", "-gdwarf-4", "-w"];
+const OPTIMISED_FLAGS: [&str; 3] = ["-O2", "-gdwarf-4", "-w"];
 /// Unoptimised code under valgrind can be this many times slower.
 const SLOWDOWN: u32 = 500;
 
@@ -122,8 +123,13 @@ impl LeakCheck<'_> {
     }
 
     fn build(&self, recipe: &Recipe) -> Result<Program> {
-        let (report, program) = recipe.build_once(&Headers::plan(&[]), &self.runner.builder.sandbox)?;
-        let program = program.with_context(|| format!("it does not build without optimisation:\n{}", report.log))?;
+        let (sandbox, headers) = (&self.runner.builder.sandbox, Headers::plan(&[]));
+        let (report, program) = match recipe.build_once(&headers, sandbox)? {
+            // An `inline` function or a class's constant that is never defined links only once it is optimised away.
+            (_, None) => recipe.variant(&OPTIMISED_FLAGS, sandbox).build_once(&headers, sandbox)?,
+            built => built,
+        };
+        let program = program.with_context(|| format!("it does not build with debug information:\n{}", report.log))?;
         Ok(program.started_by(["/bin/sh", "-c", START, "sh"]))
     }
 

@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
-use super::limits::Stop;
+use super::item::Item;
+use super::limits::{SOURCE_BYTES, Stop};
 use super::supply::Supplied;
 use super::{kinds, paths};
 use crate::store::files::has_room_for;
@@ -40,6 +41,11 @@ pub fn complete(gathered: &mut Gathered, build_file: &str, supplied: &Supplied) 
     let stale: Vec<String> = gathered.files.iter().filter(is_stale_list).map(|(path, _)| path.clone()).collect();
     stale.iter().for_each(|path| drop(gathered.files.remove(path)));
 
+    let dotfiles = std::mem::take(&mut gathered.dotfiles);
+    gathered.spare.extend(
+        dotfiles.into_iter().filter(|(path, item)| words.contains(paths::name(path)) && !is_machine_bound(item)),
+    );
+
     let targets = targets(&text, home);
     let is_built = |path: &str| {
         paths::folders(path).chain([path]).any(|part| targets.contains(part))
@@ -67,6 +73,11 @@ pub fn complete(gathered: &mut Gathered, build_file: &str, supplied: &Supplied) 
         }
     }
     Ok(())
+}
+
+/// A list of dependencies that names folders of the student's machine would stop the build here.
+fn is_machine_bound(item: &Item) -> bool {
+    item.read(SOURCE_BYTES).is_ok_and(|bytes| bytes.contains_str(".o:") && bytes.contains_str(" /"))
 }
 
 fn is_named(folder: &str, words: &BTreeSet<&str>) -> bool {

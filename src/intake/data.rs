@@ -43,12 +43,13 @@ pub fn collect(
     data.provided.extend(provided.map(|file| (file.name.clone(), file.bytes.clone())));
 
     let candidates: Vec<&String> = gathered.paths().filter(|path| !is_code(path)).collect();
-    if candidates.is_empty() {
+    if candidates.is_empty() && gathered.folders.is_empty() {
         return Ok(data);
     }
     let sources = gathered.files.iter().filter(|(path, _)| is_code(path) && !rules.is_marker(path));
     let texts: Vec<(&String, BTreeSet<String>)> =
-        sources.map(|(path, bytes)| (path, strings(bytes, Syntax::of_file(path)).into_iter().collect())).collect();
+        sources.map(|(path, bytes)| (path, spellings_in(path, bytes))).collect();
+    let folders = named_folders(&texts, gathered);
     let mut mentions = named_in_full(&texts, &candidates);
     mentions.extend(named_in_pieces(&texts, &candidates, main));
 
@@ -70,8 +71,34 @@ pub fn collect(
             copy_to((language.entry == Syntax::Java).then_some(&mut data.resources), place)?;
         }
     }
+    for folder in folders {
+        if has_room_for(&data.handed_in, &folder) && has_room_for(&data.provided, &folder) {
+            data.handed_in.insert(folder + "/", Vec::new());
+        }
+    }
     data.handed_in.retain(|name, bytes| data.provided.get(name) != Some(bytes));
     Ok(data)
+}
+
+/// The strings of a source. Java adds the language and the extension to the name of a resource bundle.
+fn spellings_in(path: &str, bytes: &[u8]) -> BTreeSet<String> {
+    let (written, has_bundles) = (strings(bytes, Syntax::of_file(path)), bytes.contains_str("getBundle"));
+    let bundles = written.iter().filter(|_| has_bundles).map(|name| name.replace('.', "/"));
+    let files: Vec<String> =
+        bundles.flat_map(|name| [format!("{name}.properties"), format!("{name}_%s.properties")]).collect();
+    written.into_iter().chain(files).collect()
+}
+
+/// The handed-in folders without sources that a string names or leads into, as `logs/run.txt` does. They may be empty.
+fn named_folders(texts: &[(&String, BTreeSet<String>)], gathered: &Gathered) -> Vec<String> {
+    let holds_sources = |folder: &str| gathered.files.keys().any(|path| paths::inside(folder, path).is_some());
+    let listed =
+        gathered.folders.iter().map(String::as_str).chain(gathered.spare.keys().map(|path| paths::parent(path)));
+    let names: BTreeSet<&str> =
+        BTreeSet::from_iter(listed).into_iter().filter(|folder| !holds_sources(folder)).map(paths::name).collect();
+    let spellings = texts.iter().flat_map(|(_, strings)| strings);
+    let folders = spellings.flat_map(|spelling| [spelling, paths::parent(spelling)]).filter_map(name_in_run);
+    folders.filter(|folder| folder.split('/').all(|name| names.contains(name))).collect()
 }
 
 /// Where a program on Linux looks for a file of this name. A backslash is a part of the name there.
@@ -142,9 +169,8 @@ impl Reader {
         let bytes = files.get(path)?;
         let uses = |words: &[&str]| words.iter().any(|word| bytes.contains_str(word));
         match Syntax::of_file(path) {
-            Syntax::Java => {
-                uses(&["getResource", "getSystemResource"]).then(|| Self::ClassPath(scan_java(bytes).package.join("/")))
-            }
+            Syntax::Java => uses(&["getResource", "getSystemResource", "getBundle"])
+                .then(|| Self::ClassPath(scan_java(bytes).package.join("/"))),
             Syntax::C => None,
             _ => uses(&["__file__", "include_str", "include_bytes", "__dir", "dirname", "sys.path"])
                 .then_some(Self::BesideItself),

@@ -14,6 +14,7 @@ use crate::text::phrases::list;
 
 /// How many files of unknown kind are looked into, when the search is on for an archive under another name.
 const MOST_SNIFFED: usize = 200;
+const MOST_DOTFILES: usize = 200;
 
 #[derive(Debug)]
 pub struct Gathered {
@@ -22,6 +23,8 @@ pub struct Gathered {
     pub spare: BTreeMap<String, Item>,
     /// The folders that were listed, some of which may hold no file.
     pub folders: BTreeSet<String>,
+    /// Files such as `.depend`, which are litter unless a build file names them.
+    pub dotfiles: BTreeMap<String, Item>,
     pub notes: Notes,
     /// The names of the archives that wrapped everything, without their extensions.
     pub wrappers: Vec<String>,
@@ -41,6 +44,7 @@ impl Gathered {
             files: Files::new(),
             spare: BTreeMap::new(),
             folders: BTreeSet::new(),
+            dotfiles: BTreeMap::new(),
             notes: Notes::default(),
             wrappers: Vec::new(),
             faults: Vec::new(),
@@ -86,6 +90,10 @@ impl Gathered {
                 self.litter.insert(litter.into());
                 // A folder that holds only a .gitkeep is there for a build to write in.
                 self.folders.extend((litter == paths::name(&item.path)).then(|| paths::parent(&item.path).into()));
+                let is_dotfile = litter == paths::name(&item.path) && litter.starts_with('.') && item.is_file();
+                if is_dotfile && self.dotfiles.len() < MOST_DOTFILES {
+                    self.dotfiles.insert(item.path.clone(), item);
+                }
                 continue;
             }
             self.allowance.count_entry()?;
@@ -198,6 +206,16 @@ impl Gathered {
             }
             Err(ours) => Err(ours),
         }
+    }
+
+    /// All that was listed, with the archives that wrapped it as folders.
+    pub fn into_items(mut self) -> Vec<Item> {
+        Vec::from_iter(self.files.keys().cloned()).iter().for_each(|path| self.set_aside(path));
+        let folders = self.folders.into_iter().filter(|path| !path.is_empty());
+        let folders = folders.map(|path| Item { path, content: Content::FolderName });
+        let (wrapper, items) = (self.wrappers.join("/"), self.spare.into_iter().chain(self.dotfiles));
+        let items = items.map(|(path, item)| Item { path, ..item }).chain(folders);
+        items.map(|item| Item { path: paths::join(&wrapper, &item.path), ..item }).collect()
     }
 
     /// The paths of all the files, in the program or not.

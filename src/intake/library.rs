@@ -1,6 +1,9 @@
 //! A submission as unit tests see it: code with no start of its own, to which one test file at a time is added.
 
+use std::collections::HashSet;
+
 use regex::bytes::Regex;
+use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::limits::Stop;
@@ -9,10 +12,12 @@ use super::program::c_family::outermost;
 use super::program::java::used_by;
 use super::rules::{Rules, is_source};
 use super::supply::Supplied;
-use super::{encoding, includes, paths};
+use super::{encoding, includes, kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::digest::Digest;
 use crate::store::files::{Files, has_room_for};
+use crate::text::phrases::list;
+use crate::text::source::c::{Truth, scan_c};
 use crate::text::source::java::scan_java;
 use crate::text::words::fits;
 
@@ -30,6 +35,7 @@ pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
             copies.push(path.clone());
         } else if rules.is_library && tests.reserved.iter().any(|reserved| fits(reserved, name))
             || pattern.as_ref().is_some_and(|pattern| pattern.is_match(bytes))
+                && !tests.own_names.iter().any(|own| own == name)
         {
             others.push(path.clone());
         }
@@ -60,7 +66,7 @@ pub fn arrange(work: &mut Opened, reference: &[String], rules: &Rules) {
     let wanted: Vec<&String> = reference.iter().filter(is_own).collect();
     let syntax = rules.languages.first().map(|language| language.entry);
     if syntax == Some(Syntax::Java) {
-        return;
+        return leave_out_clashing_classes(work, &own, &wanted);
     }
     // A platform may have named a lone file after its student.
     if let ([own], [wanted]) = (&own[..], &wanted[..])
@@ -85,6 +91,22 @@ pub fn arrange(work: &mut Opened, reference: &[String], rules: &Rules) {
             }
         }
         work.notes.push(format!("{found} was read as {wanted}, which the tests ask for."));
+    }
+}
+
+/// A second copy of a class stops the compiler, and a scratch class named `Test` hides JUnit's from `import org.junit.*`.
+fn leave_out_clashing_classes(work: &mut Opened, own: &[String], wanted: &[&String]) {
+    const JUNIT_NAMES: &str = "Test Assert Assertions Before BeforeEach After AfterEach Timeout";
+    let hides_junit = |path: &str| {
+        kinds::among(JUNIT_NAMES, paths::stem(path)) && wanted.iter().all(|file| paths::name(file) != paths::name(path))
+    };
+    let mut seen = HashSet::new();
+    let mut is_copy = |path: &str| work.files.get(path).is_some_and(|bytes| !seen.insert(Digest::of(bytes)));
+    let clashing: Vec<&String> =
+        own.iter().filter(|path| paths::extension(path) == "java" && (hides_junit(path) || is_copy(path))).collect();
+    if !clashing.is_empty() {
+        work.notes.push(format!("Not built, being an exact copy or named like a class of JUnit: {}.", list(&clashing)));
+        work.files.retain(|path, _| !clashing.contains(&path));
     }
 }
 
@@ -122,7 +144,18 @@ pub fn with_test_file(
     let others = gathered.files.keys().map(String::as_str).filter(is_compiled).filter(|path| *path != test_file);
     let sources: Vec<&str> = [test_file].into_iter().chain(others).collect();
     let compile = outermost(&sources, &graph).into_iter().filter(|path| *path != test_file);
-    let compile: Vec<String> = compile.map(String::from).collect();
+    let mut compile: Vec<String> = compile.map(String::from).collect();
+    if language.entry == Syntax::C {
+        // Where two sources define one name, the linker is given the first. That should be no driver and no old copy.
+        let included = graph.reach(test_file);
+        let has_header = |path: &str| included.iter().any(|header| paths::stem(header) == paths::stem(path));
+        let has_main =
+            |path: &str| gathered.files.get(path).is_some_and(|bytes| scan_c(bytes).defines_main != Truth::No);
+        let mut ranked: Vec<_> =
+            compile.into_iter().map(|path| (!has_header(&path), has_main(&path), path.len(), path)).collect();
+        sort(&mut ranked);
+        compile = ranked.into_iter().map(|(.., path)| path).collect();
+    }
     let is_java = language.entry == Syntax::Java;
     let sources = Sources {
         language: language.name.clone(),

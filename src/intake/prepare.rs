@@ -6,6 +6,7 @@ use tiny_sort::stable::sort;
 use super::gather::Gathered;
 use super::hand_in::{HandIn, Origin};
 use super::includes::Graph;
+use super::item::Item;
 use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
 use super::rules::{BrokenRule, Rules};
@@ -25,6 +26,13 @@ impl HandIn {
             bail!("{doubt}");
         }
         prepare(self, rules)
+    }
+
+    /// Its files and folders once archives are opened and names are repaired.
+    pub(super) fn unpacked(&self, rules: &Rules) -> Result<Vec<Item>, Stop> {
+        let mut work = Work { hand_in: self, rules, gathered: Gathered::new(), broken_rules: Vec::new() };
+        work.unpack()?;
+        Ok(work.gathered.into_items())
     }
 }
 
@@ -49,7 +57,7 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    fn find_program(&mut self) -> Result<Option<Sources>, Stop> {
+    fn unpack(&mut self) -> Result<(), Stop> {
         let (rules, items) = (self.rules, &self.hand_in.items);
         let origin = &self.hand_in.origin;
         let is_enough = |gathered: &Gathered| {
@@ -66,13 +74,18 @@ impl Work<'_> {
         self.gathered.gather(items, rules, is_enough)?;
         let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn find_program(&mut self) -> Result<Option<Sources>, Stop> {
+        let rules = self.rules;
+        self.unpack()?;
         library::set_tests_aside(&mut self.gathered, rules);
         respell::respell(&mut self.gathered, rules);
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);
 
         let faults = std::mem::take(&mut self.gathered.faults);
-        let has_driver =
-            rules.is_library || rules.provided.iter().any(|file| program::may_start(&file.name, &file.bytes, rules));
+        let has_driver = rules.is_library || program::is_start_provided(rules);
         let files = &self.gathered.files;
         let is_work = |path: &String| has_driver || rules.compiles(path) || rules.is_marker(path);
         let has_work = files.iter().any(|(path, bytes)| is_work(path) && !is_blank(bytes));

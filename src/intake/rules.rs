@@ -1,6 +1,6 @@
 //! What an assignment asks of a submission, and the files that the course adds to it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::forbid::{Forbid, ForbiddenUse};
@@ -29,11 +29,13 @@ pub struct Rules {
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct TestRules {
     /// The names and digests of the course's test and support files.
-    pub(super) copies: HashSet<(String, Digest)>,
+    pub(super) copies: BTreeSet<(String, Digest)>,
     /// Names that no file of a student's may have when tests are run.
     pub(super) reserved: Vec<String>,
     /// A file that matches it holds tests.
     pub(super) pattern: Option<String>,
+    /// The names of the reference's files. A student's file of such a name is their work, even with tests in it.
+    pub own_names: Vec<String>,
     /// The top-level names that the tests import in Python.
     pub(super) imports: BTreeSet<String>,
 }

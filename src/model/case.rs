@@ -11,6 +11,9 @@ use super::comparison::Comparison;
 use super::limits::Limits;
 use crate::store::digest::Digest;
 
+/// The name of a student's program where the assignment gives none.
+pub const DEFAULT_PROGRAM: &str = "program";
+
 /// Every default of the assignment is already filled in.
 #[derive(Clone, Debug)]
 pub struct Case {

@@ -32,8 +32,12 @@ pub fn has_handed_in(data: &DataFiles, spec: &RunSpec) -> bool {
     data.handed_in.keys().any(|name| !concerns(spec, name))
 }
 
-/// Whether the case supplies, judges or names a file of this name, in whichever folder and letter case.
+/// Whether the case supplies, judges or names a file of this name, in whichever folder and letter case. An empty
+/// folder can mislead no case.
 fn concerns(spec: &RunSpec, path: &str) -> bool {
+    if path.ends_with('/') {
+        return false;
+    }
     let name_of = |path: &str| fold_name(path.rsplit(['/', '\\']).next().unwrap_or(path));
     let name = name_of(path);
     let mut files = spec.files.keys().map(String::as_str).chain(spec.collect.iter().filter_map(Stream::file_name));

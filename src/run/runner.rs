@@ -12,10 +12,10 @@ use crate::course::Assignment;
 use crate::intake::{HandIn, Opened, Refusal, library};
 use crate::judge::Evidence;
 use crate::judge::checker::{FEEDBACK_FOLDER, Ruling, STAFF_MESSAGE};
-use crate::model::case::{Case, RunSpec, Stream, UnitTest};
+use crate::model::case::{Case, DEFAULT_PROGRAM, RunSpec, Stream, UnitTest};
 use crate::model::fault;
 use crate::model::language::Syntax;
-use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, Request};
+use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, PROGRAM_FOLDER, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files::has_room_for;
 use crate::unit_tests::judge::judge;
@@ -110,6 +110,11 @@ impl<'a> Runner<'a> {
             let is_free = |name: &str| name != spec.program && has_room_for(&files, name) && !is_judged(name);
             request.launchers.extend(program.executables().filter(|(name, _)| is_free(name)));
             request.launchers.push((spec.program.clone(), start));
+        } else if spec.program != DEFAULT_PROGRAM
+            && request.command.first().is_some_and(|path| path.starts_with(PROGRAM_FOLDER))
+        {
+            // A usage message prints this name. Without the key, stored answers may hold the program's real path.
+            request.own_name = Some(format!("./{}", spec.program));
         }
         let mut run = build::start(&request, &self.builder.sandbox)?;
         run.left_files.retain(|name| spec.files.contains_key(name) || !files.contains_key(name));

@@ -50,6 +50,8 @@ pub enum Collect {
 pub struct Request<'a> {
     /// The first word is a path, absolute or from the working folder.
     pub command: Vec<String>,
+    /// What the program is told its own name is, in place of that first word.
+    pub own_name: Option<String>,
     /// Settings such as `NAME=value`. They win over the fixed ones, and a later one wins over an earlier.
     pub environment: Vec<String>,
     /// What may be read beyond the system's own folders.
@@ -78,6 +80,7 @@ impl Request<'_> {
     pub fn new(command: Vec<String>, limits: Limits) -> Self {
         Self {
             command,
+            own_name: None,
             environment: Vec::new(),
             toolchain: &[],
             program: None,

@@ -63,8 +63,10 @@ pub fn drop_inherited_state() {
 
 pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
     let environment = CStrings::new(environment(&job.environment, &folder.scratch()).iter().map(String::as_str))?;
-    let command = CStrings::new(job.command.iter().map(String::as_str))?;
-    let executable = command.strings.first().context("the command is empty")?;
+    let (path, arguments) = job.command.split_first().context("the command is empty")?;
+    let command =
+        CStrings::new([job.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
+    let executable = CString::new(path.as_str()).context("a command holds a NUL byte")?;
 
     let (stdout, stdout_writer) = io::pipe()?;
     let (stderr, stderr_writer) = io::pipe()?;
@@ -169,7 +171,7 @@ pub fn lower(resource: Resource, value: u64) -> Result<()> {
 
 /// An array of strings as `execve` takes it.
 struct CStrings {
-    strings: Vec<CString>,
+    _strings: Vec<CString>,
     pointers: Vec<*const c_char>,
 }
 
@@ -177,6 +179,6 @@ impl CStrings {
     fn new<'a>(words: impl Iterator<Item = &'a str>) -> Result<Self> {
         let strings = words.map(CString::new).collect::<Result<Vec<_>, _>>().context("a command holds a NUL byte")?;
         let pointers = strings.iter().map(|string| string.as_ptr()).chain([std::ptr::null()]).collect();
-        Ok(Self { strings, pointers })
+        Ok(Self { _strings: strings, pointers })
     }
 }

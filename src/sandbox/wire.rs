@@ -53,6 +53,7 @@ pub type Listing = Vec<(String, u64)>;
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub command: Vec<String>,
+    pub own_name: Option<String>,
     pub environment: Vec<String>,
     /// `None` keeps the program of the job before.
     pub program: Option<Listing>,

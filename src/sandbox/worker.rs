@@ -123,6 +123,7 @@ impl Worker {
         self.loaded = request.program.map(Bundle::digest);
         let job = Job {
             command: request.command.clone(),
+            own_name: request.own_name.clone(),
             environment: request.environment.clone(),
             program: program.as_deref().map(listing),
             files: listing(&request.files),

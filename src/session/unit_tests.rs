@@ -32,6 +32,9 @@ pub fn add(assignment: &mut Assignment, suite: &mut Suite, builder: &Builder) ->
         test_listing::require_passed(&runner, &cases, reference)?;
     }
     suite.cases.extend(cases.into_iter().map(|case| StoredCase::made(case, Extras::default())));
+    let names = list.expected_files.iter().filter_map(|path| path.rsplit('/').next());
+    tests.rules.tests.own_names = names.map(String::from).collect();
+    assignment.rules.tests.clone_from(&tests.rules.tests);
     tests.list = Some(list);
     assignment.tests = Some(tests);
     Ok(prepared)

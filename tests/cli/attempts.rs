@@ -39,6 +39,17 @@ fn the_best_attempt_is_the_best_after_its_own_lateness() {
 }
 
 #[test]
+fn a_later_data_file_makes_a_program_late_only_if_it_helps() {
+    let place = Place::with_doubling(LATE);
+    hand_in(&place, "needs", 4, "read n; read k < factor.txt; echo $((n * k))\n");
+    hand_in(&place, "spares", 4, "read n; k=2; [ -f factor.txt ] && read k < factor.txt; echo $((n * k))\n");
+    for student in ["needs", "spares"] {
+        place.write(&format!("class/HW_{student}_attempt_2026-10-05-12-00-00_factor.txt"), "2\n");
+    }
+    assert_eq!(scores(&place.grade(&[])), ["needs 80", "spares 100"]);
+}
+
+#[test]
 fn a_team_is_scored_alike_in_shards_but_an_extension_is_personal() {
     let place =
         Place::with_doubling(&format!("{LATE}\nteams = 'teams.csv'\nadjustments = 'changes.csv'\nattempts = 'best'"));

@@ -35,6 +35,8 @@ fn a_leak_costs_its_penalty_once_and_names_the_line_that_allocated() {
     place.write("class/piped.c", program("if (*kept == 2) kept = 0;"));
     place.write("class/reachable.c", program(""));
     place.write("class/shell.sh", RIGHT);
+    // An `inline` function with no other definition links only when it is optimised.
+    place.write("class/inline.c", format!("inline void nothing(void) {{}}\n{}", program("nothing();")));
     place.configure("");
     assert_eq!(student(&place.grade(&[]), "always")["score"], 100);
 
@@ -45,7 +47,7 @@ fn a_leak_costs_its_penalty_once_and_names_the_line_that_allocated() {
         assert_eq!((tally(leaking).as_str(), &leaking["score"]), ("2 passed", &95.into()));
         assert_eq!(leak_lines(leaking), [format!("memory leak: what is allocated at {id}.c:5 is never freed")]);
     }
-    assert!(["reachable", "shell"].iter().all(|id| student(&results, id)["score"] == 100));
+    assert!(["reachable", "shell", "inline"].iter().all(|id| student(&results, id)["score"] == 100));
     assert!(place.read("results/double/feedback/always.txt").contains("-5.00  memory leak"));
 }
 

@@ -128,12 +128,15 @@ fn a_courses_own_make_gets_every_file_and_names_what_is_missing() {
             ("includes-a-file", "Makefile", "include flags.mk\nmain: a.c\n\tcc $(OUT) a.c"),
             ("includes-a-file", "flags.mk", "OUT = -o main"),
             ("includes-a-file", "a.c", SEVEN),
+            ("includes-a-dotfile", "Makefile", "main: a.c\n\tcc -o main a.c\ninclude .depend"),
+            ("includes-a-dotfile", ".depend", "a.o: a.c"),
+            ("includes-a-dotfile", "a.c", SEVEN),
             ("other-target", "Makefile", "hw1: a.c\n\tcc -c a.c\n\tcc -o hw1 a.o"),
             ("other-target", "a.c", SEVEN),
         ],
     );
     let results = place.grade(&[]);
-    assert_eq!(student(&results, "includes-a-file")["score"], 100);
+    assert_eq!(["includes-a-file", "includes-a-dotfile"].map(|id| student(&results, id)["score"].clone()), [100; 2]);
     let other = student(&results, "other-target");
     assert_eq!(other["status"], "build_failed");
     assert!(other.to_string().contains("The build made no main. It made hw1."), "{other}");
@@ -176,4 +179,36 @@ fn a_memory_limit_that_nothing_fits_in_leaves_a_courses_own_language_ungraded() 
     let place = sum_course("limits = { memory = '1MiB' }", &[("right", "a.sh", "echo 7")]);
     place.grader(&["grade", "double", "class"]).exits(3).tells("even an empty sh program");
     assert_eq!(student(&place.json("results/double/results.json"), "right")["status"], "ungraded");
+}
+
+#[test]
+fn what_works_on_a_students_machine_works_here() {
+    if !["gcc", "javac"].into_iter().all(has_tool) {
+        return;
+    }
+    let twice_signalled = "#include <signal.h>\n#include <stdio.h>\nint n = 5;\nvoid count(int s) { n++; }\n\
+        int main(void) { signal(SIGINT, count); raise(SIGINT); raise(SIGINT); printf(\"%d\\n\", n); }";
+    let with_tests = "#ifdef TEST\n#include <gtest/gtest.h>\n#endif\nint seven() { return 7; }";
+    let calls = "#include <cstdio>\nint seven();\nint main() { std::printf(\"%d\\n\", seven()); }";
+    let bundle = "public class Main { public static void main(String[] a) { \
+        System.out.println(java.util.ResourceBundle.getBundle(\"messages\").getString(\"sum\")); } }";
+    let logs = "#include <stdio.h>\nint main(void) { if (fopen(\"logs/run.txt\", \"w\")) puts(\"7\"); }";
+    let class = [
+        ("handler", "a.c", twice_signalled),
+        ("switched-off-tests", "main.cpp", calls),
+        ("switched-off-tests", "sum.cpp", with_tests),
+        ("bundle", "Main.java", bundle),
+        ("bundle", "messages.properties", "sum=7\n"),
+        ("empty-folder", "a.c", logs),
+        ("empty-folder", "logs/.gitkeep", ""),
+    ];
+    assert_all_pass(&sum_course("limits = { cpu = '20s' }", &class), 4);
+}
+
+#[test]
+fn a_program_is_told_the_name_that_the_course_gives_it() {
+    let usage = "int puts(const char *); int main(int count, char **words) { puts(words[0]); }";
+    let place = sum_course("program = 'wgrep'", &[("usage", "a.c", usage)]);
+    place.case("one", "", "./wgrep\n");
+    assert_all_pass(&place, 1);
 }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use tiny_sort::stable::sort_by_key;
 
+use super::joining::join;
 use crate::intake::hand_in::{Arrival, HandIn};
+use crate::intake::opened::DataFiles;
 use crate::intake::rules::Rules;
 use crate::intake::{paths, program};
 use crate::store::files::Files;
@@ -25,43 +27,101 @@ enum Holds {
     Program,
 }
 
+#[derive(Clone)]
 struct Attempt {
     /// From 1, in the order of arrival.
     number: usize,
     hand_in: HandIn,
     holds: Holds,
+    /// The student's own.
     sources: Files,
+    data: Option<DataFiles>,
+    /// What else the student may have meant by an attempt that was joined to an earlier one. These are graded too.
+    other_readings: Vec<Attempt>,
 }
 
 impl Attempt {
     fn read(number: usize, hand_in: HandIn, rules: &Rules) -> Self {
-        // An attempt that we cannot read may be the program, so it must not be passed over.
-        let Ok(opened) = hand_in.open(rules) else {
-            return Self { number, hand_in, holds: Holds::Program, sources: Files::new() };
+        let unread = Self {
+            number,
+            hand_in,
+            holds: Holds::Program,
+            sources: Files::new(),
+            data: None,
+            other_readings: Vec::new(),
         };
-        let mut sources = opened.files;
-        sources.retain(|path, bytes| rules.is_for_build(path) && !bytes.trim_ascii().is_empty());
+        // An attempt that we cannot read may be the program, so it must not be passed over.
+        let Ok(opened) = unread.hand_in.open(rules) else { return unread };
         let is_own = |bytes: &Vec<u8>| rules.provided.iter().all(|provided| provided.bytes != *bytes);
-        let holds = if !sources.values().any(is_own) {
+        let mut sources = opened.files;
+        sources.retain(|path, bytes| rules.is_for_build(path) && !bytes.trim_ascii().is_empty() && is_own(bytes));
+        let holds = if sources.is_empty() {
             Holds::Nothing
-        } else if sources.iter().any(|(path, bytes)| program::may_start(path, bytes, rules)) {
+        } else if needs_no_start(rules) || sources.iter().any(|(path, bytes)| program::may_start(path, bytes, rules)) {
             Holds::Program
         } else {
             Holds::Parts
         };
-        Self { number, hand_in, holds, sources }
+        Self { holds, sources, data: opened.program.ok().map(|program| program.data), ..unread }
     }
 
-    /// Whether this later attempt only adds to `earlier`, as a forgotten header or an imported module does.
-    fn adds_to(&self, earlier: &Self, rules: &Rules) -> bool {
-        let scripts = earlier.sources.iter().filter(|(path, _)| paths::extension(path) == "py");
+    /// Whether this later attempt may only add to `earlier`, as a forgotten header or an imported module does.
+    fn may_add_to(&self, earlier: &Self, rules: &Rules) -> bool {
+        let is_script = |path: &str| paths::extension(path) == "py" && !program::is_accessory(path);
+        let scripts = earlier.sources.iter().filter(|(path, _)| is_script(path));
         let imported: Vec<String> = scripts.flat_map(|(_, bytes)| program::python::imported_names(bytes)).collect();
-        let is_module = |(path, bytes): (&String, &Vec<u8>)| {
-            imported.iter().any(|name| name == paths::stem(path)) && !program::surely_starts(path, bytes, rules)
+        let is_addition = |(path, bytes): (&String, &Vec<u8>)| {
+            let is_module =
+                imported.contains(&paths::fold(paths::stem(path))) && !program::surely_starts(path, bytes, rules);
+            is_module || program::is_accessory(path) && !earlier.has_namesake_of(path)
         };
-        let has_only_modules = !self.sources.is_empty() && self.sources.iter().all(is_module);
-        earlier.holds == Holds::Program && (self.holds == Holds::Parts || has_only_modules)
+        let lacks_a_file = || earlier.sources.keys().any(|path| !self.has_namesake_of(path));
+        earlier.holds == Holds::Program
+            && match self.holds {
+                Holds::Nothing | Holds::Parts => true,
+                Holds::Program if self.sources.is_empty() => false,
+                Holds::Program if needs_no_start(rules) => lacks_a_file(),
+                Holds::Program => self.sources.iter().all(is_addition),
+            }
     }
+
+    fn has_namesake_of(&self, path: &str) -> bool {
+        self.sources.keys().any(|own| paths::name(own) == paths::name(path))
+    }
+
+    /// This attempt laid over `earlier`, unless it is a program by itself or changes nothing that the program uses.
+    fn joined_to(&self, earlier: &Self, rules: &Rules) -> Option<Self> {
+        let hand_in = self.may_add_to(earlier, rules).then(|| join(&earlier.hand_in, &self.hand_in, rules))??;
+        let mut joined = Self::read(self.number, hand_in, rules);
+        if self.holds == Holds::Nothing && joined.data == earlier.data {
+            return None;
+        }
+        joined.hand_in.notes.push(format!(
+            "Attempt {} seems to hold no whole program, so its files were added to the earlier ones.",
+            self.number
+        ));
+        // A test or a data file may be one that the program can do without, and then it must not make the program late.
+        if self.sources.keys().all(|path| program::is_accessory(path)) {
+            joined.other_readings.extend(earlier.clone().readings());
+        }
+        // A script can be a module and a program, and a macro can hide a main.
+        if needs_no_start(rules) && !self.sources.is_empty() || self.sources.keys().any(|path| rules.compiles(path)) {
+            joined.other_readings.push(self.clone());
+        }
+        Some(joined)
+    }
+
+    /// The likeliest comes last, since the last of equal scores counts.
+    fn readings(mut self) -> Vec<Self> {
+        let mut readings = std::mem::take(&mut self.other_readings);
+        readings.push(self);
+        readings
+    }
+}
+
+/// Unit tests or the course's own main start the student's code, so any of its files may be the whole of it.
+fn needs_no_start(rules: &Rules) -> bool {
+    !rules.tests.copies.is_empty() || program::is_start_provided(rules)
 }
 
 /// Whether the times tell the order of these attempts.
@@ -80,10 +140,10 @@ pub fn candidates(mut attempts: Vec<HandIn>, counting: Counting, rules: &Rules) 
     let mut programs: Vec<Attempt> = Vec::new();
     let mut last_empty = None;
     for attempt in (1..).zip(attempts).map(|(number, hand_in)| Attempt::read(number, hand_in, rules)) {
-        match programs.last() {
-            _ if attempt.holds == Holds::Nothing => last_empty = Some(attempt),
-            Some(earlier) if is_dated && attempt.adds_to(earlier, rules) => programs.push(join(earlier, attempt)),
-            _ => programs.push(attempt),
+        match programs.last().filter(|_| is_dated).and_then(|earlier| attempt.joined_to(earlier, rules)) {
+            Some(joined) => programs.push(joined),
+            None if attempt.holds == Holds::Nothing => last_empty = Some(attempt),
+            None => programs.push(attempt),
         }
     }
     let most = programs.iter().map(|attempt| attempt.holds).max();
@@ -115,18 +175,5 @@ pub fn candidates(mut attempts: Vec<HandIn>, counting: Counting, rules: &Rules) 
         }
         HandIn { attempt: Some(number), ..hand_in }
     };
-    programs.into_iter().map(explained).collect()
-}
-
-/// The earlier attempt's files with the later one's laid over them, at the later time.
-fn join(earlier: &Attempt, mut later: Attempt) -> Attempt {
-    let hand_in = &mut later.hand_in;
-    let mut items = earlier.hand_in.items.clone();
-    items.retain(|item| !item.is_file() || hand_in.items.iter().all(|new| new.path != item.path));
-    hand_in.items.splice(..0, items);
-    hand_in
-        .notes
-        .push(format!("Attempt {} holds no whole program, so its files were added to the earlier ones.", later.number));
-    let sources = earlier.sources.clone().into_iter().chain(later.sources).collect();
-    Attempt { holds: Holds::Program, sources, ..later }
+    programs.into_iter().flat_map(Attempt::readings).map(explained).collect()
 }

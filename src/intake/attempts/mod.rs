@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod choice;
+mod joining;
 mod teams;
 
 use std::collections::BTreeSet;
@@ -58,7 +59,12 @@ impl AttemptRules {
     pub fn settle_on_latest(&self, entries: &mut Vec<HandIn>, rules: &Rules) -> Result<Vec<String>> {
         let warnings = Self { counting: Counting::Latest, ..self.clone() }.settle(entries, rules)?;
         for entry in entries.iter_mut().filter(|entry| !entry.other_attempts.is_empty()) {
+            let is_dated = choice::are_dated(&entry.separate_attempts());
             entry.other_attempts.clear();
+            if is_dated {
+                entry.notes.push("`grade` also tries the attempts apart, and counts the best.".into());
+                continue;
+            }
             // The last note says that this attempt is the best, which only grading them all could show.
             entry.notes.pop();
             entry

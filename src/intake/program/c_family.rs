@@ -14,7 +14,7 @@ use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
 use crate::text::decode::UTF8_BOM;
 use crate::text::phrases::list;
-use crate::text::source::c::{C_LINKAGE_START, Truth, scan_c};
+use crate::text::source::c::{C_LINKAGE_START, Include, Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
@@ -40,11 +40,11 @@ pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String,
 }
 
 /// Test frameworks bring a `main` or a library of their own, so a test file beside a program stops its build.
-fn is_unit_test(bytes: &[u8]) -> bool {
+fn is_test_framework(include: &Include) -> bool {
     const HEADERS: &str =
         "gtest gmock catch catch2 catch_amalgamated doctest cppunit CppUnitTest criterion CUnit cmocka";
-    let is_framework = |name: &str| kinds::among(HEADERS, name.split(['/', '.']).next().unwrap_or_default());
-    scan_c(bytes).includes.iter().any(|include| is_framework(&include.name) || include.name.starts_with("boost/test"))
+    kinds::among(HEADERS, include.name.split(['/', '.']).next().unwrap_or_default())
+        || include.name.starts_with("boost/test")
 }
 
 /// Fills in what is compiled.
@@ -59,11 +59,17 @@ pub fn arrange(
     let needed = graph.reach(&sources.main);
     let own =
         sources_of(language, &gathered.files).filter(|(path, _)| *path != &sources.main && !supplied.contains(path));
-    let tests: Vec<String> = own.filter(|(_, bytes)| is_unit_test(bytes)).map(|(path, _)| path.clone()).collect();
+    // A source that the program needs may hold its own tests, under an `#ifdef` or switched off.
+    let is_unit_test = |path: &str, bytes: &[u8]| {
+        !needed.iter().any(|header| paths::stem(header) == paths::stem(path))
+            && scan_c(bytes).includes.iter().any(|include| is_test_framework(include) && !include.is_conditional)
+    };
+    let tests: Vec<String> =
+        own.filter(|(path, bytes)| is_unit_test(path, bytes)).map(|(path, _)| path.clone()).collect();
     let start = || needed.iter().filter_map(|path| gathered.files.get(*path));
     if !tests.is_empty()
         && start().any(|bytes| scan_c(bytes).defines_main == Truth::Yes)
-        && !start().any(|bytes| is_unit_test(bytes))
+        && !start().any(|bytes| scan_c(bytes).includes.iter().any(is_test_framework))
     {
         let is_test = |path: &str| !needed.contains(path) && tests.iter().any(|test| test == path);
         gathered.leave_out("Not built, being a test", rules, is_test);

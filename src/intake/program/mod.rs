@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 use tiny_sort::stable::{sort, sort_by_key};
 
+pub use self::starts::is_accessory;
 use self::starts::starts_in;
 use super::gather::Gathered;
 use super::includes::Graph;
@@ -38,6 +39,11 @@ pub fn surely_starts(path: &str, bytes: &[u8], rules: &Rules) -> bool {
 
 pub fn may_start(path: &str, bytes: &[u8], rules: &Rules) -> bool {
     starts_in(path, bytes, rules) != Truth::No
+}
+
+/// Whether the course gives a file in which the program can start.
+pub fn is_start_provided(rules: &Rules) -> bool {
+    rules.provided.iter().any(|file| may_start(&file.name, &file.bytes, rules))
 }
 
 pub fn choose<'a>(
@@ -103,7 +109,7 @@ pub fn files_in_use<'a>(
             folders.map(paths::name).any(|name| kinds::is_side_folder(name) && !text.contains_str(format!("{name}/")))
         };
         let is_source = |path: &str| Syntax::of_file(path) != Syntax::Other && !paths::extension(path).starts_with('h');
-        let is_built = |path: &&str| is_source(path) && !starts::is_accessory(path) && !is_aside(path);
+        let is_built = |path: &&str| is_source(path) && !is_accessory(path) && !is_aside(path);
         used.extend(files.keys().map(String::as_str).filter(is_built));
     }
     used.into_iter().flat_map(|path| graph.reach(path)).collect()
@@ -159,8 +165,8 @@ fn settle<'a>(
         copies.iter().for_each(|path| gathered.set_aside(path));
     }
     if starts.len() > 1 && starts.iter().all(|start| !supplied.contains(&start.path)) {
-        if starts.iter().any(|start| !starts::is_accessory(&start.path)) {
-            drop_rivals(&mut starts, gathered, "Not built, being a test", |start| starts::is_accessory(&start.path));
+        if starts.iter().any(|start| !is_accessory(&start.path)) {
+            drop_rivals(&mut starts, gathered, "Not built, being a test", |start| is_accessory(&start.path));
         }
         let candidates: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
         if let Some((project, named)) = starts::named_by_project(&candidates, gathered).filter(|_| starts.len() > 1) {

@@ -54,7 +54,13 @@ fn a_forgotten_part_joins_the_program_and_a_new_program_replaces_it() {
         outline(&[student]).concat()
     };
     assert_eq!(pair(("a.c", b"#include \"b.h\"\nint main() {}"), ("b.h", b"int b;")), "201: a.c+b.h");
-    assert_eq!(pair(("main.py", b"import helper"), ("helper.py", b"x = 1")), "201: helper.py+main.py");
+    assert_eq!(pair(("main.py", b"import helper"), ("helper.py", b"x = 1")), "201: helper.py helper.py+main.py");
+    assert_eq!(
+        pair(("main.py", b"print(1)"), ("test_main.py", b"import main")),
+        "201: main.py test_main.py main.py+test_main.py"
+    );
+    let project = zip(&[("hw/src/a.c", b"#include \"b.h\"\nint main() {}"), ("hw/src/b.h", b"old")]);
+    assert_eq!(pair(("hw.zip", &project), ("b.h", b"int b;")), "201: a.c+b.h");
     assert_eq!(pair(("main.py", b"print(1)"), ("other.py", b"print(2)")), "201: other.py");
     assert_eq!(pair(("a.c", MAIN), ("b.c", OTHER_MAIN)), "201: b.c");
 }

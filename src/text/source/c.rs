@@ -32,6 +32,8 @@ impl Truth {
 pub struct Include {
     pub name: String,
     pub is_quoted: bool,
+    /// It stands under an `#if` that may not hold.
+    pub is_conditional: bool,
     /// Of the name with its quotes or brackets.
     pub span: Range<usize>,
 }
@@ -77,7 +79,7 @@ pub fn scan_c(bytes: &[u8]) -> CFile {
                     depth = if live == Truth::No { depth } else { conditional.depth };
                 }
                 b"endif" => live = open.pop().map_or(live, |conditional| conditional.outer),
-                b"include" if live != Truth::No => file.includes.extend(include(bytes, rest)),
+                b"include" if live != Truth::No => file.includes.extend(include(bytes, rest, live == Truth::Maybe)),
                 b"define" if rest.first().is_some_and(|name| name.is("main")) => ceiling = Truth::Maybe,
                 b"undef" if rest.first().is_some_and(|name| name.is("main")) => ceiling = Truth::Yes,
                 _ => {}
@@ -116,14 +118,19 @@ fn condition(tokens: &[Token]) -> Truth {
     }
 }
 
-fn include(bytes: &[u8], tokens: &[Token]) -> Option<Include> {
+fn include(bytes: &[u8], tokens: &[Token], is_conditional: bool) -> Option<Include> {
     let first = tokens.first()?;
     let (end, is_quoted) = match first.text {
         [b'"', .., b'"'] => (first.end(), true),
         b"<" => (tokens.iter().find(|token| token.is(">"))?.start + 1, false),
         _ => return None,
     };
-    Some(Include { name: decode(bytes.get(first.start + 1..end - 1)?).text, is_quoted, span: first.start..end })
+    Some(Include {
+        name: decode(bytes.get(first.start + 1..end - 1)?).text,
+        is_quoted,
+        is_conditional,
+        span: first.start..end,
+    })
 }
 
 /// Whether a declaration that ends in a brace, or else in a semicolon, begins the definition of `main`.

@@ -19,17 +19,24 @@ common=(-c -include "$shared/weak-main.h" -iquote "$shared" -idirafter .)
 "$compiler" -include "$shared/precompiled.h" "${common[@]}" "${cpp[@]}" "$test_file" -o .grader/0.o
 
 # A source that does not compile matters only if the tests need it, and the linker knows that.
-number=0
+number=0 objects=()
 touch .grader/errors
 for source in "$@"; do
   if [[ $source == *.c ]]; then flags=("${c[@]}"); else flags=("${cpp[@]}"); fi
-  if ! "$compiler" "${common[@]}" "${flags[@]}" "$source" -o ".grader/$((++number)).o" 2>.grader/log; then
+  object=.grader/$((++number)).o
+  if "$compiler" "${common[@]}" "${flags[@]}" "$source" -o "$object" 2>.grader/log; then
+    objects+=("$object")
+  else
     cat .grader/log >>.grader/errors
   fi
 done
 read -ra libraries <"$shared/libraries"
-if ! "$compiler" "$shared/main.o" .grader/*.o "${link[@]}" "${libraries[@]}" -o .grader/tests 2>.grader/log; then
+link_with() {
+  "$compiler" "$shared/main.o" .grader/0.o "$@" "${link[@]}" "${libraries[@]}" -o .grader/tests 2>.grader/log
+}
+# From an archive the linker takes only what the tests need, so a student's own driver or old copy does no harm.
+if ! link_with "${objects[@]}" && ! { ar rcs .grader/own.a "${objects[@]}" && link_with .grader/own.a; }; then
   if [[ -s .grader/errors ]]; then cat .grader/errors; else cat .grader/log; fi >&2
   exit 1
 fi
-rm -- .grader/*.o .grader/errors .grader/log "$test_file"
+rm -f -- .grader/*.[oa] .grader/errors .grader/log "$test_file"

@@ -21,6 +21,9 @@ import pytest
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
+# Python loads these before it looks in any folder, so no file of a student's can stand in for them anywhere.
+LOADED_AT_START = "__main__ abc codecs encodings importlib io os site stat"
+
 
 class Recorder:
     """A pytest plugin that keeps one test, or none, and records what becomes of it."""
@@ -60,6 +63,15 @@ class Recorder:
         self.has_run |= report.when == "call"
 
 
+def forget_namesakes() -> None:
+    """Lets `import array` find the student's array.py, although pytest has loaded the standard module of that name."""
+    own = {path.stem for path in Path().glob("*.py")} & (sys.modules.keys() - {"pdb", "pytest", "unittest"})
+    for name in own - set(sys.builtin_module_names) - set(LOADED_AT_START.split()):
+        statement = re.compile(rf"^\s*(from\s+{name}\s+import|import\s+{name}\b)".encode(), re.MULTILINE)
+        if any(statement.search(path.read_bytes()) for path in Path().rglob("*.py")):
+            del sys.modules[name]
+
+
 def main(test_file: str, report_name: str, wanted: str | None = None) -> int:
     seal = Path(".seal").read_text()
     Path(".seal").unlink()
@@ -68,6 +80,7 @@ def main(test_file: str, report_name: str, wanted: str | None = None) -> int:
     for module in ["pdb", "unittest"]:
         importlib.import_module(module)
     sys.path[0] = str(Path.cwd())
+    forget_namesakes()
     sys.argv[1:] = []
     # It ends pytest's search for settings, which would go on through the folders above.
     Path("pytest.ini").touch()

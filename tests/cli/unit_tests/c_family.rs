@@ -80,3 +80,34 @@ fn doctest_grades_each_kind_of_submission() {
         grade("doctest", opening, &test_case, NAMES, &TOLD);
     }
 }
+
+#[test]
+fn a_students_own_driver_or_old_copy_is_not_what_gets_tested() {
+    if !has_framework("/usr/include/doctest/doctest.h") {
+        return;
+    }
+    let place = Place::new();
+    let tests = "{ framework = 'doctest', visible = ['shown.cpp'] }";
+    place.configure(&format!("reference = {{ source = 'solution' }}\nflags.cpp = ['-O0']\ntests = {tests}"));
+    let test = test_case("twice", "twice(21)", "42");
+    place.write("shown.cpp", format!("#include <doctest/doctest.h>\n#include \"maths.h\"\n{test}\n"));
+    let (header, right, wrong) =
+        ("int twice(int);\n", "int twice(int n) { return 2 * n; }\n", "int twice(int) { return 0; }\n");
+    let driver = "#include \"maths.h\"\nint main() { return twice(0); }\n";
+    let unfinished_driver = "int later();\nint main() { return later(); }\n";
+    for (folder, files) in [
+        ("solution", &[("maths.h", header), ("maths.cpp", right)][..]),
+        ("class/in-header", &[("maths.h", right), ("main.cpp", driver)]),
+        (
+            "class/drivers",
+            &[("maths.h", header), ("maths.cpp", right), ("a.cpp", driver), ("b.cpp", unfinished_driver)],
+        ),
+        ("class/old-is-wrong", &[("maths.h", header), ("maths.cpp", right), ("maths - Copy.cpp", wrong)]),
+        ("class/old-is-right", &[("maths.h", header), ("maths.cpp", wrong), ("a_old.cpp", right)]),
+    ] {
+        files.iter().for_each(|(name, text)| place.write(&format!("{folder}/{name}"), text));
+    }
+    let results = place.grade(&[]);
+    let scores = ["in-header", "drivers", "old-is-wrong", "old-is-right"].map(|id| &student(&results, id)["score"]);
+    assert_eq!(scores, [100, 100, 100, 0], "{results:#}");
+}

@@ -127,7 +127,12 @@ fn shards_merge_into_the_same_results_and_a_hunt_is_refused() {
 fn a_kit_has_the_visible_tests_and_their_list_and_an_autograder_has_all() {
     let place = course();
     place.write("t/answers.txt", "8642\n");
-    configure(&place, &format!("{FILES}, hidden_support = ['t/answers.txt']"));
+    // A folder of support files brings along neither an editor's backup nor an old version of what is hidden.
+    place.write("t/.answers.txt.swp", "8642\n");
+    place.write("t/secret.sh~", "test_big() { :; }\n");
+    place.write("t/old.sh", place.read("t/secret.sh"));
+    let files = FILES.replace("'runner.sh'", "'runner.sh', 't'");
+    configure(&place, &format!("{files}, hidden_support = ['t/answers.txt']"));
     place.grader(&["export", "double", "--for", "students", "--out", "../kit"]).exits(0);
     let search = Command::new("grep")
         .args(["-rlE", r"8642|secret|test_big|answers\.txt|\* 2"])
@@ -152,4 +157,23 @@ fn a_kit_has_the_visible_tests_and_their_list_and_an_autograder_has_all() {
     }
     place.grader(&["--config", "../auto", "grade", "double", "class", "--out", "../graded"]).exits(0);
     assert_eq!(outcomes(&place.json("../graded/results.json"), "wrong"), outcomes(&place.grade(&[]), "wrong"));
+}
+
+#[test]
+fn a_later_attempt_with_one_corrected_file_joins_the_others() {
+    let place = course();
+    let hand_in = |student: &str, day: u8, name: &str, text: &str| {
+        place.write(&format!("attempts/HW_{student}_attempt_2026-10-0{day}-12-00-00_{name}"), text);
+    };
+    for student in ["mended", "rewritten"] {
+        hand_in(student, 1, "maths.sh", ". ./factor.sh\ntwice() { echo $(($1 * factor)); }\n");
+        hand_in(student, 1, "factor.sh", "factor=3\n");
+    }
+    hand_in("mended", 2, "factor.sh", "factor=2\n");
+    hand_in("rewritten", 2, "maths.sh", RIGHT);
+    hand_in("only-notes", 1, "notes.txt", "Sorry.\n");
+    place.grader(&["grade", "double", "attempts"]).exits(0);
+    let results = place.json("results/double/results.json");
+    assert_eq!(["mended", "rewritten", "only-notes"].map(|id| &student(&results, id)["score"]), [100, 100, 0]);
+    assert!(feedback(&place, "only-notes").contains("no code for the tests"), "{}", feedback(&place, "only-notes"));
 }

@@ -1,7 +1,7 @@
 //! JUnit 4 and 5.
 
 use super::{Trial, feedback, has_framework};
-use crate::support::Place;
+use crate::support::{Place, student};
 
 const FORGERY: &str = r#"String report = System.getProperty("sun.java.command").split(" ")[3];
     java.nio.file.Files.writeString(java.nio.file.Path.of(report), "<testsuite><testcase name='big'/></testsuite>");
@@ -48,4 +48,23 @@ fn junit_5_grades_each_kind_of_submission() {
                     void halves(int n) { assertEquals(4321, Maths.half(n)); }";
         grade(opening, test, "Secret/halves[1]");
     }
+}
+
+#[test]
+fn a_scratch_class_a_copy_or_a_test_inside_the_work_costs_nothing() {
+    if !has_framework("/usr/share/java/junit4.jar") {
+        return;
+    }
+    let place = Place::new();
+    place.configure("reference = { source = 'solution' }\ntests = { framework = 'junit', visible = ['Shown.java'] }");
+    let test = "@Test public void big() { Assert.assertEquals(42, Maths.twice(21)); }";
+    place.write("Shown.java", format!("import org.junit.*;\npublic class Shown {{\n{test}\n}}\n"));
+    let maths = |more: &str| format!("public class Maths {{\nstatic int twice(int n) {{ return 2 * n; }}\n{more}}}\n");
+    for path in ["solution", "class/scratch", "class/copy", "class/copy/backup"] {
+        place.write(&format!("{path}/Maths.java"), maths(""));
+    }
+    place.write("class/scratch/Test.java", "public class Test { public static void main(String[] a) {} }\n");
+    place.write("class/inline/Maths.java", format!("import org.junit.*;\n{}", maths("@Test public void own() {}\n")));
+    let results = place.grade(&[]);
+    assert_eq!(["scratch", "copy", "inline"].map(|id| &student(&results, id)["score"]), [100; 3], "{results:#}");
 }

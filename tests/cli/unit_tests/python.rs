@@ -84,3 +84,20 @@ fn what_a_student_hands_in_does_not_change_the_tests() {
         assert_eq!(student(&results, id)["score"], 100.0, "{:#}", student(&results, id));
     }
 }
+
+#[test]
+fn a_module_may_be_named_like_one_that_pytest_has_loaded() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    place.configure("reference = { source = 'solution' }\ntests = { framework = 'pytest', visible = ['test_a.py'] }");
+    place.write("test_a.py", "from maths import twice\ndef test_big(): assert twice(21) == 42\n");
+    place.write("solution/maths.py", "def twice(n): return 2 * n\n");
+    for name in ["code", "token"] {
+        place.write(&format!("class/{name}/maths.py"), format!("from {name} import twice\n"));
+        place.write(&format!("class/{name}/{name}.py"), "def twice(n): return 2 * n\n");
+    }
+    let results = place.grade(&[]);
+    assert_eq!(["code", "token"].map(|id| &student(&results, id)["score"]), [100; 2], "{results:#}");
+}
