@@ -41,7 +41,7 @@ pub struct Arguments {
     /// Where to write the results [default: results/ASSIGNMENT]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Grade only this student, and keep everyone else's results as they are
+    /// Grade only this student, and keep everyone else's results as they are. Teammates' results are renewed too
     #[arg(long, value_name = "ID", conflicts_with_all = ["shard", "slurm"])]
     student: Option<String>,
     /// How to compare outputs, in place of the assignment's own mode
@@ -111,16 +111,19 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     describe(&class, &policy, assignment.points, submissions);
     policy.adjustments.add_absent(&mut class.entries);
     describe_marks(&policy.marks, assignment, &class.entries);
-    if let Some(id) = &arguments.student {
-        class.entries = vec![select::student(class.entries, id)?];
-    }
     ensure!(
-        arguments.finish_within.is_none() || class.entries.len() == 1,
+        arguments.finish_within.is_none() || arguments.student.is_some() || class.entries.len() == 1,
         "--finish-within is for one submission, since in a class the last students would pay for the first. Leave it \
          out, or choose one with --student"
     );
-
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
+    let keeps_others = arguments.student.is_some() && out.join(results::FILE_NAME).exists();
+    if let Some(id) = &arguments.student {
+        let HandIn { id, team, .. } = select::student(class.entries.clone(), id)?;
+        // Teammates share the work, so their earlier results would be out of date.
+        class.entries.retain(|other| other.id == id || keeps_others && team.is_some() && other.team == team);
+    }
+
     publish::prepare_out(&out, submissions)?;
     let machine = Machine {
         runs_strangers_code: true,
@@ -178,7 +181,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         terminal::note(&format!("Wrote shard {}, of {students}, in {}", share.part, share.folder.display()));
         return Ok(publish::name_the_ungraded(&results));
     }
-    if arguments.student.is_some() && out.join(results::FILE_NAME).exists() {
+    if keeps_others {
         let advice = || format!("cannot add one student to the results in {}", out.display());
         results = results.with_others_from(Results::read(&out)?).with_context(advice)?;
     }

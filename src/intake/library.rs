@@ -12,7 +12,7 @@ use super::program::c_family::outermost;
 use super::program::java::used_by;
 use super::rules::{Rules, is_source};
 use super::supply::Supplied;
-use super::{encoding, includes, kinds, paths};
+use super::{encoding, includes, kinds, names, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::digest::Digest;
 use crate::store::files::{Files, has_room_for};
@@ -81,7 +81,19 @@ pub fn arrange(work: &mut Opened, reference: &[String], rules: &Rules) {
     for wanted in wanted.into_iter().filter(|_| syntax != Some(Syntax::C)) {
         let is_namesake = |path: &&String| paths::name(path).eq_ignore_ascii_case(paths::name(wanted));
         let namesakes: Vec<&String> = own.iter().filter(is_namesake).collect();
-        let ([found], false) = (&namesakes[..], work.files.contains_key(wanted)) else { continue };
+        if let Some(tested) = work.files.get(wanted) {
+            let is_copy = |path: &&String| is_namesake(&&names::without_suffix(path, true).unwrap_or(path.to_string()));
+            let others: Vec<&String> = own
+                .iter()
+                .filter(is_copy)
+                .filter(|path| !reference.contains(path) && work.files.get(*path) != Some(tested))
+                .collect();
+            if !others.is_empty() && paths::name(wanted) != "__init__.py" {
+                work.notes.push(format!("The tests ask for {wanted}, so that was tested and not {}.", list(others)));
+            }
+            continue;
+        }
+        let [found] = &namesakes[..] else { continue };
         // The files beside it come along, since it may import them.
         for path in &own {
             let Some(rest) = paths::inside(paths::parent(found), path) else { continue };

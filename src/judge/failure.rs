@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::checker::Ruling;
 use super::compare::{common_prefix, is_binary};
+use super::diff::visible;
 use super::evidence::{Breach, Evidence, ending_of, written};
 use super::explain;
 use crate::model::case::{ExitRule, Stream};
@@ -84,7 +85,9 @@ impl Evidence<'_> {
         let (wrong, new) =
             (format!("wrong {}", one_line_name(of)), |summary| Failure::new(Verdict::WrongOutput, summary));
         if by.mode.is_search() {
-            let (what, sought) = (if by.mode == Compare::Regex { "pattern" } else { "text" }, excerpt(expected, 400));
+            let what = if by.mode == Compare::Regex { "pattern" } else { "text" };
+            // White space at the end is sought too, and may be all that is missing.
+            let sought = excerpt(expected, 400) + &visible(&expected[expected.trim_ascii_end().len()..]);
             let found = match actual.trim_ascii().is_empty() {
                 true => "Nothing was written there.".into(),
                 false => format!("It was written as:\n{}", excerpt(actual, SEARCHED_SHOWN)),

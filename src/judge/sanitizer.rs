@@ -52,7 +52,7 @@ fn address_error(title: &str, body: &str, printed_before: &str) -> Option<Cause>
     let access = if body.contains("WRITE") { "a write" } else { "a read" };
     let (kind, text) = match name {
         "ABRT" => {
-            return Some(abort(printed_before).unwrap_or(Cause::new(CauseKind::Assertion, "the program aborted")));
+            return Some(abort(printed_before).unwrap_or(Cause::new(CauseKind::Abort, "the program aborted")));
         }
         "SEGV" if body.contains("points to the zero page") => {
             (CauseKind::NullPointer, format!("{access} through a null pointer"))
@@ -110,5 +110,12 @@ mod tests {
                 ("the container is empty".into(), 1)
             ]
         );
+    }
+
+    #[test]
+    fn an_abort_without_an_assertion_is_not_called_one() {
+        let reports =
+            sanitizer_reports("==7==ERROR: AddressSanitizer: ABRT on unknown address 0x1\n    #0 0x5 m.c:6\n");
+        assert_eq!(reports[0].cause.kind, CauseKind::Abort);
     }
 }

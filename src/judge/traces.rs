@@ -60,8 +60,9 @@ fn end_of_input(error: &str) -> Cause {
 
 fn missing_module(message: &str) -> Option<Cause> {
     let module = pattern!(r"^No module named '(\w{1,80})").captures(message)?.get(1)?.as_str();
-    let text =
-        format!("the module `{module}` is missing: it is not installed on the grading machine, and was not handed in");
+    let text = format!(
+        "the module `{module}` is missing: it is not installed on the grading machine, and is not among the graded files"
+    );
     let is_whole_module = message.ends_with(&format!("'{module}'"));
     Some(match is_whole_module {
         true => Cause { module: Some(module.into()), ..Cause::new(CauseKind::MissingModule, text) },

@@ -74,6 +74,21 @@ fn a_team_is_scored_alike_in_shards_but_an_extension_is_personal() {
 }
 
 #[test]
+fn a_team_has_one_vote_on_a_case_and_is_regraded_together() {
+    let place = Place::with_doubling("teams = 'teams.csv'");
+    place.write("teams.csv", "team,student\nred,a\nred,b\nred,c\n");
+    place.write("class/a.sh", WRONG_ON_TWO);
+    place.write("class/d.sh", "true");
+    let wrong = place.grade(&[]);
+    assert_eq!(scores(&wrong), ["a 66.67", "b 66.67", "c 66.67", "d 0"]);
+    assert!(!place.read("results/double/index.html").contains("is suspect"));
+
+    place.write("class/a.sh", RIGHT);
+    place.write("class/d.sh", RIGHT);
+    assert_eq!(scores(&place.grade(&["--student", "b"])), ["a 100", "b 100", "c 100", "d 0"]);
+}
+
+#[test]
 fn similarity_pairs_no_teammates() {
     let place = Place::with_doubling("teams = 'teams.csv'");
     place.write("teams.csv", "team,student\nred,a\nred,b\nblue,c\n");

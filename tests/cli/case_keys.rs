@@ -60,6 +60,13 @@ fn a_case_can_want_an_exit_code_but_never_a_signal() {
 }
 
 #[test]
+fn a_line_end_that_is_sought_is_shown() {
+    let runs =
+        assert_verdicts("compare = 'contains'", &[("wrong_output", "args = ['echo 41']\nexpected = \"4\\n\"")], &[]);
+    assert_eq!(runs[0]["failure"]["hints"][0], "The text to find: 4↵");
+}
+
+#[test]
 fn a_search_is_left_alone_by_the_compare_option() {
     let cases = [
         ("passed", "compare = 'contains'\nexpected = 'b c'"),

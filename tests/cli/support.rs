@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Once};
 
 use serde_json::Value;
 
@@ -39,6 +40,11 @@ pub struct Place(tempfile::TempDir);
 
 impl Place {
     pub fn new() -> Self {
+        // A shell's background job ignores interrupts, and so would every grader that it starts. A handler is not inherited.
+        static HEED_INTERRUPTS: Once = Once::new();
+        HEED_INTERRUPTS.call_once(|| {
+            signal_hook::flag::register_conditional_default(libc::SIGINT, Arc::new(true.into())).unwrap();
+        });
         let place = Self(tempfile::Builder::new().prefix("cli-test-").tempdir().unwrap());
         fs::create_dir(place.path("")).unwrap();
         place

@@ -114,7 +114,9 @@ impl Vote {
 }
 
 pub fn suspect_cases(results: &Results) -> Vec<Finding> {
-    let class = graded(results);
+    let (mut class, mut teams) = (graded(results), BTreeSet::new());
+    // A team's work is one opinion, however many members it has.
+    class.retain(|(_, student)| student.team.as_ref().is_none_or(|team| teams.insert(team)));
     let votes: Vec<Vote> = (0..results.cases.len()).map(|case| Vote::on(case, &class)).collect();
     // A faulty reference spoils several cases at once, so failing another disputed case leaves a student perfect.
     let is_disputed = |case: &usize| votes.get(*case).is_some_and(|vote| vote.agreeing.len() > vote.passing.max(1));

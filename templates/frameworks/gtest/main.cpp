@@ -21,6 +21,21 @@ std::string name_of(const testing::TestInfo& test) {
     return suite.substr(first + 1) + "." + name + (parameter.empty() ? "" : "[" + parameter + "]");
 }
 
+// GoogleTest's own report may leave out what failed in SetUpTestSuite or TearDownTestSuite.
+void add_suite_failures(const std::string& report, const testing::UnitTest& all) {
+    std::ofstream file(report, std::ios::app);
+    for (int suite = 0; suite < all.total_test_suite_count(); suite++) {
+        const testing::TestResult& result = all.GetTestSuite(suite)->ad_hoc_test_result();
+        for (int index = 0; index < result.total_part_count(); index++) {
+            const testing::TestPartResult& part = result.GetTestPartResult(index);
+            if (!part.failed()) continue;
+            const std::string place = part.file_name() == nullptr ? "" : part.file_name();
+            const std::string text = place + ":" + std::to_string(part.line_number()) + "\n" + part.message();
+            file << "<testcase><failure" << attribute("message", text) << "/></testcase>\n";
+        }
+    }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -32,7 +47,11 @@ int main(int argc, char** argv) {
     }
     testing::InitGoogleTest(&argc, argv);
     const testing::UnitTest& all = *testing::UnitTest::GetInstance();
-    if (!is_listing) return finish(report, RUN_ALL_TESTS() == 0 && all.successful_test_count() == 1);
+    if (!is_listing) {
+        const bool has_passed = RUN_ALL_TESTS() == 0 && all.successful_test_count() == 1;
+        add_suite_failures(report, all);
+        return finish(report, has_passed);
+    }
 
     std::vector<ListedTest> listed;
     for (int suite = 0; suite < all.total_test_suite_count(); suite++) {

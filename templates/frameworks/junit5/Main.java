@@ -54,7 +54,9 @@ public final class Main implements TestExecutionListener {
     @Override
     public void executionSkipped(TestIdentifier test, String reason) {
         add(test);
-        harness.addSkip(reason);
+        if (harness.wanted != null) {
+            harness.addSkip(reason);
+        }
     }
 
     @Override
@@ -64,6 +66,10 @@ public final class Main implements TestExecutionListener {
         // A class whose set-up fails is listed in place of its tests, so that they do not vanish unseen.
         if (test.isTest() || !hasPassed) {
             add(test);
+        }
+        // A list only names the tests. Each one's own run shows what is wrong with it.
+        if (harness.wanted == null) {
+            return;
         }
         if (result.getStatus() == TestExecutionResult.Status.ABORTED) {
             harness.addSkip(thrown == null ? null : thrown.getMessage());

@@ -10,6 +10,7 @@ import importlib
 import importlib.util
 import re
 import sys
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -23,6 +24,31 @@ NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 # Python loads these before it looks in any folder, so no file of a student's can stand in for them anywhere.
 LOADED_AT_START = "__main__ abc codecs encodings importlib io os site stat"
+
+
+def path_of(item: pytest.Item) -> str:
+    return item.nodeid.partition("::")[2]
+
+
+def by_function(items: list[pytest.Item]) -> dict[str, list[pytest.Item]]:
+    """The tests that each function's parameters make."""
+    functions: dict[str, list[pytest.Item]] = {}
+    for item in items:
+        functions.setdefault(path_of(item).partition("[")[0], []).append(item)
+    return functions
+
+
+def fingerprint(variants: list[pytest.Item]) -> str:
+    return str(zlib.crc32(ascii(sorted(map(path_of, variants))).encode()))
+
+
+def find(wanted: str, items: list[pytest.Item]) -> list[pytest.Item]:
+    """A test is found by its name, or by its place where the student's code has changed the parameters in the names."""
+    place, count, mark, path = wanted.split(" ", 3)
+    variants = by_function(items).get(path.partition("[")[0], [])
+    if len(variants) == int(count) and fingerprint(variants) != mark:
+        return [variants[int(place)]]
+    return [item for item in variants if path_of(item) == path]
 
 
 class Recorder:
@@ -50,12 +76,18 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        ids = [item.nodeid.partition("::")[2] for item in items]
-        for item, test_id in zip(items, ids):
-            if self.wanted is None:
-                owner = test_id[: -len(item.name)].rstrip(":").replace("::", ".")
+        if self.wanted is not None:
+            items[:] = find(self.wanted, items)
+            if not items and not self.has_problem:
+                self.add_problem("failure", "With this code, the test file does not make this test.")
+            return
+        for variants in by_function(items).values():
+            mark = fingerprint(variants)
+            for place, item in enumerate(variants):
+                owner = path_of(item)[: -len(item.name)].rstrip(":").replace("::", ".")
+                test_id = f"{place} {len(variants)} {mark} {path_of(item)}"
                 ElementTree.SubElement(self.suite, "testcase", classname=owner, name=item.name, id=test_id)
-        items[:] = [item for item, test_id in zip(items, ids) if test_id == self.wanted]
+        items.clear()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not report.passed:

@@ -111,3 +111,26 @@ fn a_students_own_driver_or_old_copy_is_not_what_gets_tested() {
     let scores = ["in-header", "drivers", "old-is-wrong", "old-is-right"].map(|id| &student(&results, id)["score"]);
     assert_eq!(scores, [100, 100, 100, 0], "{results:#}");
 }
+
+#[test]
+fn an_assertion_in_the_tear_down_of_a_gtest_suite_is_shown() {
+    if !has_framework("/usr/include/gtest/gtest.h") {
+        return;
+    }
+    let place = Place::new();
+    let tests = "{ framework = 'gtest', visible = ['shown.cpp'] }";
+    place.configure(&format!("reference = {{ source = 'solution' }}\nflags.cpp = ['-O0']\ntests = {tests}"));
+    place.write(
+        "shown.cpp",
+        "#include <gtest/gtest.h>\n#include \"maths.h\"\n\
+         struct Maths : testing::Test { static void TearDownTestSuite() { EXPECT_EQ(twice(21), 42); } };\n\
+         TEST_F(Maths, runs) {}\n",
+    );
+    place.write("solution/maths.h", "inline int twice(int n) { return 2 * n; }\n");
+    place.write("wrong/maths.h", "inline int twice(int) { return 41; }\n");
+    place
+        .grader(&["check", "double", "wrong"])
+        .exits(1)
+        .prints("the test failed at shown.cpp:3")
+        .prints("Which is: 41");
+}

@@ -68,3 +68,24 @@ fn a_scratch_class_a_copy_or_a_test_inside_the_work_costs_nothing() {
     let results = place.grade(&[]);
     assert_eq!(["scratch", "copy", "inline"].map(|id| &student(&results, id)["score"]), [100; 3], "{results:#}");
 }
+
+#[test]
+fn a_junit_5_test_that_the_reference_does_not_pass_is_named_and_can_be_left_out_or_enabled() {
+    if !has_framework("/usr/share/java/junit-jupiter-engine.jar") {
+        return;
+    }
+    let place = Place::new();
+    let configure = |more: &str| {
+        let tests = format!("{{ framework = 'junit', visible = ['Shown.java']{more} }}");
+        place.configure(&format!("reference = {{ source = 'solution' }}\ntests = {tests}"));
+    };
+    let tests = "@Test @Disabled void later() {}\n@Test void broken() { Assertions.fail(); }";
+    place.write("Shown.java", format!("import org.junit.jupiter.api.*;\nclass Shown {{\n{tests}\n}}\n"));
+    place.write("solution/Maths.java", "class Maths {}\n");
+    configure("");
+    let check = || place.grader(&["check", "double", "solution"]);
+    check().exits(2).tells("Shown/later: the test was skipped").tells("Shown/broken: the test failed");
+    place.write("junit-platform.properties", "junit.jupiter.conditions.deactivate=org.junit.*DisabledCondition\n");
+    configure(", leave_out = ['Shown/broken'], support = ['junit-platform.properties']");
+    check().exits(0).prints("1 of 1");
+}

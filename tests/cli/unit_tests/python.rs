@@ -1,7 +1,7 @@
 //! pytest, which also runs files that were written for unittest.
 
 use super::{Trial, feedback, has_framework, outcomes};
-use crate::support::{Place, has_tool, student};
+use crate::support::{Place, has_tool, student, verdicts};
 
 const KEYS: &str = "reference = { source = 'solution' }\n\
                     tests = { framework = 'pytest', visible = ['t/test_shown.py'], hidden = ['t/test_secret.py'] }";
@@ -100,4 +100,31 @@ fn a_module_may_be_named_like_one_that_pytest_has_loaded() {
     }
     let results = place.grade(&[]);
     assert_eq!(["code", "token"].map(|id| &student(&results, id)["score"]), [100; 2], "{results:#}");
+}
+
+#[test]
+fn a_test_is_found_when_the_students_code_makes_its_parameters() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    place.configure("reference = { source = 'solution' }\ntests = { framework = 'pytest', visible = ['test_it.py'] }");
+    place.write(
+        "test_it.py",
+        "import pytest, maths\n@pytest.mark.parametrize('got,want', [(maths.twice(1), 2), (maths.twice(2), 4)])\n\
+         def test_twice(got, want): assert got == want\n\
+         @pytest.mark.parametrize('unit', maths.UNITS)\ndef test_unit(unit): assert unit\n",
+    );
+    let maths = |twice: &str, units: &str| format!("UNITS = {units}\ndef twice(n): return {twice}\n");
+    place.write("solution/maths.py", maths("2 * n", "'ab'"));
+    place.write("class/floats/maths.py", maths("2.0 * n", "'cba'"));
+    place.write("class/wrong/maths.py", maths("n * n", "'b'"));
+    place.write("class/wrong/maths (1).py", maths("2 * n", "'ab'"));
+    let results = place.grade(&[]);
+    assert_eq!(student(&results, "floats")["score"], 100, "{results:#}");
+    assert_eq!(verdicts(student(&results, "wrong")), ["wrong_output", "passed", "wrong_output", "passed"]);
+    let told = feedback(&place, "wrong");
+    for words in ["assert 1 == 2", "does not make this test", "tested and not maths (1).py"] {
+        assert!(told.contains(words), "{told}");
+    }
 }
