@@ -119,7 +119,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     let keeps_others = arguments.student.is_some() && out.join(results::FILE_NAME).exists();
     if let Some(id) = &arguments.student {
-        let HandIn { id, team, .. } = select::student(class.entries.clone(), id)?;
+        let HandIn { id, team, .. } = select::student(&class.entries, id)?.clone();
         // Teammates share the work, so their earlier results would be out of date.
         class.entries.retain(|other| other.id == id || keeps_others && team.is_some() && other.team == team);
     }

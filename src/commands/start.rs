@@ -70,7 +70,7 @@ pub fn one_hand_in(path: &Path, student: Option<&str>, assignment: &Assignment) 
     if let Some(id) = student {
         let mut class = intake::read_class(path)?.entries;
         assignment.attempts.settle_on_latest(&mut class, &assignment.rules)?;
-        return select::student(class, id);
+        return select::student(&class, id).cloned();
     }
     if let Ok(class) = intake::read_class(path) {
         // Two files of one program can look like a download by chance.

@@ -79,20 +79,11 @@ pub fn arrange(work: &mut Opened, reference: &[String], rules: &Rules) {
     }
     // An include is made to reach its file wherever that lies.
     for wanted in wanted.into_iter().filter(|_| syntax != Some(Syntax::C)) {
-        let is_namesake = |path: &&String| paths::name(path).eq_ignore_ascii_case(paths::name(wanted));
-        let namesakes: Vec<&String> = own.iter().filter(is_namesake).collect();
-        if let Some(tested) = work.files.get(wanted) {
-            let is_copy = |path: &&String| is_namesake(&&names::without_suffix(path, true).unwrap_or(path.to_string()));
-            let others: Vec<&String> = own
-                .iter()
-                .filter(is_copy)
-                .filter(|path| !reference.contains(path) && work.files.get(*path) != Some(tested))
-                .collect();
-            if !others.is_empty() && paths::name(wanted) != "__init__.py" {
-                work.notes.push(format!("The tests ask for {wanted}, so that was tested and not {}.", list(others)));
-            }
+        if work.files.contains_key(wanted) {
+            note_untested_copies(work, &own, reference, wanted);
             continue;
         }
+        let namesakes: Vec<&String> = own.iter().filter(|path| are_namesakes(path, wanted)).collect();
         let [found] = &namesakes[..] else { continue };
         // The files beside it come along, since it may import them.
         for path in &own {
@@ -103,6 +94,21 @@ pub fn arrange(work: &mut Opened, reference: &[String], rules: &Rules) {
             }
         }
         work.notes.push(format!("{found} was read as {wanted}, which the tests ask for."));
+    }
+}
+
+fn are_namesakes(path: &str, other: &str) -> bool {
+    paths::name(path).eq_ignore_ascii_case(paths::name(other))
+}
+
+/// A student who handed in two versions of a module should learn which one counted.
+fn note_untested_copies(work: &mut Opened, own: &[String], reference: &[String], wanted: &str) {
+    let is_copy = |path: &str| are_namesakes(names::without_suffix(path, true).as_deref().unwrap_or(path), wanted);
+    let differs = |path: &str| work.files.get(path) != work.files.get(wanted);
+    let others: Vec<&String> =
+        own.iter().filter(|path| is_copy(path) && !reference.contains(path) && differs(path)).collect();
+    if !others.is_empty() && paths::name(wanted) != "__init__.py" {
+        work.notes.push(format!("The tests ask for {wanted}, so that was tested and not {}.", list(others)));
     }
 }
 

@@ -31,9 +31,9 @@ pub fn cases(cases: Vec<StoredCase>, patterns: &[String]) -> Result<Vec<StoredCa
 }
 
 /// A student is found by id, or else by an alias or a name that only one has.
-pub fn student(mut class: Vec<HandIn>, wanted: &str) -> Result<HandIn> {
-    if let Some(index) = class.iter().position(|student| student.id == wanted) {
-        return Ok(class.swap_remove(index));
+pub fn student<'a>(class: &'a [HandIn], wanted: &str) -> Result<&'a HandIn> {
+    if let Some(student) = class.iter().find(|student| student.id == wanted) {
+        return Ok(student);
     }
     let names = |student: &HandIn| -> Vec<String> {
         [&student.id].into_iter().chain(&student.aliases).chain(&student.name).map(|name| name.to_lowercase()).collect()
@@ -41,9 +41,9 @@ pub fn student(mut class: Vec<HandIn>, wanted: &str) -> Result<HandIn> {
     let lower = wanted.to_lowercase();
     let distance = |student: &&HandIn| names(student).iter().map(|name| strsim::levenshtein(name, &lower)).min();
     let nearest = class.iter().min_by_key(distance).map(|student| student.id.clone()).unwrap_or_default();
-    class.retain(|student| names(student).contains(&lower));
-    if class.len() > 1 {
-        bail!("{wanted:?} could be {}; give --student one of these ids", list(class.iter().map(|student| &student.id)));
+    let mut found: Vec<&HandIn> = class.iter().filter(|student| names(student).contains(&lower)).collect();
+    if found.len() > 1 {
+        bail!("{wanted:?} could be {}; give --student one of these ids", list(found.iter().map(|student| &student.id)));
     }
-    class.pop().ok_or_else(|| anyhow::anyhow!("there is no student {wanted:?}. The nearest id is {nearest}"))
+    found.pop().ok_or_else(|| anyhow::anyhow!("there is no student {wanted:?}. The nearest id is {nearest}"))
 }
