@@ -8,7 +8,7 @@ use askama::Template;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::details::Names;
+use super::details::{CASES_PER_FILE, Names};
 use super::feedback;
 use super::findings::Finding;
 use crate::model::judgement::{Failure, Verdict};
@@ -77,7 +77,8 @@ pub fn write_with_review(
 ) -> Result<()> {
     let names = Names::new(results);
     Page { assignment: one_line(&results.assignment), styles: STYLES.concat() }.write_into(to)?;
-    let cases = results.cases.iter().map(|case| {
+    let case_files = names.cases();
+    let cases = results.cases.iter().enumerate().map(|(index, case)| {
         json!({
             "name": one_line(&*case.name),
             "description": printable(&case.description),
@@ -86,7 +87,7 @@ pub fn write_with_review(
             "input": case.input,
             "command": case.command,
             "files": case.files.iter().map(|file| &file.name).collect::<Vec<_>>(),
-            "details": names.case(case),
+            "details": case_files[index / CASES_PER_FILE],
         })
     });
     let class = json!({

@@ -147,6 +147,9 @@ impl Worker {
 
     /// Messages must not depend on which helper ran the program, and read better with the student's own file names.
     fn without_paths(&self, stderr: &[u8]) -> Vec<u8> {
+        if stderr.is_empty() {
+            return Vec::new();
+        }
         let folder = self.folder.display();
         let prefixes = [
             format!("{folder}/run/work/"),

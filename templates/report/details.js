@@ -7,6 +7,7 @@
  * @property {string[]} lines Printable. The last is empty when the text ends with a line feed.
  * @property {boolean} isWhole
  * @property {"own" | "provided" | "input" | "expected" | "sought" | "output"} role
+ * @property {number} [case] The index of the case that it belongs to. Several cases share a file.
  * @property {string} [stream] What an output is, or which one an expected text is for.
  */
 

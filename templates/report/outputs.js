@@ -116,12 +116,13 @@ const wholeListing = (title, text) => section(title, linesOf(text).length ? make
 export async function wholeRun(index, student) {
   const { name, input, command, files, details } = cases[index];
   const failure = student && failureOf(student, index);
-  const [ofCase, outputs] = await Promise.all([loadDetails(details), failure && loadDetails(student.outputs)]);
+  const [ofCases, outputs] = await Promise.all([loadDetails(details), failure && loadDetails(student.outputs)]);
   const facts = terms([
     ["Command", command && make("code", command)],
     ["Files", files.join("\n")],
   ]);
   const start = facts.length > 0 && make("dl.facts", ...facts);
+  const ofCase = ofCases?.filter((text) => text.case === index);
   if (!ofCase) return [start, listing("Input", input), make("p.faint", `The whole texts are not here. ${NO_DETAILS}`)];
   const inputs = ofCase.filter((text) => text.role === "input").map((text) => wholeListing(text.name ? `Input file ${text.name}` : "Input", text));
   const got = outputs?.find((text) => text.name === name);

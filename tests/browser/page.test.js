@@ -103,6 +103,16 @@ test("a cell opens its own case, and hostile names, code and output stay text", 
   assert.deepEqual(await texts("img, #pane b"), []);
 });
 
+test("a case that shares its file with others shows only its own input and answer", async (context) => {
+  const many = new Course(20, { late: "read n\nif [ $n = 18 ]; then echo 35; else echo $((n * 2)); fi\n" });
+  context.after(() => many.remove());
+  many.run("grade", "double", "class");
+  await visit(`${many.url("results/double/index.html")}#student=late`);
+  await sees("#panel-title", ["late"]);
+  await press("t");
+  await sees("#pane pre, .whole .expected, .whole .got", ["18", "36", "35"]);
+});
+
 test("an open student stays open under the mouse, and the class behind stays still", async () => {
   await page.setViewport({ width: 1400, height: 500 });
   await page.click("#grid tbody tr:last-child th", { count: 2 });

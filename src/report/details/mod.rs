@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use names::{Names, path_of};
+pub use names::{CASES_PER_FILE, Names, path_of};
 pub use writer::DetailsWriter;
 
 use self::text::Role;

@@ -4,10 +4,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::results::{CaseInfo, Results, Student};
+use crate::results::{Results, Student};
 use crate::store::digest::{Digest, Digester};
 
 pub const FOLDER: &str = "details";
+/// Neighbouring cases share a file, since making one costs a tenth as much as a whole run of a small program.
+pub const CASES_PER_FILE: usize = 16;
 
 pub fn path_of(name: Digest, results_folder: &Path) -> PathBuf {
     results_folder.join(FOLDER).join(format!("{name}.js"))
@@ -32,8 +34,13 @@ impl<'a> Names<'a> {
         Some(code_name(student.version?, self.results.setup.provided))
     }
 
-    pub fn case(&self, case: &CaseInfo) -> Digest {
-        Digester::new().bytes("case").digest(self.settings).digest(case.digest).finish()
+    /// One name for each [`CASES_PER_FILE`] cases, in their order.
+    pub fn cases(&self) -> Vec<Digest> {
+        let files = self.results.cases.chunks(CASES_PER_FILE).enumerate().map(|(number, cases)| {
+            let digests: Vec<Digest> = cases.iter().map(|case| case.digest).collect();
+            Digester::new().bytes("cases").digest(self.settings).value(&(number, digests)).finish()
+        });
+        files.collect()
     }
 
     /// One file holds the outputs of all a student's failures.
@@ -51,6 +58,6 @@ impl<'a> Names<'a> {
 
     pub fn all(&self) -> HashSet<Digest> {
         let of_students = self.results.students.iter().flat_map(|student| [self.code(student), self.outputs(student)]);
-        of_students.flatten().chain(self.results.cases.iter().map(|case| self.case(case))).collect()
+        of_students.flatten().chain(self.cases()).collect()
     }
 }

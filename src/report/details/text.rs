@@ -20,6 +20,9 @@ const CLOSING: &str = ");\n";
 pub struct Text {
     pub name: String,
     pub role: Role,
+    /// The index of the case that an input or an expected text belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<usize>,
     /// What an output was written to, or which output an expected text is for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stream: Option<String>,
@@ -49,7 +52,14 @@ impl Text {
         let kept = start.rfind_byte(b'\n').filter(|_| !is_whole).map_or(start, |end| &start[..=end]);
         let is_compared = matches!(role, Role::Expected | Role::Output);
         let line = |line: &[u8]| printable(line.strip_suffix(b"\r").filter(|_| !is_compared).unwrap_or(line));
-        Self { name: one_line(name), role, stream: None, is_whole, lines: kept.split_str("\n").map(line).collect() }
+        Self {
+            name: one_line(name),
+            role,
+            case: None,
+            stream: None,
+            is_whole,
+            lines: kept.split_str("\n").map(line).collect(),
+        }
     }
 }
 

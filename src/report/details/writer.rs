@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use tiny_sort::stable::sort_by_key;
 
-use super::names::{Names, code_name, path_of};
+use super::names::{CASES_PER_FILE, Names, code_name, path_of};
 use super::text::{self, Role, Text};
 use crate::course::cases::StoredCase;
 use crate::intake::{Opened, Rules};
@@ -53,9 +53,13 @@ impl<'a> DetailsWriter<'a> {
     /// Writes the cases and the outputs. `cases` are in the order of the results' own.
     pub fn finish(self, results: &Results, cases: &[StoredCase]) -> Result<()> {
         let names = Names::new(results);
-        parallel::map(results.cases.iter().zip(cases), |(info, stored)| {
-            let shown = |name: &str| info.files.iter().any(|file| file.name == name);
-            self.write(names.case(info), || case_texts(&stored.case, shown));
+        parallel::map(names.cases().into_iter().enumerate(), |(number, name)| {
+            let all = results.cases.iter().zip(cases).enumerate();
+            let texts = all.skip(number * CASES_PER_FILE).take(CASES_PER_FILE).flat_map(|(index, (info, stored))| {
+                let shown = |name: &str| info.files.iter().any(|file| file.name == name);
+                case_texts(&stored.case, shown).into_iter().map(move |text| Text { case: Some(index), ..text })
+            });
+            self.write(name, || texts.collect());
         });
         parallel::map(&results.students, |student| {
             names.outputs(student).into_iter().for_each(|name| self.write(name, || outputs(student, cases)));
