@@ -1,5 +1,6 @@
 //! The caller's hard limits, which every program inherits and no unprivileged process can raise.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -23,15 +24,19 @@ pub enum Ceiling {
 
 impl Ceiling {
     pub fn under(limits: &Limits) -> Vec<Self> {
-        let hard = |resource| getrlimit(resource).maximum;
-        let size_under = |resource, needed: ByteSize| hard(resource).map(ByteSize::b).filter(|size| *size < needed);
+        static HARD_LIMITS: LazyLock<[Option<u64>; 5]> = LazyLock::new(|| {
+            [Resource::Stack, Resource::As, Resource::Data, Resource::Fsize, Resource::Cpu]
+                .map(|resource| getrlimit(resource).maximum)
+        });
+        let [stack, address_space, data, file_size, cpu] = *HARD_LIMITS;
+        let size_under = |hard: Option<u64>, needed: ByteSize| hard.map(ByteSize::b).filter(|size| *size < needed);
         let space = limits.memory + UNTOUCHED_SPACE;
         let ceilings = [
-            size_under(Resource::Stack, limits.memory).map(Self::Stack),
-            size_under(Resource::As, space).map(|size| Self::AddressSpace('v', size)),
-            size_under(Resource::Data, space).map(|size| Self::AddressSpace('d', size)),
-            size_under(Resource::Fsize, limits.disk).map(Self::FileSize),
-            hard(Resource::Cpu).map(Duration::from_secs).filter(|time| *time <= limits.cpu).map(Self::Cpu),
+            size_under(stack, limits.memory).map(Self::Stack),
+            size_under(address_space, space).map(|size| Self::AddressSpace('v', size)),
+            size_under(data, space).map(|size| Self::AddressSpace('d', size)),
+            size_under(file_size, limits.disk).map(Self::FileSize),
+            cpu.map(Duration::from_secs).filter(|time| *time <= limits.cpu).map(Self::Cpu),
         ];
         ceilings.into_iter().flatten().collect()
     }

@@ -43,9 +43,12 @@ pub struct Folder {
     /// The user that runs the programs, when it is not the helper's.
     owner: Option<u32>,
     on_disk: bool,
-    /// The last run left its folders untouched, so the next can have them as they are.
-    has_empty_folders: Cell<bool>,
+    /// How the run's folders were when they were made. It is `None` while there are none.
+    as_made: Cell<Option<[Status; 3]>>,
 }
+
+/// A folder's mode, its size, and the times of its last access, change of contents and change of status.
+type Status = (u32, u64, [(i64, i64); 3]);
 
 /// What a run has in its folder.
 #[derive(Default)]
@@ -87,7 +90,7 @@ impl Folder {
             base,
             owner,
             on_disk: true,
-            has_empty_folders: Cell::new(false),
+            as_made: Cell::new(None),
         };
         DirBuilder::new().mode(0o755).create(&folder.program).with_context(advice)?;
         folder.make_folder(&folder.run).with_context(advice)?;
@@ -107,7 +110,7 @@ impl Folder {
             run: base.join(RUN),
             owner: None,
             on_disk: false,
-            has_empty_folders: Cell::new(false),
+            as_made: Cell::new(None),
         }
     }
 
@@ -131,6 +134,16 @@ impl Folder {
         [self.run.clone(), self.work(), self.scratch()]
     }
 
+    fn status(&self) -> io::Result<[Status; 3]> {
+        let [run, work, scratch] = self.own_folders().map(|folder| -> io::Result<Status> {
+            let now = folder.symlink_metadata()?;
+            let times =
+                [(now.atime(), now.atime_nsec()), (now.mtime(), now.mtime_nsec()), (now.ctime(), now.ctime_nsec())];
+            Ok((now.mode(), now.size(), times))
+        });
+        Ok([run?, work?, scratch?])
+    }
+
     fn make_folder(&self, path: &Path) -> io::Result<()> {
         DirBuilder::new().mode(0o700).create(path)?;
         self.hand_over(path)
@@ -148,11 +161,12 @@ impl Folder {
                 write_files(&self.program, program, bytes)?;
             }
             let work = self.work();
-            if !self.has_empty_folders.take() {
+            if self.as_made.get().is_none() {
                 self.make_folder(&work)?;
                 self.make_folder(&self.scratch())?;
                 // The outer folder outlives a run, so its times must not carry anything to the next.
                 self.own_folders().iter().try_for_each(|folder| reset_times(folder))?;
+                self.as_made.set(Some(self.status()?));
             }
             write_files(&work, &job.files, bytes)?;
             launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
@@ -221,15 +235,12 @@ impl Folder {
 
     /// Measures what a run left, once all of its processes have ended.
     pub fn close(&self, job: &Job) -> Result<Survey> {
-        // Making and removing folders on a disk is slow. Any use of one changes its times, and where a confined program
-        // works on a disk, it cannot set them back.
-        let is_untouched = |folder: &PathBuf| {
-            folder.symlink_metadata().is_ok_and(|now| (now.mtime(), now.atime(), now.mode() & 0o7777) == (0, 0, 0o700))
-        };
-        if self.on_disk && self.own_folders().iter().all(is_untouched) {
-            self.has_empty_folders.set(true);
+        // Making folders is slow, so untouched ones serve the next run too. Any use of one changes its times. A confined
+        // program can set those back only at level 1, where the folder is in memory and its size counts its entries.
+        if self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
             return Ok(Survey::default());
         }
+        self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
         // Most runs leave nothing, and then this is all the cleaning that is needed.
         let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()));

@@ -2,25 +2,24 @@
 
 use std::io::{BufReader, BufWriter, Write};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 
 use anyhow::{Context, Result, bail};
 
 use super::folder::Folder;
 use super::platform::Confinement;
+use super::spawn::{self, Spawner};
 use super::watch::Watcher;
 use super::wire::{self, Channel, Job, Ready, Report, Setup, Tag};
-use super::{Ceiling, Ending, Limit, spawn};
+use super::{Ceiling, Ending, Limit};
 
 /// The first argument that makes the executable a helper.
 pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
 
 pub fn serve() -> Result<()> {
     spawn::drop_inherited_state();
-    let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let mut channel = Channel {
-        requests: BufReader::with_capacity(64 << 10, socket.try_clone()?),
-        replies: BufWriter::with_capacity(64 << 10, socket),
+        requests: BufReader::with_capacity(64 << 10, std::io::stdin().as_fd().try_clone_to_owned()?.into()),
+        replies: BufWriter::with_capacity(64 << 10, std::io::stdout().as_fd().try_clone_to_owned()?.into()),
     };
     if let Err(error) = serve_jobs(&mut channel) {
         wire::send(&mut channel.replies, Tag::Failure, format!("{error:#}").as_bytes())?;
@@ -31,16 +30,16 @@ pub fn serve() -> Result<()> {
 fn serve_jobs(channel: &mut Channel) -> Result<()> {
     let mut frame = Vec::new();
     wire::receive(&mut channel.requests, &mut frame)?.context("no set-up came")?;
-    let setup: Setup = serde_json::from_slice(&frame)?;
+    let setup: Setup = postcard::from_bytes(&frame)?;
     let (mut confinement, folder) = Confinement::enter(&setup, channel)?;
-    let mut watcher = Watcher::new(setup.cores)?;
+    let (spawner, mut watcher) = (Spawner::new()?, Watcher::new(setup.cores)?);
     let ready = Ready { folder: folder.base().to_owned(), fixed_layout: confinement.has_fixed_layout() };
     wire::send_message(&mut channel.replies, &ready)?;
     channel.replies.flush()?;
 
     while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
-        let job: Job = serde_json::from_slice(&frame)?;
-        let report = run(&job, &mut confinement, &folder, &mut watcher, channel);
+        let job: Job = postcard::from_bytes(&frame)?;
+        let report = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel);
         confinement.after_run()?;
         wire::send_message(&mut channel.replies, &report?)?;
         channel.replies.flush()?;
@@ -52,12 +51,13 @@ fn run(
     job: &Job,
     confinement: &mut Confinement,
     folder: &Folder,
+    spawner: &Spawner,
     watcher: &mut Watcher,
     channel: &mut Channel,
 ) -> Result<Report> {
     confinement.before_run(job)?;
     let stdin = folder.fill(job, &mut channel.requests)?;
-    let running = spawn::start(job, confinement, folder, stdin)?;
+    let running = spawner.start(job, confinement, folder, stdin)?;
     let mut report = watcher.watch(running, job, folder, channel)?;
     let execution = &mut report.execution;
 

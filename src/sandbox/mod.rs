@@ -1,17 +1,17 @@
 //! The only place that starts a student's program or compiler.
 //!
 //! The grader never forks a program itself. It keeps a pool of helpers, which are fresh copies of its own executable,
-//! and talks to each over a socket. A helper confines itself once, then serves one run after another: it fills a
+//! and talks to each over sockets. A helper confines itself once, then serves one run after another: it fills a
 //! folder, starts the program, drains its pipes, measures its process tree, ends all of it, and empties the folder.
 //!
 //! ```text
-//! grader ──socket── helper ──► program ──► its children
+//! grader ──sockets─ helper ──► program ──► its children
 //!                     ▲           │ standard output, standard error, and a pipe for set-up errors
 //!                     └───────────┘
 //! ```
 //!
 //! Helpers stay small, because a child inherits its parent's size in its peak memory, so bytes only stream through
-//! them. When the socket closes, however the grader ended, the helper ends its program and removes its folder.
+//! them. When the sockets close, however the grader ended, the helper ends its program and removes its folder.
 #![allow(unsafe_code)]
 
 mod ceilings;

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char};
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
 
@@ -21,15 +21,20 @@ const OPEN_FILES: u64 = 1024;
 const EXEC_FAILED: u8 = b'x';
 const SETUP_FAILED: u8 = b's';
 
-pub struct Running {
+/// Holds the pipe on which a child says why it did not become the program. No program inherits it, so all runs share it.
+pub struct Spawner {
+    errors: PipeReader,
+    error_writer: PipeWriter,
+}
+
+pub struct Running<'a> {
     pub pid: Pid,
-    /// The error number, when the command could not be executed.
-    pub exec_error: Option<i32>,
     /// The process has stopped before its first instruction, for the helper to trace it.
     pub is_traced: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
-    /// KeptOpen open so that the pipes never hang up: the end of a run is told by its process alone.
+    errors: &'a PipeReader,
+    /// These are kept open so that the pipes never hang up: the end of a run is told by its process alone.
     _writers: [PipeWriter; 2],
     _kept_open: platform::KeptOpen,
 }
@@ -61,88 +66,113 @@ pub fn drop_inherited_state() {
     }
 }
 
-pub fn start(job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
-    let environment = CStrings::new(environment(&job.environment, &folder.scratch()).iter().map(String::as_str))?;
-    let (path, arguments) = job.command.split_first().context("the command is empty")?;
-    let command =
-        CStrings::new([job.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
-    let executable = CString::new(path.as_str()).context("a command holds a NUL byte")?;
-
-    let (stdout, stdout_writer) = io::pipe()?;
-    let (stderr, stderr_writer) = io::pipe()?;
-    let (mut errors, error_writer) = io::pipe()?;
-    for pipe in [&stdout, &stderr] {
-        rustix::io::ioctl_fionbio(pipe, true)?;
-        if folder.owner().is_some() {
-            // Opening /dev/stdout checks the pipe's owner.
-            std::os::unix::fs::fchown(pipe, folder.owner(), folder.owner())?;
-        }
+impl Spawner {
+    pub fn new() -> io::Result<Self> {
+        let (errors, error_writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&errors, true)?;
+        Ok(Self { errors, error_writer })
     }
 
-    let work = folder.work();
-    let prepare = || -> Result<bool> {
-        system::start_session()?;
-        rustix::stdio::dup2_stdin(stdin.as_fd())?;
-        rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
-        rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
-        rustix::process::chdir(&work)?;
-        confinement.restrict_child(job)?;
-        apply_limits(&job.limits)?;
-        if job.tracing.for_signals || !job.launchers.is_empty() { platform::be_traced(job) } else { Ok(false) }
-    };
-    let mut is_traced = false;
-    let mut child = || {
-        let report = match prepare() {
-            Ok(traced) => {
-                // Where there is tracing, the child shares our memory until it executes, so we see this.
-                is_traced = traced;
-                // SAFETY: both arrays end in a null pointer, and their strings outlive the call.
-                unsafe {
-                    libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                    libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
-                    libc::execve(executable.as_ptr(), command.pointers.as_ptr(), environment.pointers.as_ptr());
-                }
-                vec![EXEC_FAILED, io::Error::last_os_error().raw_os_error().unwrap_or(0) as u8]
-            }
-            Err(error) => [&[SETUP_FAILED], format!("{error:#}").as_bytes()].concat(),
-        };
-        let _ = (&error_writer).write_all(&report);
-        drop(report);
-        // SAFETY: ends the child without running any of the helper's destructors.
-        unsafe { libc::_exit(127) }
-    };
-    let pid = platform::fork_into(&mut child).context("cannot start a process")?;
-    let kept_open = confinement.keep_open(pid);
+    pub fn start(&self, job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running<'_>> {
+        let environment = CStrings::new(environment(&job.environment, &folder.scratch()).iter().map(String::as_str))?;
+        let (path, arguments) = job.command.split_first().context("the command is empty")?;
+        let command =
+            CStrings::new([job.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
+        let executable = CString::new(path.as_str()).context("a command holds a NUL byte")?;
 
-    drop(error_writer);
-    let mut report = Vec::new();
-    errors.read_to_end(&mut report)?;
-    let exec_error = match report[..] {
-        [] => None,
-        [EXEC_FAILED, number] if [libc::ENOENT, libc::ENOEXEC, libc::EACCES].contains(&number.into()) => {
-            Some(number.into())
+        let (stdout, stdout_writer) = io::pipe()?;
+        let (stderr, stderr_writer) = io::pipe()?;
+        for pipe in [&stdout, &stderr] {
+            rustix::io::ioctl_fionbio(pipe, true)?;
+            if folder.owner().is_some() {
+                // Opening /dev/stdout checks the pipe's owner.
+                std::os::unix::fs::fchown(pipe, folder.owner(), folder.owner())?;
+            }
         }
-        [EXEC_FAILED, number] => bail!("cannot run {executable:?}: {}", io::Error::from_raw_os_error(number.into())),
-        [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
-    };
-    Ok(Running {
-        pid,
-        exec_error,
-        is_traced,
-        stdout,
-        stderr,
-        _writers: [stdout_writer, stderr_writer],
-        _kept_open: kept_open,
-    })
+
+        let work = folder.work();
+        let prepare = || -> Result<bool> {
+            system::start_session()?;
+            rustix::stdio::dup2_stdin(stdin.as_fd())?;
+            rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
+            rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
+            rustix::process::chdir(&work)?;
+            confinement.restrict_child(job)?;
+            apply_limits(&job.limits)?;
+            if job.tracing.for_signals || !job.launchers.is_empty() { platform::be_traced(job) } else { Ok(false) }
+        };
+        let mut is_traced = false;
+        let mut child = || {
+            let report = match prepare() {
+                Ok(traced) => {
+                    // Where there is tracing, the child shares our memory until it executes, so we see this.
+                    is_traced = traced;
+                    // SAFETY: both arrays end in a null pointer, and their strings outlive the call.
+                    unsafe {
+                        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+                        libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
+                        libc::execve(executable.as_ptr(), command.pointers.as_ptr(), environment.pointers.as_ptr());
+                    }
+                    vec![EXEC_FAILED, io::Error::last_os_error().raw_os_error().unwrap_or(0) as u8]
+                }
+                Err(error) => [&[SETUP_FAILED], format!("{error:#}").as_bytes()].concat(),
+            };
+            let _ = (&self.error_writer).write_all(&report);
+            drop(report);
+            // SAFETY: ends the child without running any of the helper's destructors.
+            unsafe { libc::_exit(127) }
+        };
+        let pid = platform::fork_into(&mut child).context("cannot start a process")?;
+        Ok(Running {
+            pid,
+            is_traced,
+            stdout,
+            stderr,
+            errors: &self.errors,
+            _writers: [stdout_writer, stderr_writer],
+            _kept_open: confinement.keep_open(pid),
+        })
+    }
+}
+
+impl Running<'_> {
+    /// The error number, when the command could not be executed. It must be asked once, after the process has ended.
+    pub fn exec_error(&self, job: &Job, buffer: &mut [u8]) -> Result<Option<i32>> {
+        match *read_some(self.errors, buffer)? {
+            [] => Ok(None),
+            [EXEC_FAILED, number] if [libc::ENOENT, libc::ENOEXEC, libc::EACCES].contains(&number.into()) => {
+                Ok(Some(number.into()))
+            }
+            [EXEC_FAILED, number] => {
+                bail!("cannot run {:?}: {}", job.command[0], io::Error::from_raw_os_error(number.into()))
+            }
+            [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
+        }
+    }
+}
+
+/// What the pipe holds now, which may be nothing.
+pub fn read_some<'a>(mut pipe: &PipeReader, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    match pipe.read(buffer) {
+        Ok(size) => Ok(&buffer[..size]),
+        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(&[]),
+        Err(error) => Err(error),
+    }
 }
 
 /// The fixed settings and then the job's own, with only the last setting of each name.
 fn environment(own: &[String], scratch: &Path) -> Vec<String> {
     let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
-    let all: Vec<&str> = ENVIRONMENT.into_iter().chain(places.iter().chain(own).map(String::as_str)).collect();
-    let same_name = |one: &str, other: &str| one.split('=').next() == other.split('=').next();
-    let last = all.iter().enumerate().filter(|(at, one)| !all[at + 1..].iter().any(|later| same_name(one, later)));
-    last.map(|(_, setting)| setting.strip_prefix("PATH=").map_or_else(|| setting.to_string(), safe_path)).collect()
+    let mut settings: Vec<(&str, &str)> = Vec::new();
+    for setting in ENVIRONMENT.into_iter().chain(places.iter().chain(own).map(String::as_str)) {
+        let name = setting.split_once('=').map_or(setting, |(name, _)| name);
+        settings.retain(|(earlier, _)| *earlier != name);
+        settings.push((name, setting));
+    }
+    settings
+        .iter()
+        .map(|(_, setting)| setting.strip_prefix("PATH=").map_or_else(|| setting.to_string(), safe_path))
+        .collect()
 }
 
 /// A relative or empty entry of `PATH` would let a file that a program leaves stand in for a tool.

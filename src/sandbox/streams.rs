@@ -1,11 +1,11 @@
 //! Drains a program's standard output and standard error, and passes on what the grader wants of them.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::io::Write;
 
 use anyhow::Result;
 
-use super::spawn::Running;
+use super::spawn::{Running, read_some};
 use super::wire::{self, Job, Tag};
 
 const STDERR_HEAD: usize = 8 << 10;
@@ -21,7 +21,7 @@ pub struct Streams {
 
 impl Streams {
     /// Reads once from each pipe, and returns how much there was.
-    pub fn drain(&mut self, running: &Running, job: &Job, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
+    pub fn drain(&mut self, running: &Running<'_>, job: &Job, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
         let limit = job.limits.output.as_u64();
         let output = read_some(&running.stdout, buffer)?;
         let output_size = output.len();
@@ -60,14 +60,5 @@ impl Streams {
         }
         kept.extend(self.stderr_tail);
         kept
-    }
-}
-
-/// What the pipe holds now, which may be nothing.
-pub fn read_some<'a>(mut pipe: &PipeReader, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
-    match pipe.read(buffer) {
-        Ok(size) => Ok(&buffer[..size]),
-        Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(&[]),
-        Err(error) => Err(error),
     }
 }

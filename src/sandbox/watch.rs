@@ -14,8 +14,8 @@ use super::platform::{self, Tracer};
 use super::process_tree::ProcessTree;
 use super::request::{Disturbance, Ending, Execution, Limit, STOPPING_SIGNALS};
 use super::sample::{LoopSearch, Sample};
-use super::spawn::Running;
-use super::streams::{Streams, read_some};
+use super::spawn::{Running, read_some};
+use super::streams::Streams;
 use super::wall_clock::{Look, TICK, WallClock};
 use super::wire::{Channel, Job, Report};
 
@@ -43,7 +43,7 @@ pub struct Watcher {
 
 /// One run, and what has been seen of it so far.
 struct WatchedRun<'a> {
-    running: Running,
+    running: Running<'a>,
     job: &'a Job,
     folder: &'a Folder,
     tree: ProcessTree,
@@ -69,7 +69,7 @@ impl Watcher {
     }
 
     /// Returns only when every process of the run has ended, even on an error.
-    pub fn watch(&mut self, running: Running, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Report> {
+    pub fn watch(&mut self, running: Running<'_>, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Report> {
         let mut run = WatchedRun {
             tree: ProcessTree::new(running.pid, running.is_traced.then(|| Tracer::new(running.pid, job))),
             running,
@@ -89,7 +89,8 @@ impl Watcher {
         run.tree.end_all()?;
         let stopped_for = stopped_for?;
         while run.streams.drain(&run.running, job, &mut self.buffer, &mut channel.replies)? > 0 {}
-        run.into_report(stopped_for)
+        let exec_error = run.running.exec_error(job, &mut self.buffer)?;
+        run.into_report(stopped_for, exec_error)
     }
 
     /// Waits until the first process ends, or until the limit that it returns is broken.
@@ -185,7 +186,7 @@ impl WatchedRun<'_> {
         (found != LoopSearch::NotProved).then_some(Limit::Cpu)
     }
 
-    fn into_report(self, stopped_for: Option<Limit>) -> Result<Report> {
+    fn into_report(self, stopped_for: Option<Limit>, exec_error: Option<i32>) -> Result<Report> {
         let Self { running, job, tree, streams, .. } = self;
         let (limits, traced) = (&job.limits, &tree.traced);
         let launched_signal = if running.is_traced || job.launchers.is_empty() {
@@ -204,7 +205,7 @@ impl WatchedRun<'_> {
             (Limit::Cpu, tree.cpu() > limits.cpu),
         ];
         let broken = broken.into_iter().find(|(_, is_broken)| *is_broken).map(|(limit, _)| limit).or(stopped_for);
-        let ending = running.exec_error.map(Ending::NotStarted).or(broken.map(Ending::OverLimit)).or(tree.ending);
+        let ending = exec_error.map(Ending::NotStarted).or(broken.map(Ending::OverLimit)).or(tree.ending);
         let Some(ending) = ending else { bail!("the program's exit status was lost") };
 
         let sent_no_signal = running.is_traced && job.tracing.for_signals && !traced.may_have_sent_signal;

@@ -12,7 +12,7 @@ use super::level::Level;
 use super::request::{Collect, Execution, Limits};
 use super::view::View;
 
-/// The helper's end of the socket.
+/// The helper's ends of the two sockets.
 pub struct Channel {
     pub requests: BufReader<UnixStream>,
     pub replies: BufWriter<UnixStream>,
@@ -20,7 +20,7 @@ pub struct Channel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
-    /// JSON: a [`Setup`] and its [`Ready`] first, and then a [`Job`] and its [`Report`] for each run.
+    /// A [`Setup`] and its [`Ready`] first, and then a [`Job`] and its [`Report`] for each run.
     Message,
     /// The helper failed, says why, and exits.
     Failure,
@@ -96,7 +96,7 @@ pub fn send(to: &mut impl Write, tag: Tag, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn send_message(to: &mut impl Write, message: &impl Serialize) -> Result<()> {
-    send(to, Tag::Message, &serde_json::to_vec(message)?)
+    send(to, Tag::Message, &postcard::to_stdvec(message)?)
 }
 
 /// Reads one frame into `bytes`. `None` when the other side has gone.

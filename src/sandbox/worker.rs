@@ -37,8 +37,8 @@ pub struct Worker {
 
 impl Worker {
     pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf]) -> Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        let (replies, requests) = (ours.try_clone()?, ours);
+        // With one socket for both directions, each read would needlessly wake the side that waits for its answer.
+        let ((requests, their_requests), (replies, their_replies)) = (UnixStream::pair()?, UnixStream::pair()?);
         let helper = Command::new(platform::own_executable()?)
             .arg0("grader")
             .arg(HELPER_ARGUMENT)
@@ -46,8 +46,8 @@ impl Worker {
             // Lets the tests take the path of an older kernel.
             .envs(std::env::var_os("GRADER_TEST_OLD_LANDLOCK").map(|value| ("OLD_LANDLOCK", value)))
             .current_dir("/")
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
+            .stdin(OwnedFd::from(their_requests))
+            .stdout(OwnedFd::from(their_replies))
             .stderr(Stdio::null())
             .spawn()
             .context("cannot start a helper process")?;
@@ -78,7 +78,7 @@ impl Worker {
                     platform::map_ids(self.helper.id())?;
                     wire::send(&mut self.requests, Tag::MapIds, &[])?;
                 }
-                _ => return Ok(serde_json::from_slice(&frame)?),
+                _ => return Ok(postcard::from_bytes(&frame)?),
             }
         }
     }
@@ -107,7 +107,7 @@ impl Worker {
     fn run_once(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<Report> {
         // A helper that fails while it reads a request leaves its reason, which says more than a broken pipe.
         if self.send(request, tracing).is_err() {
-            let _ = self.replies.get_ref().shutdown(Shutdown::Write);
+            let _ = self.requests.get_ref().shutdown(Shutdown::Write);
         }
         self.receive()
     }
@@ -180,7 +180,7 @@ impl Worker {
                 }
                 Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
                 Tag::Message => {
-                    let report: Report = serde_json::from_slice(&frame)?;
+                    let report: Report = postcard::from_bytes(&frame)?;
                     let stderr = self.without_paths(if stderr.is_empty() { &report.execution.stderr } else { &stderr });
                     return Ok(Report {
                         execution: Execution { stdout, collected, stderr, ..report.execution },
@@ -196,7 +196,9 @@ impl Worker {
 impl Drop for Worker {
     /// Waits, so that no process or folder of ours is left once the grader has returned.
     fn drop(&mut self) {
-        let _ = self.replies.get_ref().shutdown(Shutdown::Both);
+        for socket in [self.requests.get_ref(), self.replies.get_ref()] {
+            let _ = socket.shutdown(Shutdown::Both);
+        }
         let _ = self.helper.wait();
     }
 }

@@ -114,6 +114,29 @@ fn a_program_cannot_kill_its_keeper(setting: Setting) {
     assert_eq!(student(&results, "right")["score"], 100);
 }
 
+at_every_level!(a_run_finds_no_trace_of_the_one_before);
+fn a_run_finds_no_trace_of_the_one_before(setting: Setting) {
+    let place = Place::new();
+    place.configure("");
+    // It lists no folder, since that alone would be a use of it.
+    let look = "stat -c '%a %Y' .. . ../tmp; for file in ../left left ../tmp/left; do [ -e $file ] && echo $file; done";
+    place.write("class/marker.sh", format!("{look}\nread -r trick; eval \"$trick\"; true"));
+    let mut tricks = Vec::new();
+    for folder in ["..", ".", "../tmp"] {
+        tricks.extend([format!(": >{folder}/left"), format!("chmod 755 {folder}"), format!("touch -d @7 {folder}")]);
+        tricks.extend(setting.confines().then(|| format!(": >{folder}/left; touch -d @0 {folder}")));
+    }
+    tricks.extend(["rmdir ../tmp", "true", "true"].map(String::from));
+    for (number, trick) in tricks.iter().enumerate() {
+        place.case(&format!("{number:02}"), format!("{trick}\n"), "700 0\n".repeat(3));
+    }
+    let ran = Ran::of(&mut setting.command(&place, &GRADE)).exits(0);
+    let results = place.json("results/double/results.json");
+    assert_eq!(tally(student(&results, "marker")), format!("{} passed", tricks.len()));
+    // A second run that passed would have hidden a failure.
+    assert!(ran.stderr.contains(&format!(" and {} runs in ", tricks.len())), "{}", ran.stderr);
+}
+
 at_every_level!(only_a_regular_file_is_an_output);
 fn only_a_regular_file_is_an_output(setting: Setting) {
     let place = Place::with_doubling("args = ['{input}', '{output}']\nexit = 'ignore'");
