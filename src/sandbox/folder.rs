@@ -242,7 +242,7 @@ impl Folder {
         }
         self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
-        // Most runs leave nothing, and then this is all the cleaning that is needed.
+        // A run that left nothing in them needs no more cleaning than this.
         let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()));
         Ok(self.survey(job))
     }
