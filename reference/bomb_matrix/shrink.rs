@@ -1,7 +1,5 @@
 //! Simpler boards: fewer rows and columns, then fewer bombs, then fewer walls.
 
-use tiny_sort::stable::sort_by_key;
-
 use super::super::Candidates;
 use super::super::grid::{Grid, spans};
 use super::parse::{BOMB, OPEN, WALL, parse, text};
@@ -25,7 +23,7 @@ fn cuts(board: &Grid) -> impl Iterator<Item = Grid> + use<> {
         .chain(spans(board.columns).map(|span| board.without_columns(&span)))
         .filter(|board| !board.cells.is_empty())
         .collect();
-    sort_by_key(&mut boards, |board| board.cells.len());
+    boards.sort_by_key(|board| board.cells.len());
     boards.into_iter().flat_map(evened)
 }
 

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::super::Candidates;
 use super::super::grid::{Grid, spans};
 use super::parse::{Action, Game};
@@ -39,7 +37,7 @@ fn edits(game: &Game) -> Vec<Edit> {
         .chain(spans(*rows).map(|span| (share(&span, *rows), Edit::DropRows(span))))
         .chain(spans(*columns).map(|span| (share(&span, *columns), Edit::DropColumns(span))))
         .collect();
-    sort_by_key(&mut cuts, |(share, _)| *share);
+    cuts.sort_by_key(|(share, _)| *share);
     let aims = (0..actions).flat_map(|index| [0, 1, 2, -1, *columns as i64].map(|column| Edit::Aim(index, column)));
     (cuts.into_iter().map(|(_, edit)| edit))
         .chain((0..actions).map(Edit::DropDig))

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::recipe::Recipe;
 use crate::sandbox::Files;
 use crate::text::escape::one_line;
@@ -29,7 +27,7 @@ impl Executables {
         let is_made =
             |(path, bytes): &(&String, &Vec<u8>)| !recipe.files.contains_key(*path) && is_executable(path, bytes);
         let mut made: Vec<String> = built.iter().filter(is_made).map(|(path, _)| path.clone()).collect();
-        sort_by_key(&mut made, |path| path.matches('/').count());
+        made.sort_by_key(|path| path.matches('/').count());
         let program = if language.finds_executable {
             let is_namesake = |path: &&String| name_of(path).trim_end_matches(".exe").eq_ignore_ascii_case(wanted);
             let exact = made.iter().find(|path| name_of(path) == wanted);

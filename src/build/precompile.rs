@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use tiny_sort::stable::sort_by_key;
 
 use super::compile::build_request;
 use super::includes::{cost, leading_headers};
@@ -82,7 +81,7 @@ impl Headers {
         let mut users: BTreeMap<&SharedStart, i64> = BTreeMap::new();
         starts.iter().for_each(|start| *users.entry(start).or_default() += 1);
         let mut commonest: Vec<&SharedStart> = users.keys().copied().collect();
-        sort_by_key(&mut commonest, |start| Reverse(users[start]));
+        commonest.sort_by_key(|start| Reverse(users[start]));
         commonest.truncate(MOST_SETS_COMBINED);
         let candidates: BTreeSet<SharedStart> =
             commonest.iter().flat_map(|one| commonest.iter().map(|other| one.in_common_with(other))).collect();
@@ -102,7 +101,7 @@ impl Headers {
             let Some((_, best)) = gains.filter(|(gain, _)| *gain > 0).max() else { break };
             chosen.push(best);
         }
-        sort_by_key(&mut chosen, |start| Reverse(cost(&start.headers)));
+        chosen.sort_by_key(|start| Reverse(cost(&start.headers)));
         let header = |start: &SharedStart| Header {
             start: start.clone(),
             is_claimed: AtomicBool::new(false),

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tiny_sort::stable::sort;
-
 use super::toolchain::Toolchain;
 use crate::intake::Sources;
 use crate::model::language::{Language, Syntax};
@@ -116,7 +114,7 @@ impl Recipe {
         let texts = self.sources.compile.iter().filter_map(|name| Some((self.files.get(name)?, Syntax::of_file(name))));
         let is_file = |text: &String| (5..80).contains(&text.len()) && text.ends_with(".txt") && !text.contains('=');
         let mut names: Vec<String> = texts.flat_map(|(text, syntax)| strings(text, syntax)).filter(is_file).collect();
-        sort(&mut names);
+        names.sort();
         names.dedup();
         names.truncate(4);
         names

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use tiny_sort::stable::sort;
 use walkdir::WalkDir;
 
 use crate::judge::SANITIZER_EXIT;
@@ -62,7 +61,7 @@ impl Toolchain {
         let foreign: Vec<&PathBuf> = places.iter().filter(|path| !is_system_path(path)).collect();
         let mut paths: Vec<PathBuf> =
             foreign.iter().flat_map(|path| installation(path)).chain(language.paths.clone()).collect();
-        sort(&mut paths);
+        paths.sort();
         paths.dedup();
         let environment = environment(&foreign, &paths);
 
@@ -122,7 +121,7 @@ fn witnesses(language: &Language, prefixes: &[PathBuf]) -> Vec<PathBuf> {
         let pythons = libraries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
         found.extend(pythons.flat_map(|entry| ["site-packages", "dist-packages"].map(|name| entry.path().join(name))));
     }
-    sort(&mut found);
+    found.sort();
     found
 }
 

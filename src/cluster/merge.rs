@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use tiny_sort::stable::{sort_by, sort_by_key};
 
 use crate::results::{Results, Shard, Stamp, Status, StudentsPrint};
 use crate::text::phrases::{indented_list, list};
@@ -32,7 +31,7 @@ impl Part {
 }
 
 pub fn merge(mut parts: Vec<Part>) -> Result<Results> {
-    sort_by_key(&mut parts, |part| part.stamp.part);
+    parts.sort_by_key(|part| part.stamp.part);
     let mut faults = differences(&parts);
     faults.extend(gaps_and_repeats(&parts));
     ensure!(faults.is_empty(), "these shards cannot be merged:\n{}", faults.join("\n"));
@@ -51,7 +50,7 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Results> {
         results.students.extend(part.results.students);
         results.setup.toolchains.extend(part.results.setup.toolchains);
     }
-    sort_by(&mut results.students, |left, right| left.id.cmp(&right.id));
+    results.students.sort_by(|left, right| left.id.cmp(&right.id));
     let distinct: BTreeSet<&str> = results.students.iter().map(|student| student.id.as_str()).collect();
     ensure!(
         distinct.len() == stamp.class_size && results.students.len() == stamp.class_size,

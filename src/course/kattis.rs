@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tiny_sort::stable::sort;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::file::CourseProgram;
@@ -86,7 +85,7 @@ fn validator(tree: &Tree, package: &Path, is_custom: bool) -> Result<Option<Path
     let folder = package.join("output_validators");
     let mut entries: Vec<PathBuf> =
         tree.list(&folder)?.iter().filter_map(|path| Some(path.iter().next()?.into())).collect();
-    sort(&mut entries);
+    entries.sort();
     entries.dedup();
     ensure!(
         !entries.is_empty(),

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, DirEntry, include_dir};
-use tiny_sort::stable::sort;
 use walkdir::WalkDir;
 
 pub const FILE_NAME: &str = "grader.toml";
@@ -31,7 +30,7 @@ pub fn built_in_files() -> Vec<(PathBuf, &'static [u8])> {
             files.extend(entry.as_file().map(|file| (Path::new(name).join(file.path()), file.contents())));
         }
     }
-    sort(&mut files);
+    files.sort();
     files
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use super::loops::enclosing_loop;
 use super::warnings::Warning;
@@ -35,7 +34,7 @@ impl Diagnosis {
         let mut faults: Vec<_> =
             placed.filter_map(|trace| Some((own.innermost(&trace.frames)?, trace.cause))).collect();
         // Later faults mostly follow from the first. An overflow alone crashes nothing, so it comes last.
-        sort_by_key(&mut faults, |(_, cause)| cause.kind == CauseKind::Overflow);
+        faults.sort_by_key(|(_, cause)| cause.kind == CauseKind::Overflow);
         let (fault, also) = match (stopped, faults.into_iter().next()) {
             (Some(stopped), first) => (Some(stopped), first),
             (None, first) => (first.filter(|(_, cause)| can_cause(cause.kind, graded)), None),

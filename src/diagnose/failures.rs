@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
-use tiny_sort::stable::sort_by_key;
 
 use super::diagnosis::Diagnosis;
 use super::instrumented::Instrumenter;
@@ -133,7 +132,7 @@ impl Diagnoser<'_> {
 /// Hidden cases are a kind apart, so that a student who fails a visible case too gets the whole explanation.
 fn smallest_of_each_kind(mut failed: Vec<usize>, Ran { cases, outcomes, .. }: &Ran<'_>) -> Vec<Vec<usize>> {
     let size = |case: &Case| case.run.stdin.len() + case.run.files.values().map(|data| data.len()).sum::<usize>();
-    sort_by_key(&mut failed, |index| (cases[*index].hidden, size(&cases[*index])));
+    failed.sort_by_key(|index| (cases[*index].hidden, size(&cases[*index])));
     let mut kinds = BTreeMap::<_, Vec<usize>>::new();
     for index in failed {
         let Outcome { judgement, end, .. } = &outcomes[index];

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use tiny_sort::stable::sort;
 
 use crate::text::words;
 
@@ -66,7 +65,7 @@ impl Edit {
             .into_iter()
             .flat_map(|line| (0..3).map(move |word| (line, word)))
             .collect();
-        sort(&mut places);
+        places.sort();
         places.dedup();
         let recounted = places.into_iter().filter_map(|(line, word)| {
             let left = number(cut.get(line)?.get(word)?)?.checked_sub(dropped as i64).filter(|left| *left >= 0)?;

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::item::Item;
@@ -61,7 +60,7 @@ pub fn complete(gathered: &mut Gathered, build_file: &str, supplied: &Supplied) 
         .map(|(path, item)| (!words.contains(paths::name(path)), item.size(), path.clone()))
         .collect();
     // If not all fit, those that the build file names come first, and then the small ones.
-    sort(&mut needed);
+    needed.sort();
     for (.., path) in needed {
         if has_room_for(&gathered.files, &path) {
             gathered.take_as_it_is(&path)?;

@@ -4,8 +4,6 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tiny_sort::stable::sort_by;
-
 use super::item::{Content, Item, unreadable};
 use super::limits::Stop;
 use super::paths;
@@ -18,7 +16,7 @@ pub fn children(folder: &Path) -> Result<Vec<Item>, Stop> {
     };
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(item).collect::<io::Result<Vec<_>>>());
     let mut items = listed.map_err(|error| unreadable(folder, error))?;
-    sort_by(&mut items, |left, right| left.path.cmp(&right.path));
+    items.sort_by(|left, right| left.path.cmp(&right.path));
     Ok(items)
 }
 

@@ -1,7 +1,6 @@
 //! One student's work as a download lists it.
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use super::item::Item;
 
@@ -110,7 +109,7 @@ impl HandIn {
 
     /// One student with all these attempts.
     pub(super) fn of_attempts(mut attempts: Vec<Self>) -> Option<Self> {
-        sort_by_key(&mut attempts, |attempt| attempt.arrival);
+        attempts.sort_by_key(|attempt| attempt.arrival);
         let latest = attempts.pop()?;
         Some(Self { other_attempts: attempts, ..latest })
     }

@@ -117,8 +117,7 @@ pub fn zip_failure(name: &str, error: ZipError) -> Stop {
         }
         ZipError::Io(_) | ZipError::CompressionMethodNotSupported(_) | ZipError::UnsupportedArchive(_) => {
             Stop::Refused(format!(
-                "{name} is packed in a way that cannot be read, such as LZMA, XZ or Zstandard. \
-                 Make an ordinary zip file, with Deflate."
+                "{name} is packed in a way that cannot be read. Make an ordinary zip file, with Deflate."
             ))
         }
         error => Stop::damaged(name, error),

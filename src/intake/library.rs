@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use regex::bytes::Regex;
-use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::limits::Stop;
@@ -171,7 +170,7 @@ pub fn with_test_file(
             |path: &str| gathered.files.get(path).is_some_and(|bytes| scan_c(bytes).defines_main != Truth::No);
         let mut ranked: Vec<_> =
             compile.into_iter().map(|path| (!has_header(&path), has_main(&path), path.len(), path)).collect();
-        sort(&mut ranked);
+        ranked.sort();
         compile = ranked.into_iter().map(|(.., path)| path).collect();
     }
     let is_java = language.entry == Syntax::Java;

@@ -1,7 +1,6 @@
 //! The steps from one student's listed files to a program or a refusal.
 
 use anyhow::{Result, bail};
-use tiny_sort::stable::sort;
 
 use super::gather::Gathered;
 use super::hand_in::{HandIn, Origin};
@@ -204,7 +203,7 @@ impl Work<'_> {
         let second_choice = sources.second_choice.as_mut().map(|choice| &mut choice.compile);
         for compile in second_choice.into_iter().chain([&mut sources.compile]) {
             compile.iter_mut().for_each(|path| *path = shorten(path));
-            sort(compile);
+            compile.sort();
         }
         sources.needs_import_help = language.entry == Syntax::Python && program::python::needs_help(files, &sources);
         Ok(sources)

@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::case;
 use super::feedback;
 use super::style::{BAD, GOOD};
@@ -27,7 +25,7 @@ pub fn explanations(
     let failed =
         results.cases_of(student).filter_map(|(case, result)| Some((case, result, told(result.failure.as_deref()?))));
     let mut failed: Vec<_> = failed.collect();
-    sort_by_key(&mut failed, |(case, ..)| (!case.input_is_whole, case.input.len()));
+    failed.sort_by_key(|(case, ..)| (!case.input_is_whole, case.input.len()));
     let mut kinds = HashSet::new();
     let (mut shown, repeats): (Vec<_>, Vec<_>) =
         failed.iter().partition(|(_, result, failure)| kinds.insert((result.verdict, &failure.stream, &failure.hints)));

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use comfy_table::{CellAlignment, Table, presets};
-use tiny_sort::stable::sort_by;
 
 use crate::model::judgement::Verdict;
 use crate::results::{Results, Status, Student};
@@ -65,7 +64,7 @@ fn remarks(student: &Student) -> String {
 
 fn totals(results: &Results) -> String {
     let mut scores: Vec<f64> = results.students.iter().filter_map(|student| Some(student.score?.as_f64())).collect();
-    sort_by(&mut scores, f64::total_cmp);
+    scores.sort_by(f64::total_cmp);
     let class = format!("{}, {}", count(results.students.len(), "student"), count(results.cases.len(), "case"));
     if scores.is_empty() {
         return format!("{class}.");

@@ -6,7 +6,6 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort;
 
 use super::shard::Stamp;
 use crate::intake::{Arrival, ReplyTo};
@@ -227,7 +226,7 @@ impl Setup {
             });
         }
         names.extend(self.settings.differences(&earlier.settings));
-        sort(&mut names);
+        names.sort();
         names.dedup();
         if let Some((new, old)) = self.toolchains.get(language).zip(earlier.toolchains.get(language)) {
             let keys = new.settings.differences(&old.settings).into_iter().filter(|key| key != "flags");

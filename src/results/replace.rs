@@ -1,7 +1,6 @@
 //! Puts some students' new results among the rest of a class's earlier ones.
 
 use anyhow::{Result, ensure};
-use tiny_sort::stable::sort_by;
 
 use super::document::Results;
 
@@ -28,7 +27,7 @@ impl Results {
         );
         let others = earlier.students.into_iter().filter(|old| self.students.iter().all(|new| new.id != old.id));
         self.students.extend(others.collect::<Vec<_>>());
-        sort_by(&mut self.students, |one, other| one.id.cmp(&other.id));
+        self.students.sort_by(|one, other| one.id.cmp(&other.id));
         let own = std::mem::replace(&mut self.setup.toolchains, earlier.setup.toolchains);
         self.setup.toolchains.extend(own);
         Ok(self)

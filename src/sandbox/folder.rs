@@ -15,7 +15,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use bytesize::ByteSize;
-use tiny_sort::stable::sort;
 use walkdir::WalkDir;
 
 use super::disk::{copy_exactly, remove_contents, write_files};
@@ -227,7 +226,7 @@ impl Folder {
                 survey.work_files.push(name.to_owned());
             }
         }
-        sort(&mut survey.work_files);
+        survey.work_files.sort();
         let too_full = used > job.limits.disk.as_u64().saturating_add(given);
         survey.broken_limit = output_too_long.then_some(Limit::Output).or(too_full.then_some(Limit::Disk));
         survey

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort;
 
 use crate::store::files;
 
@@ -76,7 +75,7 @@ impl View {
             }
             shown.push(path);
         }
-        sort(&mut shown);
+        shown.sort();
         shown.dedup();
         Self { shown, hidden, secrets, links }
     }

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::idle::take_idle;
 use super::lex::{Kind, Token, lex};
 use super::parse::parse;
@@ -33,7 +31,7 @@ pub fn passages(files: &[File]) -> Passages<'_> {
     let mut room = MAX_TOKENS;
     // Smallest first, so that one huge file cannot crowd out the rest.
     let mut by_size: Vec<_> = files.iter().enumerate().collect();
-    sort_by_key(&mut by_size, |(_, file)| file.text.len());
+    by_size.sort_by_key(|(_, file)| file.text.len());
     for (index, file) in by_size {
         let syntax = Syntax::of_file(&file.path);
         let tokens = lex(&file.text, syntax).take(room).inspect(|_| room -= 1);

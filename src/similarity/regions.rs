@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use tiny_sort::stable::sort_by_key;
-
 use super::File;
 use super::fingerprint::{Base, Run, runs};
 use super::passage::{Passage, passages};
@@ -76,7 +74,7 @@ fn tiles([a, b]: &[Vec<Run>; 2]) -> Vec<Tile> {
             }
         }
     }
-    sort_by_key(&mut candidates, |tile| Reverse(tile.length));
+    candidates.sort_by_key(|tile| Reverse(tile.length));
 
     let mut taken = [vec![false; a.len()], vec![false; b.len()]];
     let mut tiles = Vec::new();

@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::io::Write;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::editions::other_editions;
 use super::fingerprint::{Base, Fingerprint};
 use super::score::{Pair, Score, score_pairs};
@@ -102,9 +100,9 @@ impl Screening {
         }
         let mut groups: Vec<_> = members.into_values().filter(|group| group.len() > 1).collect();
         for group in &mut groups {
-            sort_by_key(group, |&work| self.closest[work]);
+            group.sort_by_key(|&work| self.closest[work]);
         }
-        sort_by_key(&mut groups, |group| self.closest[group[0]]);
+        groups.sort_by_key(|group| self.closest[group[0]]);
         groups
     }
 

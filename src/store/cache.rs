@@ -15,7 +15,6 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tiny_sort::stable::sort;
 
 use crate::store::digest::{Digest, Digester};
 use crate::store::files;
@@ -142,7 +141,7 @@ impl Cache {
                 Some((metadata.modified().ok()?, metadata.len().max(metadata.blocks() * 512), entry.path()))
             })
             .collect();
-        sort(&mut files);
+        files.sort();
         let mut total: u64 = files.iter().map(|(_, size, _)| size).sum();
         for (_, size, path) in files {
             if total > self.limit.as_u64() && fs::remove_file(path).is_ok() {

@@ -7,7 +7,6 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use tiny_sort::stable::sort_by_key;
 
 use crate::text::decode::{Decoded, decode};
 use crate::text::escape::{excerpt, one_line};
@@ -143,7 +142,7 @@ impl Sheet {
 
     /// The file with these cells changed. A row that is too short gains the cells that it lacks.
     pub fn edited(&self, mut edits: Vec<Edit<'_>>) -> Vec<u8> {
-        sort_by_key(&mut edits, |edit| (edit.row.line, edit.column));
+        edits.sort_by_key(|edit| (edit.row.line, edit.column));
         let (mut text, mut copied, mut previous) = (String::new(), 0, None);
         for Edit { row, column, value } in edits {
             let Some(cell) = row.cells.get(column).or(row.cells.last()) else { continue };

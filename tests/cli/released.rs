@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::slow::unit_tests::python::has_pytest;
 use crate::support::{Place, repository, students, verdicts};
-use crate::unit_tests::python::has_pytest;
 
 const RELEASES: [&str; 2] = ["0.1", "0.2"];
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::shards::class;
+use crate::slow::shards::class;
 use crate::support::{Place, RIGHT, Ran, SHELL, without_timings};
 
 /// Holds what a shell or Slurm's file patterns would misread.

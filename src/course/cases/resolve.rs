@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tiny_sort::stable::sort;
-
 use super::placeholders;
 use super::stored::Extras;
 use crate::course::assignment::Assignment;
@@ -144,7 +142,7 @@ impl Defaults {
             contents.push((Stream::Stderr, if chosen.mode.is_search() { chosen } else { whole }));
         }
         let mut files: Vec<&String> = answers.files.keys().chain(keys.outputs.iter().flatten()).collect();
-        sort(&mut files);
+        files.sort();
         files.dedup();
         contents.extend(files.into_iter().map(|name| (Stream::File(name.clone()), whole)));
         contents

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use tiny_sort::stable::sort_by;
 
 use super::folder::CasesFolder;
 use super::placeholders::{self, Placeholder};
@@ -71,7 +70,7 @@ impl Suite {
                 draft.keys.kattis_flags = nearest.filter(|own| **own != usual).cloned();
             }
         }
-        sort_by(&mut drafts, |one, other| one.name.cmp(&other.name));
+        drafts.sort_by(|one, other| one.name.cmp(&other.name));
         if let Some([one, other]) = drafts.windows(2).find(|pair| pair[0].name == pair[1].name) {
             bail!("{} and {} are both the case {}; rename one", one.origin, other.origin, one.name);
         }

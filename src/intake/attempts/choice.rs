@@ -1,7 +1,6 @@
 //! Which of a student's attempts are graded.
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use super::joining::join;
 use crate::intake::hand_in::{Arrival, HandIn};
@@ -136,7 +135,7 @@ pub fn candidates(mut attempts: Vec<HandIn>, counting: Counting, rules: &Rules) 
     if count == 1 {
         return attempts;
     }
-    sort_by_key(&mut attempts, |attempt| attempt.arrival);
+    attempts.sort_by_key(|attempt| attempt.arrival);
     let mut programs: Vec<Attempt> = Vec::new();
     let mut last_empty = None;
     for attempt in (1..).zip(attempts).map(|(number, hand_in)| Attempt::read(number, hand_in, rules)) {

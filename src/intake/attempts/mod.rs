@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 pub use choice::Counting;
 use serde::Serialize;
-use tiny_sort::stable::sort_by;
 
 use self::teams::Teams;
 use super::hand_in::HandIn;
@@ -80,7 +79,7 @@ impl AttemptRules {
         with_sheet(self.teams.as_deref(), "teams", |sheet| {
             let shared = Teams::parse(sheet)?.mark(entries);
             entries.extend(shared);
-            sort_by(entries, |one, other| one.id.cmp(&other.id));
+            entries.sort_by(|one, other| one.id.cmp(&other.id));
             Ok(Vec::new())
         })
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail, ensure};
-use tiny_sort::stable::sort_by;
 
 use crate::intake::download::worksheet::group_key;
 use crate::intake::hand_in::{HandIn, id_key};
@@ -96,7 +95,7 @@ impl Teams {
                 None => alone.push(entry.id.clone()),
             }
         }
-        sort_by(entries, |one, other| one.id.cmp(&other.id));
+        entries.sort_by(|one, other| one.id.cmp(&other.id));
         let idle: BTreeSet<&String> = self.0.values().filter(|team| !attempts.contains_key(*team)).collect();
         let warnings = [
             ("puts these in no team, so each is graded alone", list(alone)),

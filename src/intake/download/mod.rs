@@ -11,7 +11,6 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use tiny_sort::stable::sort_by;
 
 use self::entry::Entry;
 use super::hand_in::{HandIn, Origin};
@@ -152,7 +151,7 @@ fn sort_out(top: &Entry) -> Result<Class> {
         full_names.push(Some(entry.name));
     }
     separate(&mut students, full_names);
-    sort_by(&mut students, |left, right| left.id.cmp(&right.id));
+    students.sort_by(|left, right| left.id.cmp(&right.id));
     Ok(Class { layout, entries: students, ignored: ignored.iter().map(one_line).collect() })
 }
 

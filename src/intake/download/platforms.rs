@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::civil::DateTime;
-use tiny_sort::stable::sort_by_key;
 
 use super::entry::Entry;
 use super::names;
@@ -28,7 +27,7 @@ pub fn canvas_ids_are_distinct(entries: &[Entry]) -> bool {
 
 pub fn canvas(entries: &[Entry]) -> Vec<HandIn> {
     let mut uploads: Vec<_> = entries.iter().filter_map(|entry| Some((names::canvas(&entry.name)?, entry))).collect();
-    sort_by_key(&mut uploads, |(parsed, _)| parsed.upload);
+    uploads.sort_by_key(|(parsed, _)| parsed.upload);
     let mut students = BTreeMap::new();
     for (parsed, entry) in uploads {
         let new = || HandIn { origin: Origin::Canvas, arrival: Arrival::OnTime, ..named(parsed.id, parsed.name) };

@@ -1,7 +1,5 @@
 //! A source file as the tokens that take effect.
 
-use tiny_sort::stable::sort_by_key;
-
 use crate::model::language::Syntax;
 use crate::text::source::c::{C_LINKAGE_START, Include, scan_c};
 use crate::text::source::tokens::{Token, TokenKind, tokens};
@@ -23,7 +21,7 @@ impl<'a> Code<'a> {
         let file = if syntax == Syntax::C { scan_c(bytes) } else { Default::default() };
         let mut skipped = file.dead;
         skipped.extend(file.includes.iter().map(|include| include.span.clone()));
-        sort_by_key(&mut skipped, |span| span.start);
+        skipped.sort_by_key(|span| span.start);
         let mut skipped = skipped.iter().peekable();
         let mut live: Vec<Token> = Vec::new();
         for token in tokens(bytes, syntax) {

@@ -15,7 +15,6 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort;
 
 use self::code::Code;
 use super::paths;
@@ -100,7 +99,7 @@ impl Forbid {
                 Syntax::C => headers::uses(code, &self.includes, &own_c_names, files),
                 _ => imports::uses(code, &self.imports, &own_types, files),
             });
-            sort(&mut found);
+            found.sort();
             let is_copy = |(name, _): &(&String, &Vec<u8>)| paths::fold(name) == paths::fold(paths::name(code.path));
             let copies = course_files.iter().filter(is_copy);
             let given: HashSet<&[u8]> = copies.flat_map(|(_, bytes)| bytes.lines()).map(<[u8]>::trim_ascii).collect();

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tiny_sort::stable::sort_by_key;
-
 use crate::intake::gather::Gathered;
 use crate::intake::includes::Graph;
 use crate::intake::opened::{SecondChoice, Sources};
@@ -34,7 +32,7 @@ pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String,
     let mains: HashMap<&str, Truth> =
         files.iter().map(|(path, bytes)| (path.as_str(), scan_c(bytes).defines_main)).collect();
     let mut sources: Vec<&str> = sources_of(language, files).map(|(path, _)| path.as_str()).collect();
-    sort_by_key(&mut sources, |path| std::cmp::Reverse(mains.get(path).copied()));
+    sources.sort_by_key(|path| std::cmp::Reverse(mains.get(path).copied()));
     let truth = |path: &str| graph.reach(path).iter().filter_map(|path| mains.get(path).copied()).max();
     outermost(&sources, graph).into_iter().map(|path| (path.into(), truth(path).unwrap_or_default())).collect()
 }

@@ -8,7 +8,6 @@ mod starts;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use tiny_sort::stable::{sort, sort_by_key};
 
 pub use self::starts::is_accessory;
 use self::starts::starts_in;
@@ -157,7 +156,7 @@ fn settle<'a>(
         drop_rivals(&mut starts, gathered, why, |start| supplied.added.contains(&start.path));
     }
 
-    sort_by_key(&mut starts, |start| (start.path.matches('/').count(), start.path.len()));
+    starts.sort_by_key(|start| (start.path.matches('/').count(), start.path.len()));
     if let [first, _, ..] = &starts[..] {
         let copies = copies_of(first, &starts, &gathered.files, graph);
         starts.retain(|start| !copies.contains(&start.path));
@@ -175,7 +174,7 @@ fn settle<'a>(
         }
     }
     let mut names: Vec<&str> = starts.iter().map(|start| start.path.as_str()).collect();
-    sort(&mut names);
+    names.sort();
     match &starts[..] {
         [start] => Ok(start.clone()),
         [] => Err(Stop::Refused("There is no source file to build, only headers.".into())),

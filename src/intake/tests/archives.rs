@@ -73,12 +73,26 @@ fn a_source_reaches_a_file_whose_name_is_in_a_windows_code_page() {
 }
 
 #[test]
-fn a_compression_method_that_cannot_be_read_is_named() {
-    for method in [14, 93, 95] {
+fn a_zip_opens_whichever_common_method_packed_it() {
+    use zip::CompressionMethod::{Bzip2, Xz, Zstd};
+    for method in [Bzip2, Xz, Zstd] {
+        let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        writer.start_file("main.cpp", zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        std::io::Write::write_all(&mut writer, MAIN).unwrap();
+        assert_eq!(open(&[("a.zip", &writer.finish().unwrap().into_inner())]).text("main.cpp").as_bytes(), MAIN);
+    }
+    // The zip crate cannot write LZMA, so Python's zipfile made this one.
+    let lzma = include_bytes!("../../../tests/fixtures/lzma.zip");
+    assert_eq!(open(&[("a.zip", lzma)]).text("main.cpp"), "int main() {}\n");
+}
+
+#[test]
+fn a_compression_method_that_cannot_be_read_is_refused() {
+    for method in [18, 96, 98] {
         let mut bytes = zip(&[("main.cpp", MAIN)]);
         let directory = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
         (bytes[8], bytes[directory + 10]) = (method, method);
-        open(&[("a.zip", &bytes)]).assert_refused("such as LZMA, XZ or Zstandard. Make an ordinary zip");
+        open(&[("a.zip", &bytes)]).assert_refused("in a way that cannot be read. Make an ordinary zip");
     }
 }
 

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use tiny_sort::stable::sort_by_key;
 
 use super::names::{CASES_PER_FILE, Names, code_name, path_of};
 use super::text::{self, Role, Text};
@@ -82,7 +81,7 @@ fn within_budget<'a>(files: impl Iterator<Item = (&'a str, Role, &'a [u8])>) -> 
 fn code(opened: &Opened, rules: &Rules) -> Vec<Text> {
     let mut files: Vec<(&String, &Vec<u8>)> = opened.files.iter().collect();
     let sources = opened.program.as_ref().ok();
-    sort_by_key(&mut files, |(name, bytes)| {
+    files.sort_by_key(|(name, bytes)| {
         let rank = sources.map(|sources| (sources.main != **name, !sources.compile.contains(name)));
         (rules.provides(name, bytes), rank)
     });

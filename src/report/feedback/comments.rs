@@ -1,7 +1,5 @@
 //! What staff wrote by hand, each comment under the line that it is on.
 
-use tiny_sort::stable::sort_by_key;
-
 use crate::model::mark::Mark;
 use crate::results::Student;
 use crate::text::escape::{excerpt, printable};
@@ -10,7 +8,7 @@ const LINE_QUOTED: usize = 400;
 
 pub fn comments(student: &Student) -> String {
     let mut marks: Vec<&Mark> = student.marks.iter().collect();
-    sort_by_key(&mut marks, |mark| (&mark.file, mark.line, mark.outdated));
+    marks.sort_by_key(|mark| (&mark.file, mark.line, mark.outdated));
     let mut text = String::from(if marks.is_empty() { "" } else { "Comments from the course staff\n" });
     for together in marks.chunk_by(|one, other| (one.spot(), one.outdated) == (other.spot(), other.outdated)) {
         let first = together[0];

@@ -3,8 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use tiny_sort::stable::sort_by_key;
-
 use super::finding::{Finding, Kind};
 use crate::model::cause::CauseKind;
 use crate::model::judgement::Verdict;
@@ -59,7 +57,7 @@ pub fn same_mistakes(results: &Results) -> Vec<Finding> {
     let has_strangers =
         |group: &Vec<usize>| group[1..].iter().any(|&other| team(other).is_none() || team(other) != team(group[0]));
     let mut groups: Vec<Vec<usize>> = groups.into_values().filter(has_strangers).collect();
-    sort_by_key(&mut groups, |group| (Reverse(group.len()), group.first().copied()));
+    groups.sort_by_key(|group| (Reverse(group.len()), group.first().copied()));
     let finding = |students: Vec<usize>| {
         let first = results.students.get(*students.first()?)?;
         let explained =
@@ -142,6 +140,6 @@ pub fn suspect_cases(results: &Results) -> Vec<Finding> {
             ..Finding::new(Kind::SuspectCase, title, detail, vote.agreeing.clone())
         });
     }
-    sort_by_key(&mut findings, |finding| Reverse(finding.students.len()));
+    findings.sort_by_key(|finding| Reverse(finding.students.len()));
     findings
 }

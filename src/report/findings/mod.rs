@@ -6,8 +6,6 @@ mod setup;
 
 pub use finding::{Finding, Kind};
 
-use tiny_sort::stable::sort_by_key;
-
 use super::style::{CAUTION, STRONG};
 use crate::model::comparison::Compare;
 use crate::model::judgement::Verdict;
@@ -69,7 +67,7 @@ fn strictness(results: &Results) -> Vec<Finding> {
     for &mode in looser {
         let gain = |(index, student)| Some((index, gain_under(mode, &scheme, student)?));
         let mut gains: Vec<(usize, Points)> = results.students.iter().enumerate().filter_map(gain).collect();
-        sort_by_key(&mut gains, |(_, gain)| std::cmp::Reverse(*gain));
+        gains.sort_by_key(|(_, gain)| std::cmp::Reverse(*gain));
         match by_gains.last_mut() {
             Some((modes, same)) if *same == gains => *modes += &format!(" or {mode}"),
             _ => by_gains.push((mode.to_string(), gains)),

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use tiny_sort::stable::sort;
-
 use super::grade::Grade;
 use super::table::{Platform, Table};
 use crate::intake::worksheet::{group_key, participant};
@@ -180,6 +178,6 @@ impl Matching {
 /// A name in whatever order its parts are written.
 fn name_keys(name: &str) -> Vec<String> {
     let mut parts = names::parts(name);
-    sort(&mut parts);
+    parts.sort();
     if parts.is_empty() { Vec::new() } else { vec![parts.join(" ")] }
 }

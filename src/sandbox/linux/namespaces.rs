@@ -12,7 +12,6 @@ use anyhow::{Context, Result, bail};
 use rustix::fs::StatVfsMountFlags;
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
-use tiny_sort::stable::sort;
 
 use crate::sandbox::folder::{Folder, MOST_ENTRIES, PROGRAM, RUN};
 use crate::sandbox::view::View;
@@ -162,7 +161,7 @@ fn build_root(view: &View) -> Result<()> {
 fn show_toolchain(view: &View) -> Result<Vec<PathBuf>> {
     let hidden = view.hidden.iter().map(|path| (path, false));
     let mut rules: Vec<(&PathBuf, bool)> = hidden.chain(view.shown.iter().map(|path| (path, true))).collect();
-    sort(&mut rules);
+    rules.sort();
     let mut covers = Vec::new();
     for (index, &(path, is_shown)) in rules.iter().enumerate() {
         let is_in_sight = rules[..index].iter().rfind(|(above, _)| path.starts_with(above)).is_some_and(|rule| rule.1);

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tiny_sort::stable::sort_by;
 
 use super::late::{Due, Extension};
 use crate::intake::{Arrival, HandIn, id_key};
@@ -83,7 +82,7 @@ impl Adjustments {
     pub fn add_absent(&self, class: &mut Vec<HandIn>) {
         let absent = self.unknown_students(class).into_iter().filter(|id| self.scores.contains_key(id));
         class.extend(absent.map(|id| HandIn::without_files(&id, Arrival::OnTime)));
-        sort_by(class, |one, other| one.id.cmp(&other.id));
+        class.sort_by(|one, other| one.id.cmp(&other.id));
     }
 
     /// The students whose score is above `most`, which is either a bonus or a typing mistake.

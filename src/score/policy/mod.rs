@@ -12,7 +12,6 @@ pub use adjustments::Adjustments;
 pub use late::LatePolicy;
 use late::Lateness;
 use marks::Marks;
-use tiny_sort::stable::sort_by_key;
 
 use crate::intake::{Arrival, HandIn};
 use crate::model::mark::Mark;
@@ -59,7 +58,7 @@ impl Policy {
             }
             // Gains come first, so that the floor of 0 cuts only the sum, whatever the order of the marks.
             let mut worth: Vec<_> = marks.iter().filter_map(|mark| Some((mark.points?, mark))).collect();
-            sort_by_key(&mut worth, |(points, _)| *points < Points::ZERO);
+            worth.sort_by_key(|(points, _)| *points < Points::ZERO);
             for (points, mark) in worth {
                 tally.set(Source::Mark, tally.score + points, mark.reason());
             }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::levels::{Setting, at_every_level, marker, processes_with};
+use crate::slow::levels::{Setting, at_every_level, marker, processes_with};
 use crate::support::{GRADER, Place, Ran, can_run, repository, student, tally, verdicts, without_timings};
 
 /// Each habit of `unruly.c`, and its verdict on the one case where it shows.

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process_group};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
-use crate::levels::{Setting, User, at_every_level, is_root, marker, processes_with, set_mode};
+use crate::slow::levels::{Setting, User, at_every_level, is_root, marker, processes_with, set_mode};
 use crate::support::{GRADER, Place, RIGHT, Ran, Started, can_run, eventually, student, tally};
 
 const GRADE: [&str; 3] = ["grade", "double", "class"];

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 
 use crate::case_keys::{OBEYS, course};
-use crate::kits::contents;
+use crate::slow::kits::contents;
 use crate::support::{Place, Ran, student, verdicts};
 
 const GRADE: [&str; 3] = ["grade", "double", "class"];

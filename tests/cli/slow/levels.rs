@@ -28,7 +28,7 @@ pub struct Setting {
 macro_rules! at_every_level {
     ($test:ident) => {
         mod $test {
-            crate::levels::at_every_level!(@each $test:
+            crate::slow::levels::at_every_level!(@each $test:
                 namespaces_as_root "namespaces" Root, namespaces_as_a_user "namespaces" Ordinary,
                 landlock_as_root "landlock" Root, landlock_as_a_user "landlock" Ordinary,
                 old_landlock_as_a_user "old-landlock" Ordinary, users_as_root "users" Root,
@@ -38,7 +38,7 @@ macro_rules! at_every_level {
     (@each $test:ident: $($name:ident $level:literal $user:ident),*) => {$(
         #[test]
         fn $name() {
-            let setting = crate::levels::Setting { level: $level, user: crate::levels::User::$user };
+            let setting = crate::slow::levels::Setting { level: $level, user: crate::slow::levels::User::$user };
             if setting.is_possible() {
                 super::$test(setting);
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::levels::{Setting, at_every_level};
+use crate::slow::levels::{Setting, at_every_level};
 use crate::support::{GRADER, Place, Ran, Started, eventually, has_tool, student, tally};
 
 const GRADE: [&str; 3] = ["grade", "double", "class"];
@@ -87,7 +87,7 @@ fn a_signal_from_outside_is_no_zero_and_ones_own_is(setting: Setting) {
     place.write("class/kills-itself.sh", "kill -9 $$");
     place.write("class/has-itself-ended.sh", "sh -c 'kill -TERM $PPID'; echo 2");
     place.write("class/pretends.sh", "exit 143");
-    let signal = if setting.user == crate::levels::User::Root { Signal::KILL } else { Signal::TERM };
+    let signal = if setting.user == crate::slow::levels::User::Root { Signal::KILL } else { Signal::TERM };
     grade_while_signalling(&mut setting.command(&place, &GRADE), "sleep", signal);
     let results = place.json("results/double/results.json");
     let found = ["victim", "kills-itself", "has-itself-ended", "pretends"].map(|id| tally(student(&results, id)));

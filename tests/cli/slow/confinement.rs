@@ -5,7 +5,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::process::Command;
 
-use crate::levels::{Setting, at_every_level, set_mode};
+use crate::slow::levels::{Setting, at_every_level, set_mode};
 use crate::support::{Place, RIGHT, Ran, SHELL, Started, repository, student, tally, verdicts};
 
 const GRADE: [&str; 5] = ["grade", "double", "class", "--jobs", "1"];

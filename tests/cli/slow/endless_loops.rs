@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use crate::levels::{Setting, at_every_level};
+use crate::slow::levels::{Setting, at_every_level};
 use crate::support::{Place, Ran, repository, student, verdicts};
 
 const GRADE: [&str; 3] = ["grade", "double", "class"];

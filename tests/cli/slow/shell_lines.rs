@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::levels::{Setting, at_every_level};
+use crate::slow::levels::{Setting, at_every_level};
 use crate::support::{Place, Ran, repository, student, verdicts};
 
 /// A line, what it must print, and the verdict of `obedient.c` on it.

@@ -1,0 +1,30 @@
+//! The tests that compile many programs, wait for limits or try every sandbox level. `cargo quick` leaves them out.
+
+mod cache;
+mod case_transport;
+#[cfg(target_os = "linux")]
+mod confinement;
+mod diagnosis;
+mod disturbances;
+mod endless_loops;
+mod examples;
+#[cfg(target_os = "linux")]
+mod fairness;
+mod kits;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod kits_with_grader;
+mod languages;
+#[cfg(target_os = "linux")]
+mod leaks;
+#[cfg(target_os = "linux")]
+mod levels;
+mod machine_faults;
+mod manual;
+#[cfg(target_os = "linux")]
+mod our_faults;
+mod right_programs;
+mod seeded_faults;
+mod settings;
+pub mod shards;
+mod shell_lines;
+pub mod unit_tests;
