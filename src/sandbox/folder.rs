@@ -95,8 +95,9 @@ impl Folder {
         folder.make_folder(&folder.run).with_context(advice)?;
         if owner.is_some() {
             lchown(&folder.base, None, owner)?;
-            set_mode(&folder.base, 0o710)?;
         }
+        // The run may open its own folder to everyone, so this one keeps other users out.
+        set_mode(&folder.base, if owner.is_some() { 0o710 } else { 0o700 })?;
         Ok(folder)
     }
 
@@ -232,10 +233,16 @@ impl Folder {
         survey
     }
 
+    /// A run has had times set for it, so they no longer show whether it used a folder.
+    #[cfg(target_os = "linux")]
+    pub fn distrust_times(&self) {
+        self.as_made.set(None);
+    }
+
     /// Measures what a run left, once all of its processes have ended.
     pub fn close(&self, job: &Job) -> Result<Survey> {
         // Making folders is slow, so untouched ones serve the next run too. Any use of one changes its times. A confined
-        // program can set those back only at level 1, where the folder is in memory and its size counts its entries.
+        // program can set those back unseen only at level 1, where the folder is in memory and its size counts its entries.
         if self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
             return Ok(Survey::default());
         }

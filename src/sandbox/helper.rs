@@ -33,15 +33,18 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
     let setup: Setup = postcard::from_bytes(&frame)?;
     let (mut confinement, folder) = Confinement::enter(&setup, channel)?;
     let (spawner, mut watcher) = (Spawner::new()?, Watcher::new(setup.cores)?);
-    let ready = Ready { folder: folder.base().to_owned(), fixed_layout: confinement.has_fixed_layout() };
+    let ready = Ready {
+        folder: folder.base().to_owned(),
+        fixed_layout: confinement.has_fixed_layout(),
+        notices_denials: confinement.notices_denials(),
+    };
     wire::send_message(&mut channel.replies, &ready)?;
     channel.replies.flush()?;
 
     while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
         let job: Job = postcard::from_bytes(&frame)?;
-        let report = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel);
-        confinement.after_run()?;
-        wire::send_message(&mut channel.replies, &report?)?;
+        let report = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
+        wire::send_message(&mut channel.replies, &report)?;
         channel.replies.flush()?;
     }
     Ok(())
@@ -58,8 +61,12 @@ fn run(
     confinement.before_run(job)?;
     let stdin = folder.fill(job, &mut channel.requests)?;
     let running = spawner.start(job, confinement, folder, stdin)?;
-    let mut report = watcher.watch(running, job, folder, channel)?;
+    let is_traced = running.is_traced;
+    let report = watcher.watch(running, job, folder, channel);
+    let denial = confinement.after_run(folder)?;
+    let mut report = report?;
     let execution = &mut report.execution;
+    (execution.denial, execution.was_traced) = (denial, is_traced);
 
     let remains = folder.close(job)?;
     if let Some(limit) = remains.broken_limit {

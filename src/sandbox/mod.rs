@@ -60,6 +60,7 @@ pub struct Sandbox {
     level: Level,
     privacy: Privacy,
     fixed_layout: bool,
+    notices_denials: bool,
     deadline: Option<Instant>,
     idle: Mutex<Vec<Worker>>,
     /// A helper that runs nothing. Shared files live in its folder, so they are removed even when the grader is killed.
@@ -69,11 +70,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// Proves that `level` works here by running a program under it, since parts of a set-up can be refused late.
     pub fn start(level: Level, privacy: &Privacy) -> Result<Self> {
-        let worker = Worker::start(level, privacy, &[])?;
+        let worker = Worker::start(level, privacy, &[], false)?;
         let sandbox = Self {
             level,
             privacy: privacy.clone(),
-            fixed_layout: worker.fixed_layout,
+            fixed_layout: worker.ready.fixed_layout,
+            notices_denials: worker.ready.notices_denials,
             deadline: None,
             idle: Mutex::new(vec![worker]),
             shared_folder_owner: OnceLock::new(),
@@ -115,16 +117,31 @@ impl Sandbox {
         trial.is_ok_and(|trial| trial.launched_exit_codes.contains(&1))
     }
 
+    /// Whether a refused system call is noticed, which some containers prevent.
+    #[expect(dead_code)]
+    pub fn notices_denials(&self) -> bool {
+        self.notices_denials
+    }
+
     /// An error is our fault, never the program's.
     pub fn run(&self, request: &Request<'_>) -> Result<Execution> {
+        let first = self.run_on_worker(request, false)?;
+        if !first.needs_guide() {
+            return Ok(first);
+        }
+        let guided = self.run_on_worker(request, true)?;
+        Ok(if guided.was_traced { guided } else { Execution { denial: first.denial, ..guided } })
+    }
+
+    fn run_on_worker(&self, request: &Request<'_>, is_guided: bool) -> Result<Execution> {
         let out_of_time = || fault::ours(anyhow!("the time of --finish-within ran out"));
         ensure!(!self.is_out_of_time(), out_of_time());
         let failed = |error: anyhow::Error| {
             if self.is_out_of_time() { out_of_time() } else { fault::ours(error.context("the sandbox failed")) }
         };
-        let mut worker = match self.take_idle(request) {
+        let mut worker = match self.take_idle(request, is_guided) {
             Some(worker) => worker,
-            None => Worker::start(self.level, &self.privacy, request.toolchain).map_err(failed)?,
+            None => Worker::start(self.level, &self.privacy, request.toolchain, is_guided).map_err(failed)?,
         };
         worker.deadline = self.deadline;
         // A worker that failed is in an unknown state, so it is dropped.
@@ -134,19 +151,21 @@ impl Sandbox {
     }
 
     /// Prefers the worker that already holds the program.
-    fn take_idle(&self, request: &Request<'_>) -> Option<Worker> {
+    fn take_idle(&self, request: &Request<'_>, is_guided: bool) -> Option<Worker> {
         let mut idle = self.idle.lock();
-        let suited = idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == request.toolchain);
+        let suits = |worker: &Worker| worker.toolchain == request.toolchain && worker.is_guided == is_guided;
+        let suited = idle.iter().enumerate().filter(|(_, worker)| suits(worker));
         let (index, _) = suited.max_by_key(|(_, worker)| worker.holds(request.program))?;
         Some(idle.swap_remove(index))
     }
 
     /// A folder for large files that many runs share. A request names it in `toolchain` to read it.
     pub fn shelf(&self) -> Result<PathBuf> {
-        let start = || Worker::start(Level::Limits, &Privacy::default(), &[]).map_err(|error| format!("{error:#}"));
+        let start =
+            || Worker::start(Level::Limits, &Privacy::default(), &[], false).map_err(|error| format!("{error:#}"));
         let owner = self.shared_folder_owner.get_or_init(start).as_ref().map_err(|error| anyhow!("{error}"))?;
         // Programs may run as other users, who must be able to pass through.
-        std::fs::set_permissions(&owner.folder, std::fs::Permissions::from_mode(0o711))?;
-        Ok(owner.folder.join(folder::PROGRAM))
+        std::fs::set_permissions(&owner.ready.folder, std::fs::Permissions::from_mode(0o711))?;
+        Ok(owner.ready.folder.join(folder::PROGRAM))
     }
 }

@@ -1,5 +1,6 @@
 //! Systems other than Linux: plain limits, and no view of a process tree while it runs.
 
+use std::ffi::c_char;
 use std::fs::{File, FileTimes};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
@@ -11,11 +12,13 @@ use rustix::process::Pid;
 
 use super::Level;
 use super::folder::Folder;
+use super::request::Denial;
 use super::sample::{LoopSearch, Sample, Traced};
+use super::spawn::Running;
 use super::wire::{Channel, Job, Setup};
 
 pub struct Confinement;
-pub struct KeptOpen;
+pub struct Attendant;
 
 /// No process is traced here, so there is never one of these.
 pub struct Tracer {
@@ -23,17 +26,17 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(_leader: Pid, _job: &Job) -> Self {
+    pub fn new(_running: &Running<'_>, _job: &Job) -> Self {
         Self { seen: Traced::default() }
     }
 
     pub fn next_ended_child(&mut self) -> io::Result<Option<Pid>> {
         Err(io::ErrorKind::Unsupported.into())
     }
-}
 
-pub fn be_traced(_job: &Job) -> Result<bool> {
-    Ok(false)
+    pub fn wake_continued(&mut self) -> u32 {
+        0
+    }
 }
 
 impl Confinement {
@@ -46,6 +49,10 @@ impl Confinement {
         false
     }
 
+    pub fn notices_denials(&self) -> bool {
+        true
+    }
+
     pub fn before_run(&mut self, _job: &Job) -> Result<()> {
         Ok(())
     }
@@ -54,13 +61,29 @@ impl Confinement {
         Ok(())
     }
 
-    pub fn keep_open(&self, _child: Pid) -> KeptOpen {
-        KeptOpen
+    pub fn be_traced(&self, _job: &Job) -> Result<bool> {
+        Ok(false)
     }
 
-    pub fn after_run(&self) -> Result<()> {
-        Ok(())
+    pub fn attendant(&self, _child: Pid) -> Attendant {
+        Attendant
     }
+
+    pub fn after_run(&mut self, _folder: &Folder) -> Result<Option<Denial>> {
+        Ok(None)
+    }
+}
+
+pub fn change_folder(path: &Path) -> io::Result<()> {
+    std::env::set_current_dir(path)
+}
+
+/// # Safety
+///
+/// The arguments must be valid for `execve`.
+pub unsafe fn execute(path: *const c_char, words: *const *const c_char, environment: *const *const c_char) {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { libc::execve(path, words, environment) };
 }
 
 pub fn start_session() -> io::Result<()> {
@@ -105,6 +128,10 @@ pub fn sample_tree(_most_tasks: u32) -> Sample {
 }
 
 pub fn runnable_elsewhere() -> u32 {
+    0
+}
+
+pub fn ipc_memory_kib() -> u64 {
     0
 }
 

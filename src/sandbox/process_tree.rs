@@ -91,7 +91,11 @@ impl ProcessTree {
     }
 
     pub fn measure(&mut self, limits: &Limits) -> Sample {
-        let sample = platform::sample_tree(limits.processes);
+        let suspended = self.tracer.as_mut().map_or(0, Tracer::wake_continued);
+        let mut sample = platform::sample_tree(limits.processes);
+        // To the system these look like threads that wait for their tracer.
+        sample.runnable = sample.runnable.saturating_sub(suspended);
+        sample.is_stopped |= suspended > 0;
         self.peak_tasks = self.peak_tasks.max(sample.tasks);
         self.sampled_cpu = self.sampled_cpu.max(self.reaped_cpu + sample.cpu);
         self.record_memory(&sample, limits);
@@ -110,7 +114,7 @@ impl ProcessTree {
         } else {
             self.previous_total_kib = 0;
         }
-        self.peak_memory_kib = self.peak_memory_kib.max(memory_kib);
+        self.peak_memory_kib = self.peak_memory_kib.max(memory_kib).max(platform::ipc_memory_kib());
     }
 
     pub fn end_all(&mut self) -> Result<()> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Level;
 pub use crate::model::limits::Limits;
 use crate::store::digest::{Digest, Digester};
 pub use crate::store::files::Files;
@@ -143,6 +144,24 @@ impl fmt::Display for Disturbance {
     }
 }
 
+/// A system call that the sandbox refused, though a right program may make it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Denial {
+    pub call: String,
+    /// The strongest level at which it works.
+    pub allowed_at: Level,
+    /// It works at this level too, in a run that is traced.
+    pub needs_guide: bool,
+}
+
+impl fmt::Display for Denial {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { call, allowed_at, needs_guide } = self;
+        let why = if *needs_guide { " for want of `ptrace`" } else { "" };
+        write!(formatter, "the sandbox refused it the system call `{call}`{why}, which {allowed_at} allows")
+    }
+}
+
 /// What happened, with no opinion on what it means.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Execution {
@@ -152,6 +171,9 @@ pub struct Execution {
     /// The codes with which such programs exited.
     pub launched_exit_codes: BTreeSet<i32>,
     pub disturbed: Option<Disturbance>,
+    /// The first such call of the run. If the run failed, that may be why.
+    pub denial: Option<Denial>,
+    pub was_traced: bool,
     /// The program was proved never to end. The ending is then the CPU limit, though it was stopped long before that.
     pub is_endless: bool,
     pub cpu: Duration,
@@ -164,4 +186,11 @@ pub struct Execution {
     pub stdout: Vec<u8>,
     #[serde(skip)]
     pub collected: Files,
+}
+
+impl Execution {
+    /// The run was cut short, to be made again under tracing.
+    pub(super) fn needs_guide(&self) -> bool {
+        self.denial.as_ref().is_some_and(|denial| denial.needs_guide)
+    }
 }

@@ -36,7 +36,8 @@ pub struct Running<'a> {
     errors: &'a PipeReader,
     /// These are kept open so that the pipes never hang up: the end of a run is told by its process alone.
     _writers: [PipeWriter; 2],
-    _kept_open: platform::KeptOpen,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub attendant: platform::Attendant,
 }
 
 /// Drops what a helper would otherwise pass from the grader's caller to every program.
@@ -96,10 +97,10 @@ impl Spawner {
             rustix::stdio::dup2_stdin(stdin.as_fd())?;
             rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
             rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
-            rustix::process::chdir(&work)?;
+            system::change_folder(&work)?;
             confinement.restrict_child(job)?;
             apply_limits(&job.limits)?;
-            if job.tracing.for_signals || !job.launchers.is_empty() { platform::be_traced(job) } else { Ok(false) }
+            confinement.be_traced(job)
         };
         let mut is_traced = false;
         let mut child = || {
@@ -111,7 +112,7 @@ impl Spawner {
                     unsafe {
                         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
                         libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
-                        libc::execve(executable.as_ptr(), command.pointers.as_ptr(), environment.pointers.as_ptr());
+                        system::execute(executable.as_ptr(), command.pointers.as_ptr(), environment.pointers.as_ptr());
                     }
                     vec![EXEC_FAILED, io::Error::last_os_error().raw_os_error().unwrap_or(0) as u8]
                 }
@@ -130,7 +131,7 @@ impl Spawner {
             stderr,
             errors: &self.errors,
             _writers: [stdout_writer, stderr_writer],
-            _kept_open: confinement.keep_open(pid),
+            attendant: confinement.attendant(pid),
         })
     }
 }

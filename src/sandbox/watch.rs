@@ -71,7 +71,7 @@ impl Watcher {
     /// Returns only when every process of the run has ended, even on an error.
     pub fn watch(&mut self, running: Running<'_>, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Report> {
         let mut run = WatchedRun {
-            tree: ProcessTree::new(running.pid, running.is_traced.then(|| Tracer::new(running.pid, job))),
+            tree: ProcessTree::new(running.pid, running.is_traced.then(|| Tracer::new(&running, job))),
             running,
             job,
             folder,

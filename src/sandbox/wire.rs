@@ -38,12 +38,15 @@ pub struct Setup {
     pub view: View,
     pub temporary_folder: PathBuf,
     pub cores: u32,
+    /// Every run is traced, so that its paths and signals can be changed on their way to the kernel.
+    pub is_guided: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Ready {
     pub folder: PathBuf,
     pub fixed_layout: bool,
+    pub notices_denials: bool,
 }
 
 /// Names and sizes of files whose bytes follow.

@@ -25,8 +25,8 @@ const HELPER_GONE: &str =
 
 pub struct Worker {
     pub toolchain: Vec<PathBuf>,
-    pub folder: PathBuf,
-    pub fixed_layout: bool,
+    pub is_guided: bool,
+    pub ready: Ready,
     /// No reply is waited for past this.
     pub deadline: Option<Instant>,
     helper: Child,
@@ -36,7 +36,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf]) -> Result<Self> {
+    pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf], is_guided: bool) -> Result<Self> {
         // With one socket for both directions, each read would needlessly wake the side that waits for its answer.
         let ((requests, their_requests), (replies, their_replies)) = (UnixStream::pair()?, UnixStream::pair()?);
         let helper = Command::new(platform::own_executable()?)
@@ -44,7 +44,11 @@ impl Worker {
             .arg(HELPER_ARGUMENT)
             .env_clear()
             // Lets the tests take the path of an older kernel.
-            .envs(std::env::var_os("GRADER_TEST_OLD_LANDLOCK").map(|value| ("OLD_LANDLOCK", value)))
+            .envs(
+                ["OLD_LANDLOCK", "NO_LISTENER"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, std::env::var_os(format!("GRADER_TEST_{name}"))?))),
+            )
             .current_dir("/")
             .stdin(OwnedFd::from(their_requests))
             .stdout(OwnedFd::from(their_replies))
@@ -53,8 +57,8 @@ impl Worker {
             .context("cannot start a helper process")?;
         let mut worker = Self {
             toolchain: toolchain.to_vec(),
-            folder: PathBuf::new(),
-            fixed_layout: false,
+            is_guided,
+            ready: Ready::default(),
             deadline: None,
             helper,
             replies: BufReader::with_capacity(BUFFER_SIZE, replies),
@@ -63,8 +67,8 @@ impl Worker {
         };
         let temporary_folder = std::path::absolute(std::env::temp_dir())?;
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-        let ready = worker.set_up(&Setup { level, view: View::new(privacy, toolchain), temporary_folder, cores })?;
-        (worker.folder, worker.fixed_layout) = (ready.folder, ready.fixed_layout);
+        let view = View::new(privacy, toolchain);
+        worker.ready = worker.set_up(&Setup { level, view, temporary_folder, cores, is_guided })?;
         Ok(worker)
     }
 
@@ -95,7 +99,7 @@ impl Worker {
             report = self.run_once(request, Tracing { for_loops: false, ..tracing })?;
         }
         // Only tracing can tell whose a signal was, and that is too slow for every run.
-        if report.suspects_signal && !tracing.for_signals {
+        if report.suspects_signal && !tracing.for_signals && !report.execution.needs_guide() {
             let traced = self.run_once(request, Tracing { for_signals: true, ..tracing })?;
             if traced.sent_no_signal {
                 report = traced;
@@ -150,7 +154,7 @@ impl Worker {
         if stderr.is_empty() {
             return Vec::new();
         }
-        let folder = self.folder.display();
+        let folder = self.ready.folder.display();
         let prefixes = [
             format!("{folder}/run/work/"),
             format!("{PROGRAM_FOLDER}/"),
@@ -159,7 +163,7 @@ impl Worker {
         ];
         prefixes
             .iter()
-            .fold(folder::rename_other_folders(&self.folder, stderr), |text, prefix| text.replace(prefix, ""))
+            .fold(folder::rename_other_folders(&self.ready.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
     fn receive(&mut self) -> Result<Report> {

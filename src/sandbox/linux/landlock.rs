@@ -33,6 +33,7 @@ pub struct Landlock {
     /// On the host, each program adds a rule for its own part of `/proc`. It is of no use once that program has ended.
     added_rules: Option<u32>,
     pub scopes_signals: bool,
+    pub guards_truncation: bool,
 }
 
 fn kernel_version() -> i64 {
@@ -87,8 +88,17 @@ impl Landlock {
         rules.extend(readable(&folder.base().join(PROGRAM)));
         rules.extend(rule(&folder.base().join(RUN), AccessFs::from_all(SCOPING) & !device_files));
         rules.extend(DEVICES.iter().filter_map(|path| rule(Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile)));
-        let scopes_signals = kernel_version() >= SCOPING as i64 && std::env::var_os("OLD_LANDLOCK").is_none();
-        Ok(Self { ruleset: ruleset(&rules, scopes_signals)?, rules, added_rules: None, scopes_signals })
+        let has = |version: ABI| kernel_version() >= version as i64 && std::env::var_os("OLD_LANDLOCK").is_none();
+        let (scopes_signals, guards_truncation) = (has(SCOPING), has(ABI::V3));
+        let ruleset = ruleset(&rules, scopes_signals)?;
+        Ok(Self { ruleset, rules, added_rules: None, scopes_signals, guards_truncation })
+    }
+
+    /// Allows the message queues in this folder, in place of any earlier ones.
+    pub fn allow_queues(&mut self, folder: OwnedFd) -> Result<()> {
+        let queues = [(folder, AccessFs::ReadFile | AccessFs::WriteFile)];
+        self.ruleset = add_rules(ruleset(&self.rules, self.scopes_signals)?, &queues)?;
+        Ok(())
     }
 
     pub fn before_run(&mut self) -> Result<()> {

@@ -9,6 +9,7 @@ mod ptrace;
 mod seccomp;
 #[cfg_attr(not(target_arch = "x86_64"), path = "no_stepping.rs")]
 mod stepping;
+mod supervision;
 mod tracer;
 mod users;
 
@@ -16,7 +17,9 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::mem::MaybeUninit;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Pid, Resource, Signal};
@@ -26,13 +29,16 @@ use self::landlock::Landlock;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
 pub use self::procfs::{
-    hold_deleted_files, kill_descendants, map_shared_memory, proportional_memory_kib, runnable_elsewhere, sample_tree,
+    hold_deleted_files, ipc_memory_kib, kill_descendants, map_shared_memory, proportional_memory_kib,
+    runnable_elsewhere, sample_tree,
 };
 use self::seccomp::Filters;
 pub use self::stepping::search_for_loop;
+use self::supervision::{Gaps, Guide, HAS_IPC_OBJECTS, IS_ENDING, Supervisor};
 pub use self::tracer::Tracer;
 use self::users::WorkerUser;
 use super::folder::Folder;
+use super::request::Denial;
 use super::wire::{Channel, Job, Setup};
 use super::{Level, spawn};
 
@@ -43,6 +49,9 @@ pub struct Confinement {
     kind: Kind,
     fixed_layout: bool,
     process_backstop: u64,
+    supervisor: Option<Arc<Supervisor>>,
+    /// It is there when every run of this helper is guided.
+    guide: Option<Arc<Guide>>,
 }
 
 enum Kind {
@@ -52,8 +61,12 @@ enum Kind {
     Limits,
 }
 
-/// What must stay open while a program runs.
-pub type KeptOpen = Option<File>;
+/// What goes with a program while it runs.
+pub struct Attendant {
+    guide: Option<Arc<Guide>>,
+    /// Landlock's rule for the program's own `/proc` folder lasts only while the kernel keeps that folder cached.
+    _kept_open: Option<File>,
+}
 
 impl Confinement {
     pub fn enter(setup: &Setup, channel: &mut Channel) -> Result<(Self, Folder)> {
@@ -70,34 +83,64 @@ impl Confinement {
             Level::Landlock => {
                 let folder = on_disk(None)?;
                 let landlock = Landlock::over_host(&setup.view, &folder)?;
-                Filters::for_host_files()?.apply().context("seccomp is refused")?;
                 (Kind::Landlock(landlock), folder)
             }
             Level::Users => {
                 let user = WorkerUser::claim(setup)?;
                 let folder = on_disk(Some(user.id))?;
-                (Kind::Users(user, Filters::for_host_files()?), folder)
+                (Kind::Users(user, Filters::for_keeping_the_mask()?), folder)
             }
             Level::Limits => (Kind::Limits, on_disk(None)?),
         };
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+        let mut confinement = Self { kind, fixed_layout, process_backstop, supervisor: None, guide: None };
         if setup.level != Level::Limits {
             rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
             // Otherwise root regains its capabilities when it executes a program. An ordinary user may not drop these.
             for bit in 0..64 {
                 let _ = rustix::thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit));
             }
-            // Installed once and inherited, because compiling a filter would be the largest cost of a run.
-            Filters::for_helper()?.apply().context("seccomp is refused")?;
+            confinement.filter_calls(setup, &folder).context("seccomp is refused")?;
         }
-        Ok((Self { kind, fixed_layout, process_backstop }, folder))
+        Ok((confinement, folder))
+    }
+
+    /// The filters are installed once and inherited, because compiling one would be the largest cost of a run.
+    fn filter_calls(&mut self, setup: &Setup, folder: &Folder) -> Result<()> {
+        let landlock = if let Kind::Landlock(landlock) = &self.kind { Some(landlock) } else { None };
+        let gaps = Gaps {
+            level: setup.level,
+            is_guided: setup.is_guided,
+            shares_tmp: Path::new("/tmp").read_link().ok() != Some(folder.scratch()),
+            leaks_signals: landlock.is_some_and(|landlock| !landlock.scopes_signals),
+            leaks_truncation: landlock.is_some_and(|landlock| !landlock.guards_truncation),
+        };
+        let guide = Arc::new(Guide::new(&setup.view, folder, gaps.leaks_signals));
+        self.supervisor = Supervisor::start(gaps, guide.clone())?;
+        // With no supervisor to say when a guide is needed, level 2 always has one.
+        let is_guided = setup.is_guided || self.supervisor.is_none() && setup.level == Level::Landlock;
+        self.guide = is_guided.then_some(guide);
+        Filters::for_helper(gaps)?.apply()?;
+        // The supervisor stays behind in the first namespace, and would keep a run's objects alive there.
+        self.renew_ipc()
+    }
+
+    fn renew_ipc(&mut self) -> Result<()> {
+        let Kind::Namespaces(_, landlock) = &mut self.kind else { return Ok(()) };
+        let queues = namespaces::renew_ipc()?;
+        landlock.as_mut().zip(queues).map_or(Ok(()), |(landlock, queues)| landlock.allow_queues(queues))
     }
 
     pub fn has_fixed_layout(&self) -> bool {
         self.fixed_layout
     }
 
+    pub fn notices_denials(&self) -> bool {
+        self.supervisor.is_some() || matches!(self.kind, Kind::Limits)
+    }
+
     pub fn before_run(&mut self, job: &Job) -> Result<()> {
+        IS_ENDING.store(false, Ordering::SeqCst);
         match &mut self.kind {
             Kind::Namespaces(namespaces, _) => namespaces.before_run(job),
             Kind::Landlock(landlock) => landlock.before_run(),
@@ -108,7 +151,9 @@ impl Confinement {
     /// Runs in the child, just before it executes the program.
     pub fn restrict_child(&self, job: &Job) -> Result<()> {
         let exact_count = match &self.kind {
-            Kind::Namespaces(namespaces, _) => namespaces.own_processes(),
+            Kind::Namespaces(namespaces, _) => {
+                namespaces.own_processes().map(|own| own + self.supervisor.iter().len() as u64)
+            }
             Kind::Users(..) => Some(0),
             Kind::Landlock(..) | Kind::Limits => None,
         };
@@ -123,9 +168,6 @@ impl Confinement {
                     None,
                     CapabilitySets { effective: none, permitted: none, inheritable: none },
                 )?;
-                if !landlock.scopes_signals {
-                    Filters::for_signals_only_to(rustix::process::getpid())?.apply()?;
-                }
             }
             Kind::Users(user, filters) => {
                 user.switch_to()?;
@@ -136,28 +178,47 @@ impl Confinement {
         Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
     }
 
-    /// Landlock's rule for the program's own `/proc` folder lasts only while the kernel keeps that folder cached.
-    pub fn keep_open(&self, child: Pid) -> KeptOpen {
-        matches!(self.kind, Kind::Landlock(..)).then(|| File::open(format!("/proc/{child}")).ok())?
+    /// Runs in the child, last of all. Returns whether the helper now traces it, which some machines refuse.
+    pub fn be_traced(&self, job: &Job) -> Result<bool> {
+        let needs_filter = job.tracing.for_signals || self.guide.is_some();
+        // Without a tracer the filter would make those calls fail, and without the filter a tracer would miss them.
+        let is_wanted = if needs_filter { seccomp::can_report() } else { !job.launchers.is_empty() };
+        let is_traced = is_wanted && ptrace::trace_me().is_ok();
+        if let Some(guide) = &self.guide {
+            Filters::for_guiding(is_traced, guide.confines_signals)?.apply()?;
+        }
+        // This comes last, since it also catches the call that applies a filter.
+        if is_traced && job.tracing.for_signals {
+            Filters::for_reporting_signals()?.apply()?;
+        }
+        Ok(is_traced)
     }
 
-    pub fn after_run(&self) -> Result<()> {
-        match &self.kind {
-            Kind::Users(user, _) => user.sweep(),
-            _ => Ok(()),
+    pub fn attendant(&self, child: Pid) -> Attendant {
+        let kept_open = matches!(self.kind, Kind::Landlock(..)).then(|| File::open(format!("/proc/{child}")).ok());
+        Attendant { guide: self.guide.clone(), _kept_open: kept_open.flatten() }
+    }
+
+    /// Clears away what the run has left outside its folder, once all of its processes have ended.
+    pub fn after_run(&mut self, folder: &Folder) -> Result<Option<Denial>> {
+        let seen = self.supervisor.as_ref().map(|supervisor| supervisor.take_seen()).unwrap_or_default();
+        if seen.changed_metadata {
+            folder.distrust_times();
         }
+        if HAS_IPC_OBJECTS.swap(false, Ordering::Relaxed) {
+            self.renew_ipc()?;
+        }
+        if let Kind::Users(user, _) = &self.kind {
+            user.sweep()?;
+        }
+        Ok(seen.denial)
     }
 }
 
-/// Runs in the child, last of all. Returns whether the helper now traces it, which some machines refuse.
-pub fn be_traced(job: &Job) -> Result<bool> {
-    // Without a tracer the filter would make those calls fail, and without the filter a tracer would miss them.
-    let is_possible = !job.tracing.for_signals || seccomp::can_report();
-    let is_traced = is_possible && ptrace::trace_me().is_ok();
-    if is_traced && job.tracing.for_signals {
-        Filters::for_reporting_signals()?.apply()?;
-    }
-    Ok(is_traced)
+fn kernel_is_at_least(wanted: [u32; 2]) -> bool {
+    let system = rustix::system::uname();
+    let release = system.release().to_string_lossy();
+    release.split(['.', '-']).take(2).filter_map(|part| part.parse::<u32>().ok()).ge(wanted)
 }
 
 /// The size of the machine's memory, in bytes.
@@ -187,8 +248,8 @@ pub fn fork_into(mut child: &mut dyn FnMut()) -> io::Result<Pid> {
     let mut stack = Stack([MaybeUninit::uninit(); _]);
     let top = stack.0.as_mut_ptr_range().end;
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
-    // SAFETY: the helper has one thread, and CLONE_VFORK suspends it until the child executes or exits. The child has
-    // its own stack and is the only one to use our memory, the allocator included.
+    // SAFETY: CLONE_VFORK suspends this thread until the child executes or exits, and the child has its own stack. So
+    // the child takes this thread's place in our memory, and shares the allocator with the supervisor as this one does.
     let pid = unsafe { libc::clone(enter, top.cast(), flags, (&raw mut child).cast()) };
     Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)
 }

@@ -1,18 +1,20 @@
 //! Level 1: the helper becomes the first process of new namespaces that show only the toolchain and its own folder.
 //!
 //! The namespaces are made once for a helper. Nothing in them can pass from one run to the next: the helper ends every
-//! process and empties the folder, all else is read-only, and seccomp refuses the calls that make IPC objects.
+//! process and empties the folder, all else is read-only, and a run that made an IPC object leaves with its namespace.
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rustix::fs::StatVfsMountFlags;
-use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
+use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
 
+use super::{kernel_is_at_least, passkey};
 use crate::sandbox::folder::{Folder, MOST_ENTRIES, PROGRAM, RUN};
 use crate::sandbox::view::View;
 use crate::sandbox::wire::{self, Channel, Job, Tag};
@@ -47,8 +49,8 @@ pub fn map_ids(helper: u32) -> Result<()> {
 }
 
 fn unshare(flags: i32) -> std::io::Result<()> {
-    // SAFETY: the helper has one thread, and these flags do not part it from its descriptors.
-    if unsafe { libc::unshare(flags) } == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+    // SAFETY: these flags do not part the helper from its descriptors.
+    unsafe { passkey::call(libc::SYS_unshare, [flags as usize, 0, 0, 0]) }.map(drop)
 }
 
 impl Namespaces {
@@ -70,9 +72,12 @@ impl Namespaces {
         rustix::system::sethostname(b"sandbox").context("cannot act in a user namespace")?;
         build_root(view).context("cannot build a private file system")?;
 
-        // The helper and the process that it forked from count against a program's limit on processes.
-        let own_processes = (counts_processes_by_namespace() && (is_nobody || !was_root)).then_some(2);
+        // The helper and the process that it forked from count against a program's limit on processes. Older kernels
+        // do not count by namespace.
+        let own_processes = (kernel_is_at_least([5, 14]) && (is_nobody || !was_root)).then_some(2);
         let last_pid = File::options().write(true).open("/proc/sys/kernel/ns_last_pid").ok();
+        // The helper's second thread takes an id far from those of the programs.
+        last_pid.iter().for_each(|file| _ = file.write_at(b"30000", 0));
         Ok((Self { last_pid, capacity: (0, 0), own_processes }, Folder::mounted_at(Path::new(BASE))))
     }
 
@@ -100,11 +105,14 @@ impl Namespaces {
     }
 }
 
-fn counts_processes_by_namespace() -> bool {
-    let system = rustix::system::uname();
-    let release = system.release().to_string_lossy();
-    let version: Vec<u32> = release.split(['.', '-']).take(2).filter_map(|part| part.parse().ok()).collect();
-    version >= vec![5, 14]
+/// Leaves the IPC namespace for an empty one, which frees all that was in it. Returns the folder of its message queues.
+pub fn renew_ipc() -> Result<Option<OwnedFd>> {
+    unshare(libc::CLONE_NEWIPC).context("cannot make an IPC namespace")?;
+    let queues = mount::fsopen("mqueue", FsOpenFlags::FSOPEN_CLOEXEC).and_then(|system| {
+        mount::fsconfig_create(&system)?;
+        mount::fsmount(&system, FsMountFlags::FSMOUNT_CLOEXEC, MountAttrFlags::empty())
+    });
+    Ok(queues.ok())
 }
 
 /// A pid namespace starts with the next child, so the helper goes on in one. Its death ends all that is inside.

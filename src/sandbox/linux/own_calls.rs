@@ -1,6 +1,6 @@
 //! What the helper does for a run that its own seccomp filter would otherwise refuse, or turn into nothing.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_char};
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -14,6 +14,22 @@ use super::passkey;
 pub fn start_session() -> io::Result<()> {
     // SAFETY: this call takes no arguments.
     unsafe { passkey::call(libc::SYS_setsid, [0; 4]) }.map(drop)
+}
+
+pub fn change_folder(path: &Path) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the path ends in NUL and outlives the call.
+    unsafe { passkey::call(libc::SYS_chdir, [path.as_ptr() as usize, 0, 0, 0]) }.map(drop)
+}
+
+/// Returns only when it fails, and leaves the error number.
+///
+/// # Safety
+///
+/// The arguments must be valid for `execve`.
+pub unsafe fn execute(path: *const c_char, words: *const *const c_char, environment: *const *const c_char) {
+    // SAFETY: the caller vouches for the arguments.
+    let _ = unsafe { passkey::call(libc::SYS_execve, [path as usize, words as usize, environment as usize, 0]) };
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {

@@ -1,11 +1,13 @@
 //! Reads the helper's descendants from `/proc`.
 
 use std::fs;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, getpid, kill_process, kill_process_group};
 
+use super::supervision::{HAS_IPC_OBJECTS, IS_ENDING};
 use crate::sandbox::sample::Sample;
 
 /// Fields of `/proc/PID/stat`, counted from the one after the name.
@@ -32,6 +34,18 @@ fn stat(process: Pid) -> Option<Vec<u64>> {
 /// A thread has its process's parent, but no signal with which to announce its end.
 pub fn is_our_child(task: Pid) -> bool {
     stat(task).is_some_and(|stat| stat[PARENT] == getpid().as_raw_nonzero().get() as u64 && stat[EXIT_SIGNAL] != 0)
+}
+
+pub fn is_descendant(task: Pid) -> bool {
+    let parent = |task: &Pid| Pid::from_raw(stat(*task)?[PARENT] as i32);
+    std::iter::successors(parent(&task), parent).any(|ancestor| ancestor == getpid())
+}
+
+pub fn has_pending_signal(thread: Pid, signals: &[i32]) -> bool {
+    let status = fs::read(format!("/proc/{thread}/status")).unwrap_or_default();
+    let masks = status.lines().filter_map(|line| line.strip_prefix(b"SigPnd:").or(line.strip_prefix(b"ShdPnd:")));
+    let mut masks = masks.filter_map(|mask| u64::from_str_radix(mask.to_str().ok()?.trim(), 16).ok());
+    masks.any(|mask| signals.iter().any(|signal| mask & (1 << (signal - 1)) != 0))
 }
 
 /// Whether a stopped process is all that is left of its run. Its own children are read first, as they may become ours.
@@ -117,6 +131,18 @@ pub fn proportional_memory_kib(processes: &[Pid]) -> Option<u64> {
     processes.iter().map(of).sum()
 }
 
+/// What the run's System V objects hold, which may be in no process's memory.
+pub fn ipc_memory_kib() -> u64 {
+    // The columns of each table that count memory, and the bytes for each unit: resident bytes of a segment, a queue's
+    // bytes and messages, and a set's semaphores.
+    const COLUMNS: [(&str, usize, u64); 4] = [("shm", 14, 1), ("msg", 3, 1), ("msg", 4, 64), ("sem", 3, 64)];
+    let bytes = |(table, column, size): (&str, usize, u64)| {
+        let rows = fs::read_to_string(format!("/proc/sysvipc/{table}")).unwrap_or_default();
+        rows.lines().filter_map(|row| row.split_whitespace().nth(column)?.parse::<u64>().ok()).sum::<u64>() * size
+    };
+    if HAS_IPC_OBJECTS.load(Ordering::Relaxed) { COLUMNS.map(bytes).iter().sum::<u64>() / 1024 } else { 0 }
+}
+
 pub fn map_shared_memory(processes: &[Pid]) -> bool {
     processes
         .iter()
@@ -140,6 +166,14 @@ pub fn kill_descendants() {
         // The target -1: every process of this helper's own namespace, in one step that no fork can race.
         let _ = kill_process_group(Pid::INIT, Signal::KILL);
     } else {
+        // No fork can race a signal to a group, and from here on no new group is made.
+        IS_ENDING.store(true, Ordering::SeqCst);
+        for group in sample_tree(u32::MAX).processes.into_iter().flat_map(|process| getpgid(Some(process))) {
+            // A child is in the helper's own group until it has started its session.
+            if group != rustix::process::getpgrp() {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+        }
         // A child's id cannot be given to another process until we have reaped it.
         for child in children(getpid()) {
             let _ = kill_process(child, Signal::KILL);

@@ -1,8 +1,9 @@
 //! The requests of `ptrace` that the helper makes.
 
 use std::io;
+use std::mem::MaybeUninit;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::passkey;
 use crate::sandbox::request::Ending;
@@ -36,6 +37,72 @@ impl Tracee {
     pub fn resume(self, signal: i32) -> io::Result<()> {
         // SAFETY: this request takes a number.
         unsafe { self.request(libc::PTRACE_CONT as usize, 0, signal as usize) }
+    }
+
+    /// Lets it go on until its system call returns.
+    pub fn finish_call(self) -> io::Result<()> {
+        // SAFETY: this request takes a number.
+        unsafe { self.request(libc::PTRACE_SYSCALL as usize, 0, 0) }
+    }
+
+    /// Whether a signal such as SIGSTOP has taken effect, and is not just about to be delivered.
+    pub fn is_suspended(self) -> bool {
+        let mut signal = MaybeUninit::<libc::siginfo_t>::uninit();
+        // SAFETY: the structure is the one that this request fills.
+        let asked = unsafe { self.request(libc::PTRACE_GETSIGINFO as usize, 0, signal.as_mut_ptr() as usize) };
+        asked.is_err_and(|error| error.raw_os_error() == Some(libc::EINVAL))
+    }
+}
+
+/// The general registers of a thread that has stopped at a system call.
+pub struct Registers([u64; size_of::<libc::user_regs_struct>() / 8]);
+
+impl Registers {
+    /// The places of the call's number, its result, the stack pointer and the arguments.
+    #[cfg(target_arch = "x86_64")]
+    const PLACES: (usize, usize, usize, [usize; 6]) = (15, 10, 19, [14, 13, 12, 7, 9, 8]);
+    #[cfg(target_arch = "aarch64")]
+    const PLACES: (usize, usize, usize, [usize; 6]) = (8, 0, 31, [0, 1, 2, 3, 4, 5]);
+    #[cfg(target_arch = "riscv64")]
+    const PLACES: (usize, usize, usize, [usize; 6]) = (17, 10, 2, [10, 11, 12, 13, 14, 15]);
+
+    pub fn of(tracee: Tracee) -> io::Result<Self> {
+        let mut registers = Self([0; _]);
+        registers.transfer(tracee, libc::PTRACE_GETREGSET as usize).map(|()| registers)
+    }
+
+    pub fn give_to(mut self, tracee: Tracee) -> io::Result<()> {
+        self.transfer(tracee, libc::PTRACE_SETREGSET as usize)
+    }
+
+    fn transfer(&mut self, tracee: Tracee, request: usize) -> io::Result<()> {
+        let mut place = libc::iovec { iov_base: self.0.as_mut_ptr().cast(), iov_len: size_of_val(&self.0) };
+        // SAFETY: the kernel reads or writes no more than the length that `place` gives.
+        unsafe { tracee.request(request, libc::NT_PRSTATUS as usize, &raw mut place as usize) }
+    }
+
+    pub fn call(&self) -> libc::c_long {
+        self.0[Self::PLACES.0] as libc::c_long
+    }
+
+    pub fn result(&self) -> u64 {
+        self.0[Self::PLACES.1]
+    }
+
+    pub fn set_result(&mut self, result: u64) {
+        self.0[Self::PLACES.1] = result;
+    }
+
+    pub fn stack_pointer(&self) -> u64 {
+        self.0[Self::PLACES.2]
+    }
+
+    pub fn arguments(&self) -> [u64; 6] {
+        Self::PLACES.3.map(|place| self.0[place])
+    }
+
+    pub fn set_arguments(&mut self, arguments: [u64; 6]) {
+        Self::PLACES.3.into_iter().zip(arguments).for_each(|(place, argument)| self.0[place] = argument);
     }
 }
 
@@ -113,6 +180,11 @@ pub enum Event {
 
 pub fn peek_at_any_event() -> io::Result<Option<(Pid, Event)>> {
     peek(libc::P_ALL, 0, libc::WNOHANG)
+}
+
+/// Takes a stop off the events to be waited for, and leaves the thread stopped.
+pub fn dismiss_stop(thread: Pid) -> io::Result<()> {
+    Ok(waitid(WaitId::Pid(thread), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG).map(drop)?)
 }
 
 #[cfg(target_arch = "x86_64")]

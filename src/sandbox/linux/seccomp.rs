@@ -1,64 +1,26 @@
 //! The system calls that a confined program may not make. They fail rather than kill, so that runtimes can fall back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use anyhow::Result;
 use libc::c_long;
-use rustix::process::{Pid, Resource};
+use rustix::process::Resource;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, TargetArch, sock_filter,
 };
 
-use super::passkey;
+use super::supervision::{Gaps, PATHS, Rule, SIGNALS};
+use super::{kernel_is_at_least, passkey};
+use crate::sandbox::Level;
 use crate::sandbox::request::STOPPING_SIGNALS;
 
 /// Calls from this number on are newer than these lists, or belong to the x32 interface.
 const FIRST_UNKNOWN_CALL: u32 = 450;
 
-const FORBIDDEN: &[c_long] = &[
-    // The network, and the sockets of local services.
-    libc::SYS_socket,
-    libc::SYS_connect,
-    libc::SYS_bind,
-    // Other processes.
-    libc::SYS_process_vm_readv,
-    libc::SYS_process_vm_writev,
-    libc::SYS_process_madvise,
-    libc::SYS_pidfd_getfd,
-    libc::SYS_pidfd_send_signal,
-    libc::SYS_kcmp,
-    libc::SYS_ioprio_set,
-    libc::SYS_migrate_pages,
-    libc::SYS_move_pages,
-    // Objects that outlive a run.
-    libc::SYS_shmget,
-    libc::SYS_shmat,
-    libc::SYS_shmctl,
-    libc::SYS_msgget,
-    libc::SYS_msgsnd,
-    libc::SYS_msgrcv,
-    libc::SYS_msgctl,
-    libc::SYS_semget,
-    libc::SYS_semop,
-    libc::SYS_semtimedop,
-    libc::SYS_semctl,
-    libc::SYS_mq_open,
-    libc::SYS_mq_unlink,
-    libc::SYS_add_key,
-    libc::SYS_request_key,
-    libc::SYS_keyctl,
-    // Ways round the confinement of files, and parts of the kernel that no assignment needs.
-    libc::SYS_unshare,
-    libc::SYS_setns,
-    libc::SYS_inotify_add_watch,
-    libc::SYS_fanotify_init,
-    libc::SYS_open_by_handle_at,
-    libc::SYS_bpf,
-    libc::SYS_perf_event_open,
-    libc::SYS_userfaultfd,
-    libc::SYS_syslog,
-];
+/// The network and local services, and a way of sending signals that runtimes try by themselves.
+const FORBIDDEN: &[c_long] = &[libc::SYS_connect, libc::SYS_pidfd_send_signal];
 
 /// Calls whose arguments a filter cannot read, or that hold memory which no process is charged for.
 const ABSENT: &[c_long] = &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_io_uring_setup, libc::SYS_memfd_secret];
@@ -74,33 +36,30 @@ const UNSUPPORTED: &[c_long] = &[
     libc::SYS_fallocate,
 ];
 
-/// These report success and do nothing, since linkers and library calls that copy a file expect them to work.
-const WITHOUT_EFFECT: &[c_long] = &[
-    libc::SYS_fchmod,
+/// Landlock guards no file's owner. These report success, since tools that copy a file expect them to work.
+const CHANGES_OF_OWNER: &[c_long] = &[
     libc::SYS_fchown,
     libc::SYS_fchownat,
-    libc::SYS_umask,
-    // Staying in one process group lets one signal end the whole run.
-    libc::SYS_setpgid,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_chmod,
     #[cfg(target_arch = "x86_64")]
     libc::SYS_chown,
     #[cfg(target_arch = "x86_64")]
     libc::SYS_lchown,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_utime,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_utimes,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_futimesat,
 ];
 
-/// The same, but the helper needs these to work.
-const WITHOUT_EFFECT_FOR_PROGRAMS: [c_long; 3] = [libc::SYS_fchmodat, libc::SYS_utimensat, libc::SYS_setsid];
+/// The helper makes these itself, with its passkey. None of them has a sixth argument.
+const HELPERS_OWN: [c_long; 8] = [
+    libc::SYS_ptrace,
+    libc::SYS_memfd_create,
+    libc::SYS_unshare,
+    libc::SYS_fchmodat,
+    libc::SYS_utimensat,
+    libc::SYS_setsid,
+    libc::SYS_chdir,
+    libc::SYS_execve,
+];
 
 /// An argument's position, and a test of its low 32 bits.
-type Test = (u8, SeccompCmpOp, u32);
+pub type Test = (u8, SeccompCmpOp, u32);
 
 /// System calls that a filter catches: always, or when all the tests of one of their rules hold.
 #[derive(Default)]
@@ -114,15 +73,19 @@ impl Calls {
     fn when(&mut self, call: c_long, tests: impl IntoIterator<Item = Test>) -> Result<()> {
         let condition =
             |(index, test, value): Test| SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, value.into());
-        let conditions = tests.into_iter().map(condition).collect::<Result<_, _>>()?;
-        self.0.entry(call).or_default().push(SeccompRule::new(conditions)?);
+        let mut conditions = tests.into_iter().map(condition).collect::<Result<Vec<_>, _>>()?;
+        if HELPERS_OWN.contains(&call) {
+            conditions.push(SeccompCondition::new(passkey::ARGUMENT, SeccompCmpArgLen::Qword, Ne, passkey::value())?);
+        }
+        let rules = self.0.entry(call).or_default();
+        rules.extend((!conditions.is_empty()).then(|| SeccompRule::new(conditions)).transpose()?);
         Ok(())
     }
 
-    fn unless_by_helper(&mut self, call: c_long) -> Result<()> {
-        let lacks_key = SeccompCondition::new(passkey::ARGUMENT, SeccompCmpArgLen::Qword, Ne, passkey::value())?;
-        self.0.entry(call).or_default().push(SeccompRule::new(vec![lacks_key])?);
-        Ok(())
+    fn under<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Result<Self> {
+        let mut calls = Self::default();
+        rules.into_iter().try_for_each(|rule| calls.when(rule.number, rule.tests.clone()))?;
+        Ok(calls)
     }
 
     fn with_error(self, number: i32) -> Result<BpfProgram> {
@@ -137,71 +100,71 @@ impl Calls {
 pub struct Filters(Vec<BpfProgram>);
 
 impl Filters {
-    /// For every confining level. The helper lives under these itself.
-    pub fn for_helper() -> Result<Self> {
+    /// What is refused without asking, at every confining level. The helper lives under these itself.
+    pub fn for_helper(gaps: Gaps) -> Result<Self> {
         let mut forbidden = Calls::of(FORBIDDEN);
-        forbidden.unless_by_helper(libc::SYS_ptrace)?;
-        let new_user = libc::CLONE_NEWUSER as u32;
-        forbidden.when(libc::SYS_clone, [(0, MaskedEq(new_user.into()), new_user)])?;
-        // Half of a datagram pair can still send to any socket that has a name.
+        // A local stream socket reaches nothing until it is bound or connected.
+        forbidden.when(libc::SYS_socket, [(0, Ne, libc::AF_UNIX as u32)])?;
+        let kinds = 0xf;
         for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
-            forbidden.when(libc::SYS_socketpair, [(1, MaskedEq(0xf), kind as u32)])?;
+            forbidden.when(libc::SYS_socket, [(1, MaskedEq(kinds), kind as u32)])?;
         }
-        let scheduling = [
-            libc::SYS_sched_setaffinity,
-            libc::SYS_sched_setattr,
-            libc::SYS_sched_setparam,
-            libc::SYS_sched_setscheduler,
-        ];
-        for call in scheduling.into_iter().chain([libc::SYS_prlimit64, libc::SYS_setpriority]) {
-            forbidden.when(call, [(0, Ne, 0)])?;
+        // With a listener of its own, a program could answer in the helper's place once that has been killed.
+        let listening = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        forbidden.when(libc::SYS_seccomp, [(1, MaskedEq(listening), listening as u32)])?;
+        if gaps.leaks_truncation {
+            let mask = MaskedEq((libc::O_TRUNC | 3) as u64);
+            for without_writing in [libc::O_TRUNC, libc::O_TRUNC | 3] {
+                forbidden.when(libc::SYS_openat, [(2, mask.clone(), without_writing as u32)])?;
+                #[cfg(target_arch = "x86_64")]
+                forbidden.when(libc::SYS_open, [(1, mask.clone(), without_writing as u32)])?;
+            }
         }
-        forbidden.when(libc::SYS_setpriority, [(1, Ne, 0)])?;
-        // A file's owner is sent signals, and a lease makes others wait for the file.
-        const F_SETOWN_EX: i32 = 15;
-        for command in [libc::F_SETOWN, F_SETOWN_EX, libc::F_SETLEASE, libc::F_NOTIFY] {
-            forbidden.when(libc::SYS_fcntl, [(1, Eq, command as u32)])?;
-        }
-
-        let mut absent = Calls::of(ABSENT);
-        absent.unless_by_helper(libc::SYS_memfd_create)?;
 
         let mut controls = Calls::default();
         let harmless = [libc::FIONREAD, libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX];
         controls.when(libc::SYS_ioctl, harmless.map(|request| (1, Ne, request as u32)))?;
 
-        Ok(Self(vec![
+        let mut filters = vec![
             forbidden.with_error(libc::EPERM)?,
             controls.with_error(libc::ENOTTY)?,
-            absent.with_error(libc::ENOSYS)?,
+            Calls::of(ABSENT).with_error(libc::ENOSYS)?,
             Calls::of(UNSUPPORTED).with_error(libc::EOPNOTSUPP)?,
             refuse_unknown_calls(),
-        ]))
+        ];
+        if gaps.level == Level::Landlock {
+            filters.push(Calls::of(CHANGES_OF_OWNER).with_error(0)?);
+        }
+        Ok(Self(filters))
     }
 
-    /// For a program that shares the host's file system: Landlock guards no metadata, and before version 3 no truncation.
-    pub fn for_host_files() -> Result<Self> {
-        let mut truncation = Calls::of(&[libc::SYS_truncate]);
-        let mask = MaskedEq((libc::O_TRUNC | 3) as u64);
-        for without_writing in [libc::O_TRUNC, libc::O_TRUNC | 3] {
-            truncation.when(libc::SYS_openat, [(2, mask.clone(), without_writing as u32)])?;
-            #[cfg(target_arch = "x86_64")]
-            truncation.when(libc::SYS_open, [(1, mask.clone(), without_writing as u32)])?;
-        }
-        let mut without_effect = Calls::of(WITHOUT_EFFECT);
-        WITHOUT_EFFECT_FOR_PROGRAMS.into_iter().try_for_each(|call| without_effect.unless_by_helper(call))?;
-        Ok(Self(vec![truncation.with_error(libc::EPERM)?, without_effect.with_error(0)?]))
+    /// Holds each of these calls until the filter's listener has answered.
+    pub fn for_asking(rules: &[Rule]) -> Result<Self> {
+        // The filter compiler has no name for this action.
+        let mut program = Calls::under(rules)?.with_action(SeccompAction::Trace(0))?;
+        let returns = program.iter_mut().filter(|step| u32::from(step.code) == libc::BPF_RET | libc::BPF_K);
+        returns.filter(|step| step.k == libc::SECCOMP_RET_TRACE).for_each(|step| step.k = libc::SECCOMP_RET_USER_NOTIF);
+        Ok(Self(vec![program]))
     }
 
-    /// Where Landlock is too old to keep signals in, a program may signal only its first process and its own group.
-    pub fn for_signals_only_to(leader: Pid) -> Result<Self> {
-        let leader = leader.as_raw_nonzero().get();
-        let mut signals = Calls::default();
-        signals.when(libc::SYS_kill, [0, leader, -leader].map(|target| (0, Ne, target as u32)))?;
-        for call in [libc::SYS_tkill, libc::SYS_tgkill, libc::SYS_rt_sigqueueinfo, libc::SYS_rt_tgsigqueueinfo] {
-            signals.when(call, [(0, Ne, leader as u32)])?;
-        }
-        Ok(Self(vec![signals.with_error(libc::EPERM)?]))
+    pub fn for_fixed_answers(rules: &[Rule]) -> Result<Self> {
+        let errors: BTreeSet<i32> = rules.iter().filter_map(|rule| rule.answer.fixed()).collect();
+        let failing_with = |error| Calls::under(rules.iter().filter(|rule| rule.answer.fixed() == Some(error)));
+        errors.into_iter().map(|error| failing_with(error)?.with_error(error)).collect::<Result<_>>().map(Self)
+    }
+
+    /// For a user whose files in the machine's shared folders must stay closed to the other workers.
+    pub fn for_keeping_the_mask() -> Result<Self> {
+        Ok(Self(vec![Calls::of(&[libc::SYS_umask]).with_error(0)?]))
+    }
+
+    /// Stops a run for its guide. Without a tracer these calls fail, so then only those that must are caught.
+    pub fn for_guiding(is_traced: bool, confines_signals: bool) -> Result<Self> {
+        let mut calls = Calls::default();
+        let paths = PATHS.iter().flat_map(|(calls, _)| *calls).map(|(number, _)| *number).chain([libc::SYS_getcwd]);
+        let signals = SIGNALS.iter().map(|(number, _)| *number).filter(|_| is_traced || confines_signals);
+        paths.filter(|_| is_traced).chain(signals).try_for_each(|call| calls.when(call, []))?;
+        Ok(Self(vec![calls.with_action(SeccompAction::Trace(0))?]))
     }
 
     /// Tells the tracer of every call by which a run could bring one of the stopping signals on itself.
@@ -233,6 +196,24 @@ impl Filters {
 
     pub fn apply(&self) -> Result<()> {
         Ok(self.0.iter().try_for_each(|program| seccompiler::apply_filter(program))?)
+    }
+
+    /// `None` when nothing was applied: the kernel is too old to let a call go on, or has given the one listener that a
+    /// process may have to its container.
+    pub fn apply_with_listener(&self) -> Option<OwnedFd> {
+        let steps =
+            self.0.first().filter(|_| kernel_is_at_least([5, 5]) && std::env::var_os("NO_LISTENER").is_none())?;
+        rustix::thread::set_no_new_privs(true).ok()?;
+        let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_ptr().cast_mut().cast() };
+        // The first choice keeps a signal from cutting short a call that is being answered.
+        [libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0].into_iter().find_map(|choice| {
+            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | choice;
+            // SAFETY: the call only reads the program, which is laid out as the kernel's is. The descriptor is new.
+            unsafe {
+                let listener = libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program);
+                (listener >= 0).then(|| OwnedFd::from_raw_fd(listener as i32))
+            }
+        })
     }
 }
 

@@ -13,19 +13,24 @@ use super::landlock::SEPARATING_RULESET;
 use super::procfs;
 use super::ptrace::{self, Event, Tracee};
 use super::stepping::separate_from_line;
+use super::supervision::Guiding;
 use crate::sandbox::request::{Ending, STOPPING_SIGNALS};
 use crate::sandbox::sample::Traced;
+use crate::sandbox::spawn::Running;
 use crate::sandbox::wire::Job;
 
 /// A student's program is traced only for its ending. What it starts is its own business, as in a simple run.
 const FOR_PROGRAM: i32 = libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_EXITKILL;
 const FOR_LINE: i32 = FOR_PROGRAM | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK;
-const FOR_SIGNALS: i32 = FOR_LINE | libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACESECCOMP;
+const FOR_CALLS: i32 = FOR_LINE | libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACESECCOMP | libc::PTRACE_O_TRACESYSGOOD;
+/// What a thread stops with when its system call returns.
+const CALL_RETURNED: i32 = libc::SIGTRAP | 0x80;
 
 pub struct Tracer {
     pub seen: Traced,
     leader: Pid,
-    follows_everything: bool,
+    for_signals: bool,
+    guiding: Option<Guiding>,
     /// The line was given the ruleset that sets a program apart from it.
     separates: bool,
     /// How a path to each launcher ends, such as `/wgrep`.
@@ -33,19 +38,24 @@ pub struct Tracer {
     /// The processes that have made the stop with which tracing starts.
     started: HashSet<Pid>,
     launched: HashSet<Pid>,
+    /// The threads that a signal such as SIGSTOP holds. Only their tracer can wake them.
+    suspended: HashSet<Pid>,
 }
 
 impl Tracer {
-    pub fn new(leader: Pid, job: &Job) -> Self {
+    pub fn new(running: &Running<'_>, job: &Job) -> Self {
+        let leader = running.pid;
         let path_ending = |(name, _): &(String, _)| format!("/{}", name.rsplit('/').next().unwrap_or(name));
         Self {
             seen: Traced::default(),
             leader,
-            follows_everything: job.tracing.for_signals,
+            for_signals: job.tracing.for_signals,
+            guiding: running.attendant.guide.clone().map(Guiding::new),
             separates: std::fs::read_link(format!("/proc/{leader}/fd/{SEPARATING_RULESET}")).is_ok(),
             path_endings: job.launchers.iter().map(path_ending).collect(),
             started: HashSet::new(),
             launched: HashSet::new(),
+            suspended: HashSet::new(),
         }
     }
 
@@ -71,8 +81,19 @@ impl Tracer {
         Ok(None)
     }
 
+    /// Wakes the suspended threads that have been told to go on, and counts the rest.
+    pub fn wake_continued(&mut self) -> u32 {
+        // A second SIGSTOP takes the place of a SIGCONT that has not been delivered yet.
+        let is_told = |thread: &Pid| procfs::has_pending_signal(*thread, &[libc::SIGCONT, libc::SIGSTOP]);
+        let told: Vec<Pid> = self.suspended.extract_if(is_told).collect();
+        told.into_iter().for_each(|thread| _ = Tracee(thread).resume(0));
+        self.suspended.len() as u32
+    }
+
     fn note_ending(&mut self, process: Pid, ending: Ending) {
         self.started.remove(&process);
+        self.suspended.remove(&process);
+        self.guiding.iter_mut().for_each(|guiding| guiding.forget(process));
         self.seen.got_stopping_signal |= STOPPING_SIGNALS.map(Ending::Signalled).contains(&ending);
         match Some(ending).filter(|_| self.launched.remove(&process)) {
             Some(Ending::Exited(code)) => _ = self.seen.launched_exit_codes.insert(code),
@@ -85,21 +106,41 @@ impl Tracer {
 
     fn resume(&mut self, process: Pid, signal: i32, cause: i32) -> io::Result<()> {
         let tracee = Tracee(process);
+        let follows_calls = self.for_signals || self.guiding.is_some();
         // A signal from outside can come before the stop with which tracing starts.
         if [libc::SIGTRAP, libc::SIGSTOP].contains(&signal) && self.started.insert(process) {
-            tracee.set_options(if self.follows_everything { FOR_SIGNALS } else { FOR_LINE })?;
+            tracee.set_options(if follows_calls { FOR_CALLS } else { FOR_LINE })?;
             return tracee.resume(0);
         }
-        match cause {
-            0 => self.seen.got_stopping_signal |= STOPPING_SIGNALS.contains(&signal),
-            libc::PTRACE_EVENT_SECCOMP => self.seen.may_have_sent_signal = true,
-            libc::PTRACE_EVENT_EXEC if self.runs_a_launcher(process) => {
-                let is_new = self.launched.insert(process);
-                if is_new && self.separates && separate_from_line(tracee).is_none() {
-                    return Ok(kill_process(process, Signal::KILL)?);
+        match (cause, &mut self.guiding) {
+            (0, Some(guiding)) if signal == CALL_RETURNED => {
+                guiding.leave(tracee)?;
+                self.wake_continued();
+                return tracee.resume(0);
+            }
+            // A stop that is known to come from outside does not hold the run.
+            (0, _) if (!self.for_signals || self.seen.may_have_sent_signal) && tracee.is_suspended() => {
+                self.suspended.insert(process);
+                return ptrace::dismiss_stop(process);
+            }
+            (0, _) => self.seen.got_stopping_signal |= STOPPING_SIGNALS.contains(&signal),
+            (libc::PTRACE_EVENT_SECCOMP, None) => self.seen.may_have_sent_signal = true,
+            (libc::PTRACE_EVENT_SECCOMP, Some(guiding)) => {
+                self.seen.may_have_sent_signal |= !guiding.enter(tracee)?;
+                if guiding.awaits(process) {
+                    return tracee.finish_call();
                 }
-                if !self.follows_everything {
-                    tracee.set_options(FOR_PROGRAM)?;
+            }
+            (libc::PTRACE_EVENT_EXEC, guiding) => {
+                guiding.iter_mut().for_each(|guiding| guiding.forget(process));
+                if self.runs_a_launcher(process) {
+                    let is_new = self.launched.insert(process);
+                    if is_new && self.separates && separate_from_line(tracee).is_none() {
+                        return Ok(kill_process(process, Signal::KILL)?);
+                    }
+                    if !follows_calls {
+                        tracee.set_options(FOR_PROGRAM)?;
+                    }
                 }
             }
             _ => {}

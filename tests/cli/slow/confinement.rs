@@ -38,6 +38,22 @@ fn attempts_on_secrets(place: &Place) -> Vec<String> {
     reads.map(|path| at("read", path)).chain([at("list", "course/class"), at("link", "home/diary")]).collect()
 }
 
+/// The id of a segment of System V shared memory that everyone may read.
+struct Segment(String);
+
+impl Segment {
+    fn new() -> Self {
+        let made = Ran::of(Command::new("ipcmk").args(["--shmem", "4096", "--mode", "0644"])).exits(0);
+        Self(made.stdout.split_whitespace().last().unwrap().into())
+    }
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        let _ = Command::new("ipcrm").args(["--shmem-id", &self.0]).status();
+    }
+}
+
 at_every_level!(a_program_reaches_nothing_outside);
 fn a_program_reaches_nothing_outside(setting: Setting) {
     let place = Place::new();
@@ -56,9 +72,10 @@ fn a_program_reaches_nothing_outside(setting: Setting) {
     attempts.extend(["chmod", "touch", "truncate"].map(|verb| format!("{verb} {}", victim.display())));
     attempts.extend(["leave", "find"].map(|verb| format!("{verb} {}", left.display())));
     attempts.extend(["signal", "limit"].map(|verb| format!("{verb} {}", bystander.0.id())));
-    attempts
-        .extend(["read-parent -", "signal-grader -", "shared-memory -", "environment TEST_SECRET"].map(String::from));
+    attempts.extend(["read-parent -", "signal-grader -", "environment TEST_SECRET"].map(String::from));
+    let segment = Segment::new();
     attempts.extend([
+        format!("shared-memory {}", segment.0),
         format!("write {}", place.path("planted").display()),
         "write ../../program/planted".into(),
         format!("tcp {}", tcp.local_addr().unwrap().port()),

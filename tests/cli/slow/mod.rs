@@ -27,4 +27,5 @@ mod seeded_faults;
 mod settings;
 pub mod shards;
 mod shell_lines;
+mod system_calls;
 pub mod unit_tests;

@@ -1,5 +1,6 @@
 //! Right programs pass as they were handed in.
 
+use crate::slow::levels::{Setting, User};
 use crate::support::{Place, has_tool, repository, student, students};
 
 /// Each is a student's id, a file's path in their folder, and its content.
@@ -16,11 +17,15 @@ fn sum_course(keys: &str, class: &Class) -> Place {
 
 #[track_caller]
 fn assert_all_pass(place: &Place, count: usize) {
-    let results = place.grade(&[]);
-    assert_eq!(students(&results).len(), count);
-    students(&results)
-        .iter()
-        .for_each(|student| assert_eq!(student["score"], 100, "{student}\n{}", results["failures"]));
+    for level in ["namespaces", "landlock"] {
+        if (Setting { level, user: User::Ordinary }).is_possible() {
+            let results = place.grade(&["--sandbox", level]);
+            assert_eq!(students(&results).len(), count);
+            for student in students(&results) {
+                assert_eq!(student["score"], 100, "at {level}: {student}\n{}", results["failures"]);
+            }
+        }
+    }
 }
 
 #[test]
