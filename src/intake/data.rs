@@ -51,8 +51,12 @@ pub fn collect(
         sources.map(|(path, bytes)| (path, spellings_in(path, bytes))).collect();
     let folders = named_folders(&texts, gathered);
     let mut mentions = named_in_full(&texts, &candidates);
+    let names_a_file: BTreeSet<String> = mentions.iter().map(|mention| mention.spelling.clone()).collect();
     mentions.extend(named_in_pieces(&texts, &candidates, main));
 
+    // A path that is put together from pieces may start in the folder above.
+    let is_piece = |text: &String| text == ".." || text.starts_with("../") && !names_a_file.contains(text.as_str());
+    let climbs = texts.iter().flat_map(|(_, strings)| strings).any(is_piece);
     let readers: HashMap<String, Reader> =
         texts.iter().filter_map(|(path, _)| Some(((*path).clone(), Reader::of(path, &gathered.files)?))).collect();
     for Mention { source, spelling, file } in mentions {
@@ -64,7 +68,8 @@ pub fn collect(
             }
             Ok(())
         };
-        if let Some(name) = name_in_run(&spelling) {
+        for name in [spelling.clone()].into_iter().chain(climbs.then(|| format!("../{spelling}"))) {
+            let Some(name) = name_in_run(&name) else { continue };
             copy_to(Some(if supplied.contains(&file) { &mut data.provided } else { &mut data.handed_in }), name)?;
         }
         for place in readers.get(&source).map_or_else(Vec::new, |reader| reader.places(&source, &spelling, &file)) {
@@ -98,14 +103,16 @@ fn named_folders(texts: &[(&String, BTreeSet<String>)], gathered: &Gathered) -> 
         BTreeSet::from_iter(listed).into_iter().filter(|folder| !holds_sources(folder)).map(paths::name).collect();
     let spellings = texts.iter().flat_map(|(_, strings)| strings);
     let folders = spellings.flat_map(|spelling| [spelling, paths::parent(spelling)]).filter_map(name_in_run);
-    folders.filter(|folder| folder.split('/').all(|name| names.contains(name))).collect()
+    folders.filter(|folder| folder.split('/').all(|name| name == ".." || names.contains(name))).collect()
 }
 
 /// Where a program on Linux looks for a file of this name. A backslash is a part of the name there.
 fn name_in_run(spelling: &str) -> Option<String> {
     let parts: Vec<&str> = spelling.split('/').filter(|part| !["", "."].contains(part)).collect();
-    let stays_inside = !spelling.starts_with('/') && !parts.contains(&"..") && !spelling.contains('\0');
-    (stays_inside && !parts.is_empty() && parts.iter().all(|part| part.len() < 256)).then(|| parts.join("/"))
+    // An editor starts a program in the folder of its build, so the data is often one folder up.
+    let inner = parts.strip_prefix(&[".."]).unwrap_or(&parts);
+    let stays_inside = !spelling.starts_with('/') && !inner.contains(&"..") && !spelling.contains('\0');
+    (stays_inside && !inner.is_empty() && parts.iter().all(|part| part.len() < 256)).then(|| parts.join("/"))
 }
 
 /// The files that a string names, where one fits best, whatever the letter case, Unicode form and folder.
@@ -135,7 +142,7 @@ fn named_in_pieces(texts: &[(&String, BTreeSet<String>)], candidates: &[&String]
     let (mut starts, mut extensions) = (BTreeSet::new(), BTreeSet::new());
     for text in texts.iter().flat_map(|(_, strings)| strings) {
         let start = text.split(['%', '{', '*', '$']).next().unwrap_or_default();
-        starts.insert(start.trim_start_matches("./").trim_start_matches('/'));
+        starts.insert(start.trim_start_matches("../").trim_start_matches("./").trim_start_matches('/'));
         let is_piece = start != text || text.starts_with(['.', '_', '-']) && !text.contains(['/', '\\']);
         extensions.extend(text.rsplit_once('.').filter(|_| is_piece).map(|(_, extension)| extension));
     }

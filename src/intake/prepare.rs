@@ -57,8 +57,9 @@ struct Work<'a> {
 
 impl Work<'_> {
     fn unpack(&mut self) -> Result<(), Stop> {
-        let (rules, items) = (self.rules, &self.hand_in.items);
-        let origin = &self.hand_in.origin;
+        let (rules, HandIn { items, origin, .. }) = (self.rules, self.hand_in);
+        let uploads =
+            (*origin == Origin::Canvas).then(|| repair::latest_uploads(items, rules, &mut self.gathered.notes));
         let is_enough = |gathered: &Gathered| {
             let has_start = gathered
                 .files
@@ -70,8 +71,8 @@ impl Work<'_> {
             };
             has_start && (is_at_home(gathered, origin, rules) || !gathered.spare.keys().any(is_home))
         };
-        self.gathered.gather(items, rules, is_enough)?;
-        let uploads = items.iter().filter(|_| self.hand_in.origin == Origin::Canvas).map(|item| item.path.as_str());
+        self.gathered.gather(uploads.as_ref().unwrap_or(items), rules, is_enough)?;
+        let uploads = uploads.iter().flatten().map(|item| item.path.as_str());
         repair::names(&mut self.gathered, rules, &uploads.collect::<Vec<_>>());
         Ok(())
     }

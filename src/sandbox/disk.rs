@@ -12,21 +12,30 @@ use super::wire::Listing;
 
 pub fn write_files(folder: &Path, files: &Listing, bytes: &mut impl BufRead) -> Result<()> {
     for (name, size) in files {
-        let path = make_way(folder, name)?;
+        let path = path_inside(folder, name)?;
         if name.ends_with('/') && *size == 0 {
             fs::create_dir_all(path)?;
             continue;
         }
-        copy_exactly(bytes, *size, &mut OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?)?;
+        let create = || OpenOptions::new().write(true).create_new(true).mode(0o755).open(&path);
+        let mut file = match create() {
+            Err(error) if error.kind() == ErrorKind::NotFound => make_way(folder, name).and_then(|_| Ok(create()?))?,
+            created => created?,
+        };
+        copy_exactly(bytes, *size, &mut file)?;
     }
     Ok(())
 }
 
-/// The path of `name` in `folder`, with the folders above it made.
-pub fn make_way(folder: &Path, name: &str) -> Result<PathBuf> {
+fn path_inside(folder: &Path, name: &str) -> Result<PathBuf> {
     let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     ensure!(stays_inside, "the file name {name:?} leaves its folder");
-    let path = folder.join(name);
+    Ok(folder.join(name))
+}
+
+/// The path of `name` in `folder`, with the folders above it made.
+pub fn make_way(folder: &Path, name: &str) -> Result<PathBuf> {
+    let path = path_inside(folder, name)?;
     if let Some(parent) = path.parent().filter(|parent| *parent != folder) {
         fs::create_dir_all(parent)?;
     }

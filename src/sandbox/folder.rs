@@ -27,6 +27,8 @@ const PREFIX: &str = "grader-";
 const RANDOM_LETTERS: usize = 6;
 pub const PROGRAM: &str = "program";
 pub const RUN: &str = "run";
+const WORK: &str = "work";
+const SCRATCH: &str = "tmp";
 /// Files and folders that a run may add to those it was given.
 pub const MOST_ENTRIES: usize = 4096;
 const DEEPEST: usize = 64;
@@ -119,11 +121,11 @@ impl Folder {
     }
 
     pub fn work(&self) -> PathBuf {
-        self.run.join("work")
+        self.run.join(WORK)
     }
 
     pub fn scratch(&self) -> PathBuf {
-        self.run.join("tmp")
+        self.run.join(SCRATCH)
     }
 
     pub fn owner(&self) -> Option<u32> {
@@ -168,10 +170,18 @@ impl Folder {
                 self.own_folders().iter().try_for_each(|folder| reset_times(folder))?;
                 self.as_made.set(Some(self.status()?));
             }
-            write_files(&work, &job.files, bytes)?;
+            let from_run = |(name, size): &(String, u64)| match name.strip_prefix("../") {
+                Some(beside) if ![WORK, SCRATCH].contains(&beside.split('/').next().unwrap_or(beside)) => {
+                    (beside.into(), *size)
+                }
+                // The run's own folders keep their names.
+                Some(beside) => (format!("given/{beside}"), *size),
+                None => (format!("{WORK}/{name}"), *size),
+            };
+            write_files(&self.run, &job.files.iter().map(from_run).collect(), bytes)?;
             launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
             if self.owner.is_some() {
-                for entry in WalkDir::new(&work) {
+                for entry in WalkDir::new(&self.run).min_depth(1) {
                     self.hand_over(entry?.path())?;
                 }
             }

@@ -59,6 +59,7 @@ pub struct Request<'a> {
     pub toolchain: &'a [PathBuf],
     pub program: Option<&'a Bundle>,
     /// What the working folder starts with, by path. Any of them can be executed. A path that ends with `/` is a folder.
+    /// One that starts with `../` lies beside the working folder.
     pub files: Vec<(&'a str, &'a [u8])>,
     pub stdin: &'a [u8],
     pub limits: Limits,

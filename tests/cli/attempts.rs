@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Place, RIGHT, WRONG_ON_TWO, students, without_timings};
+use crate::support::{Place, RIGHT, WRONG_ON_TWO, has_tool, student, students, without_timings};
 
 const LATE: &str = "late = { due = '2026-10-04 20:00', zone = 'UTC', per_day = '20%' }";
 
@@ -96,4 +96,36 @@ fn similarity_pairs_no_teammates() {
     place.grader(&["similarity", "double", "class"]).exits(0);
     let pairs = place.read("results/double/similarity/pairs.csv");
     assert_eq!(pairs.lines().skip(1).map(|line| &line[..3]).collect::<Vec<_>>(), ["a,c", "b,c"]);
+}
+
+#[test]
+fn a_late_file_that_no_test_uses_makes_nothing_late() {
+    if !has_tool("python3") {
+        return;
+    }
+    let place = Place::new();
+    place.configure(
+        "reference = { source = 'solution' }\ntests = { framework = 'pytest', visible = ['test_fare.py'] }\n\
+         late = { due = '2027-02-01 20:00', zone = 'UTC', per_day = '10%' }",
+    );
+    let (right, wrong, demo) = ("def fare(): return 2", "def fare(): return 3", "import fare; print(fare.fare())");
+    place.write("solution/fare.py", right);
+    place.write(
+        "test_fare.py",
+        "import fare, unittest\nclass T(unittest.TestCase):\n  def test_it(self): self.assertEqual(fare.fare(), 2)",
+    );
+    for (id, day, name, text) in [
+        ("adds", 1, "fare", right),
+        ("adds", 2, "demo", demo),
+        ("changes", 1, "fare", right),
+        ("changes", 1, "demo", "pass"),
+        ("changes", 2, "demo", demo),
+        ("spoils", 1, "fare", right),
+        ("spoils", 1, "demo", demo),
+        ("spoils", 2, "fare", wrong),
+    ] {
+        place.write(&format!("class/hw_{id}_attempt_2027-02-0{day}-10-00-00_{name}.py"), text);
+    }
+    let results = place.grade(&[]);
+    assert_eq!(["adds", "changes", "spoils"].map(|id| student(&results, id)["score"].clone()), [100, 100, 0]);
 }

@@ -51,3 +51,15 @@ fn an_old_output_never_passes() {
     let results = place.grade(&[]);
     assert_eq!(["stale", "right"].map(|id| student(&results, id)["score"].clone()), [0, 100]);
 }
+
+#[test]
+fn a_file_in_the_folder_above_is_found_there() {
+    let place = Place::with_doubling("");
+    place.write(
+        "class/climbs/src/main.sh",
+        "read n; read k < '../data/k.txt'; echo $((n * k)); : '../tmp' '../work/k.txt'",
+    );
+    place.write("class/climbs/data/k.txt", "2\n");
+    place.write("class/climbs/tmp", "");
+    assert_eq!(tally(student(&place.grade(&[]), "climbs")), "3 passed");
+}

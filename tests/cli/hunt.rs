@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use crate::support::{Place, RIGHT, repository, student, without_timings};
+use crate::support::{Place, RIGHT, student, without_timings};
 
 fn generated(place: &Place, assignment: &str) -> Vec<String> {
     let mut folders: Vec<_> = fs::read_dir(place.path(&format!("cases/{assignment}/generated")))

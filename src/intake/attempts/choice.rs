@@ -1,5 +1,6 @@
 //! Which of a student's attempts are graded.
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::joining::join;
@@ -88,6 +89,19 @@ impl Attempt {
         self.sources.keys().any(|own| paths::name(own) == paths::name(path))
     }
 
+    /// Where something else starts the student's code, a file that nothing names is only a driver of their own.
+    fn relies_on_namesake_of(&self, path: &str, rules: &Rules) -> bool {
+        let stem = paths::stem(path);
+        let others = self.sources.iter().filter(|(own, _)| paths::name(own) != paths::name(path));
+        let mut users = others.map(|(_, bytes)| bytes).chain(rules.provided.iter().map(|file| &file.bytes));
+        let is_tested = rules.tests.imports.contains(stem)
+            || rules.tests.own_names.iter().any(|own| own == paths::name(path))
+            || rules.tests.own_names.is_empty() && rules.tests.imports.is_empty();
+        self.has_namesake_of(path)
+            && !program::is_accessory(path)
+            && (!needs_no_start(rules) || is_tested || users.any(|bytes| bytes.contains_str(stem)))
+    }
+
     /// This attempt laid over `earlier`, unless it is a program by itself or changes nothing that the program uses.
     fn joined_to(&self, earlier: &Self, rules: &Rules) -> Option<Self> {
         let hand_in = self.may_add_to(earlier, rules).then(|| join(&earlier.hand_in, &self.hand_in, rules))??;
@@ -99,8 +113,8 @@ impl Attempt {
             "Attempt {} seems to hold no whole program, so its files were added to the earlier ones.",
             self.number
         ));
-        // A test or a data file may be one that the program can do without, and then it must not make the program late.
-        if self.sources.keys().all(|path| program::is_accessory(path)) {
+        // What corrects nothing may be of no use to the program, and then it must not make the program late.
+        if !self.sources.keys().any(|path| earlier.relies_on_namesake_of(path, rules)) {
             joined.other_readings.extend(earlier.clone().readings());
         }
         // A script can be a module and a program, and a macro can hide a main.

@@ -53,8 +53,11 @@ fn a_forgotten_part_joins_the_program_and_a_new_program_replaces_it() {
         assert_eq!(student.arrival.time().unwrap(), "2026-10-02 21:00");
         outline(&[student]).concat()
     };
-    assert_eq!(pair(("a.c", b"#include \"b.h\"\nint main() {}"), ("b.h", b"int b;")), "201: a.c+b.h");
-    assert_eq!(pair(("main.py", b"import helper"), ("helper.py", b"x = 1")), "201: helper.py helper.py+main.py");
+    assert_eq!(pair(("a.c", b"#include \"b.h\"\nint main() {}"), ("b.h", b"int b;")), "201: a.c a.c+b.h");
+    assert_eq!(
+        pair(("main.py", b"import helper"), ("helper.py", b"x = 1")),
+        "201: main.py helper.py helper.py+main.py"
+    );
     assert_eq!(
         pair(("main.py", b"print(1)"), ("test_main.py", b"import main")),
         "201: main.py test_main.py main.py+test_main.py"

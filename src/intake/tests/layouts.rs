@@ -63,6 +63,31 @@ fn entries_with_one_id_stay_apart() {
 }
 
 #[test]
+fn of_two_uploads_to_canvas_under_one_name_the_later_counts() {
+    let files: &FileList = &[
+        ("a_1_901_main.py", b"print('old')"),
+        ("a_1_902_main-1.py", b"print('new')"),
+        ("b_2_903_main-2.py", b"print('old')"),
+        ("b_2_904_main.py", b"print('new')"),
+        ("c_3_905_hw.zip", &zip(&[("main.py", b"print('old')")])),
+        ("c_3_906_hw-1.zip", &zip(&[("main.py", b"print('new')")])),
+        ("d_4_907_a.c", MAIN),
+        ("d_4_908_a-1.c", OTHER_MAIN),
+        ("d_4_909_part.c", b"int one(void) {\n}"),
+        ("d_4_910_part-1.c", b"int two(void) {\n}"),
+    ];
+    in_every_form(files, |class| {
+        for student in 0..3 {
+            let work = work(class, student);
+            assert_eq!((work.names(), work.text("main.py")), (vec!["main.py"], "print('new')"));
+            work.assert_noted("uploaded later");
+        }
+        assert_eq!(work(class, 3).names(), ["a.c", "part-1.c", "part.c"]);
+        assert_eq!(work(class, 3).files["a.c"], OTHER_MAIN);
+    });
+}
+
+#[test]
 fn canvas() {
     let files: &FileList = &[
         ("doe_11_901_main-2.cpp", b"#include \"Stack.h\"\n#include \"part-1.h\"\nint main() {}"),

@@ -150,7 +150,9 @@ fn handed_in_files_go_to_the_run_by_the_names_that_the_source_opens() {
         (r#"f("level%d.map");"#, &["level1.map=p/level1.map"]),
         (r#"f("data/" + name);"#, &["data/Words.txt=p/data/Words.txt"]),
         (r#"f("b/same.txt", "same.txt");"#, &["b/same.txt=p/b/same.txt"]),
-        (r#"f("../out.txt", "/out.txt", "out"); // "out.txt""#, &[]),
+        (r#"f("../data/Words.txt");"#, &["../data/Words.txt=p/data/Words.txt"]),
+        (r#"f(join("..", "level1.map"));"#, &["../level1.map=p/level1.map", "level1.map=p/level1.map"]),
+        (r#"f("../../out.txt", "/out.txt", "out"); // "out.txt""#, &[]),
     ] {
         let source = format!("int main() {{ {code}\n}}");
         assert_eq!(data_of(("p/src/main.c", &source), &files, &any_language()).1, expected, "{code}");
