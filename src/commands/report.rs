@@ -10,7 +10,7 @@ use super::terminal;
 use crate::report::gradebook::{self, Filled, Grade, Request};
 use crate::report::{csv, feedback, feedback_zip, findings, gradescope, html, junit, table};
 use crate::results::{Results, Student};
-use crate::store::files;
+use crate::store::editable;
 use crate::text::phrases::count;
 
 /// Print a results folder in another form, or prepare it for a learning platform
@@ -68,9 +68,16 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         "several results can only fill a gradebook; give one, or use --gradebook FILE without --feedback-zip"
     );
     let all = arguments.results.iter().map(|path| Results::read(path)).collect::<Result<Vec<_>>>()?;
-    let filled = arguments.gradebook.as_deref().map(|path| fill_gradebook(&all, path, arguments)).transpose()?;
+    let is_returned = arguments.comments || arguments.feedback_zip.is_some();
+    let letters_of = |(results, path): (_, &PathBuf)| match is_returned {
+        true => feedback::as_edited(results, folder_of(path), terminal::tell),
+        false => Vec::new(),
+    };
+    let letters: Vec<Vec<String>> = all.iter().zip(&arguments.results).map(letters_of).collect();
+    let filled =
+        arguments.gradebook.as_deref().map(|path| fill_gradebook(&all, &letters, path, arguments)).transpose()?;
     if let Some(path) = &arguments.feedback_zip {
-        write_feedback_zip(&all[0], path)?;
+        write_feedback_zip(&all[0], &letters[0], path)?;
     }
     match filled {
         Some(filled) => print_gradebook(&all, &filled)?,
@@ -78,6 +85,12 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         None => {}
     }
     Ok(Exit::Done)
+}
+
+/// The results may be named by their folder or by their file.
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if path.is_dir() { path } else { parent }
 }
 
 fn print(results: &Results, format: Format) -> Result<()> {
@@ -98,7 +111,7 @@ fn print(results: &Results, format: Format) -> Result<()> {
 }
 
 /// Fills one assignment after another, so the last of what is returned holds them all.
-fn fill_gradebook(all: &[Results], path: &Path, arguments: &Arguments) -> Result<Vec<Filled>> {
+fn fill_gradebook(all: &[Results], letters: &[Vec<String>], path: &Path, arguments: &Arguments) -> Result<Vec<Filled>> {
     ensure!(
         [0, all.len()].contains(&arguments.column.len()),
         "give --column once for each of the results, in their order, or not at all"
@@ -106,20 +119,20 @@ fn fill_gradebook(all: &[Results], path: &Path, arguments: &Arguments) -> Result
     let file = std::fs::read(path).with_context(|| format!("cannot read the gradebook {}", path.display()))?;
     let mut done: Vec<Filled> = Vec::new();
     for (index, results) in all.iter().enumerate() {
-        let grade = |student: &Student| Grade {
+        let grade = |(place, student): (usize, &Student)| Grade {
             id: student.id.clone(),
             name: student.name.clone(),
             aliases: student.aliases.clone(),
             score: student.score,
             max_score: student.max_score,
-            comment: arguments.comments.then(|| feedback::text(results, student)),
+            comment: letters[index].get(place).filter(|_| arguments.comments).cloned(),
         };
         let request = Request {
             assignment: &results.assignment,
             column: arguments.column.get(index).map(String::as_str),
             scale: arguments.scale,
             trust_ids: arguments.trust_ids,
-            grades: &results.students.iter().map(grade).collect::<Vec<_>>(),
+            grades: &results.students.iter().enumerate().map(grade).collect::<Vec<_>>(),
         };
         let filled = gradebook::fill(done.last().map_or(&file, |filled| &filled.bytes), request)
             .with_context(|| format!("cannot fill the gradebook {} with {}", path.display(), results.assignment))?;
@@ -153,13 +166,13 @@ fn print_gradebook(all: &[Results], done: &[Filled]) -> Result<()> {
     Ok(())
 }
 
-fn write_feedback_zip(results: &Results, path: &Path) -> Result<()> {
+fn write_feedback_zip(results: &Results, letters: &[String], path: &Path) -> Result<()> {
     // A mistyped name could replace the download itself.
     let is_free =
         !path.exists() || path.is_file() && std::fs::File::open(path).is_ok_and(feedback_zip::is_feedback_zip);
     ensure!(is_free, "{} exists and is no zip of feedback; give --feedback-zip another name", path.display());
-    let zip = feedback_zip::make(results).with_context(|| format!("cannot make {}", path.display()))?;
-    files::write_bytes(path, &zip.bytes)?;
+    let zip = feedback_zip::make(results, letters).with_context(|| format!("cannot make {}", path.display()))?;
+    editable::edit(path, |_| Ok(zip.bytes.clone()))?;
     zip.remarks.iter().for_each(|remark| terminal::note(remark));
     let (reached, class) = (zip.reached, count(results.students.len(), "student"));
     terminal::note(&format!("Wrote {} for {reached} of {class}. Upload it with {}", path.display(), zip.destination));

@@ -8,7 +8,7 @@ use clap::Args;
 use super::exit::Exit;
 use super::{start, terminal};
 use crate::course::Course;
-use crate::review::{Desk, PolicySource, Server};
+use crate::review::{Desk, Memory, PolicySource, Server};
 
 /// Read a graded class in the browser, and give points and comments
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct Arguments {
     /// The folder that `grader grade` wrote [default: results/ASSIGNMENT]
     #[arg(long, value_name = "DIR")]
     results: Option<PathBuf>,
-    /// The port to listen on, on this machine only [default: any that is free]
+    /// The port to listen on, on this machine only [default: that of the last review, or any that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
 }
@@ -35,8 +35,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         let adjustments = assignment.adjustments.iter().map(|path| assignment.tree.locate(path));
         Ok((assignment.policy()?, adjustments.chain([assignment.marks_path()]).chain(course.path).collect()))
     });
-    let server = Server::bind(arguments.port.unwrap_or(0))?;
-    let desk = Desk::open(&folder, &assignment.name, source, terminal::tell)?;
+    let mut memory = Memory::of(&folder)?;
+    let server = Server::bind(arguments.port, &mut memory)?;
+    let desk = Desk::open(&folder, &assignment.name, source, memory, terminal::tell)?;
     let marks = desk.marks_path().display();
     terminal::note(&format!(
         "Marks are kept in {marks}, where `grader grade` finds them. Open this address; Ctrl-C ends the review"

@@ -23,7 +23,8 @@ pub struct FeedbackZip {
     pub remarks: Vec<String>,
 }
 
-pub fn make(results: &Results) -> Result<FeedbackZip> {
+/// `letters` are in the order of the students.
+pub fn make(results: &Results, letters: &[String]) -> Result<FeedbackZip> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let (mut reached, mut destination, mut remarks) = (0, "", Vec::new());
     ensure!(
@@ -32,7 +33,7 @@ pub fn make(results: &Results) -> Result<FeedbackZip> {
          download and not shared out by `teams`. Grade that download again if an earlier grader wrote these results, or \
          send the files in feedback/"
     );
-    for (student, file) in results.students.iter().zip(feedback::file_names(&results.ids())) {
+    for ((student, letter), file) in results.students.iter().zip(letters).zip(feedback::file_names(&results.ids())) {
         let who = label(&student.id, student.name.as_deref().unwrap_or_default());
         let name = match &student.reply_to {
             _ if student.status == Status::Ungraded && student.score.is_none() => {
@@ -57,7 +58,7 @@ pub fn make(results: &Results) -> Result<FeedbackZip> {
             }
         };
         zip.start_file(name.replace('\\', " "), SimpleFileOptions::default())?;
-        zip.write_all(feedback::text(results, student).as_bytes())?;
+        zip.write_all(letter.as_bytes())?;
         reached += 1;
     }
     ensure!(reached > 0, "everyone whom a zip could reach is ungraded; mend the cause and grade again");

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::details::{CASES_PER_FILE, Names};
 use super::feedback;
-use super::findings::Finding;
+use super::findings::{Finding, Ways};
 use crate::model::judgement::{Failure, Verdict};
 use crate::results::{Results, Student};
 use crate::store::digest::Digest;
@@ -26,16 +26,20 @@ const MODULES: &[&str] = templates![
     "data.js",
     "parts.js",
     "address.js",
+    "drafts.js",
+    "spots.js",
     "groups.js",
     "listing.js",
     "details.js",
     "highlight.js",
     "outputs.js",
+    "connection.js",
     "server.js",
     "changes.js",
     "composer.js",
     "marking.js",
     "code.js",
+    "stage.js",
     "student.js",
     "grid.js",
     "overview.js",
@@ -53,8 +57,8 @@ struct StudentData {
     runs: Vec<Run>,
 }
 
-/// The verdict, CPU time, memory, index of the failure, and partial credit.
-type Run = (Verdict, u32, u32, Option<usize>, Option<f64>);
+/// The verdict, CPU time, memory, index of the failure, partial credit, and number of the way of failing.
+type Run = (Verdict, u32, u32, Option<usize>, Option<f64>, Option<usize>);
 
 /// The page up to its scripts.
 #[derive(Template)]
@@ -133,9 +137,9 @@ fn student_data<'a>(
     names: &Names<'_>,
     failures: &mut Failures<'a>,
 ) -> StudentData {
-    let runs = student.cases.iter().map(|run| {
+    let runs = student.cases.iter().zip(failures.ways.of(student)).map(|(run, way)| {
         let failure = run.failure.as_deref().map(|failure| failures.place_of(failure));
-        (run.verdict, run.cpu_ms, run.memory_kib, failure, run.credit)
+        (run.verdict, run.cpu_ms, run.memory_kib, failure, run.credit, way)
     });
     let work = json!({
         "id": one_line(&student.id),
@@ -165,6 +169,7 @@ fn student_data<'a>(
 struct Failures<'a> {
     distinct: Vec<&'a Failure>,
     places: HashMap<(&'a str, &'a str, Option<Digest>), Vec<usize>>,
+    ways: Ways,
 }
 
 impl<'a> Failures<'a> {

@@ -34,27 +34,29 @@ pub fn write_folder(
     earlier: Option<&Earlier>,
     path: &Path,
 ) -> Result<Option<Backup>> {
-    fill_folder(results, findings, earlier, open_folder(path, &results.assignment)?)
+    // When a marks file has gone, the earlier results may be all that is left of it.
+    let loses_marks =
+        earlier.is_some_and(Earlier::has_marks) && results.students.iter().all(|student| student.marks.is_empty());
+    let earlier_ids = earlier.map(Earlier::ids).unwrap_or_default();
+    fill_folder(results, findings, &earlier_ids, loses_marks, open_folder(path, &results.assignment)?)
 }
 
 /// Other graders wait until it is filled or dropped.
 pub fn open_folder(path: &Path, assignment: &str) -> Result<OutputFolder> {
-    OutputFolder::open(path, "results", assignment)
+    OutputFolder::open(path, results::FOLDER_KIND, assignment)
 }
 
 pub fn fill_folder(
     results: &Results,
     findings: &[Finding],
-    earlier: Option<&Earlier>,
+    earlier_ids: &[&str],
+    loses_marks: bool,
     folder: OutputFolder,
 ) -> Result<Option<Backup>> {
     folder.write(results::FILE_NAME, |file| results.write_json(file))?;
     folder.write("grades.csv", |file| csv::write(results, file))?;
     folder.write(PAGE, |file| html::write(results, findings, file))?;
-    let (ids, earlier_ids) = (HashSet::<&str>::from_iter(results.ids()), earlier.map(Earlier::ids).unwrap_or_default());
-    feedback::write_all(results, &earlier_ids, &folder)?;
-    // When a marks file has gone, the earlier results may be all that is left of it.
-    let loses_marks =
-        earlier.is_some_and(Earlier::has_marks) && results.students.iter().all(|student| student.marks.is_empty());
+    feedback::write_all(results, earlier_ids, &folder)?;
+    let ids = HashSet::<&str>::from_iter(results.ids());
     folder.commit(loses_marks || earlier_ids.iter().any(|id| !ids.contains(id)))
 }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod best;
+mod current;
 mod document;
 mod file;
 mod replace;
@@ -13,3 +14,6 @@ pub use assemble::Assembly;
 pub use document::{CaseInfo, CaseResult, Counterexample, HuntResult, Results, Setup, Status, Student};
 pub use file::{FILE_NAME, refuse_newer};
 pub use shard::{CoursePrint, Shard, Stamp, StudentsPrint};
+
+/// What the record of a results folder calls the files that are made from `results.json`.
+pub const FOLDER_KIND: &str = "results";

@@ -2,8 +2,9 @@
 
 mod desk;
 mod gate;
-mod marks_file;
+mod memory;
 mod server;
 
 pub use desk::{Desk, PolicySource};
+pub use memory::Memory;
 pub use server::Server;

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod digest;
+pub mod editable;
 pub mod files;
 pub mod fingerprint;
 pub mod output_folder;

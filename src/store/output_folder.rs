@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
+use super::editable;
 use crate::text::phrases::list;
 
 const STAGING: &str = ".partial-files";
@@ -24,10 +25,26 @@ struct Record {
     files: BTreeMap<String, Digest>,
 }
 
+impl Record {
+    fn name(kind: &str) -> String {
+        format!(".{kind}-files.json")
+    }
+
+    fn read(path: &Path) -> Self {
+        fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+}
+
+/// The digests of the files of this kind as the grader wrote them, by their names in `folder`.
+pub fn as_written(folder: &Path, kind: &str) -> BTreeMap<String, Digest> {
+    Record::read(&folder.join(Record::name(kind))).files
+}
+
 pub struct OutputFolder {
     folder: PathBuf,
     record_name: String,
     earlier: Record,
+    spares_edits: bool,
     state: Mutex<State>,
     /// Two graders take turns, since they share the folder that files are written aside in.
     lock: File,
@@ -59,12 +76,27 @@ impl OutputFolder {
         let lock = open().with_context(|| format!("cannot open the folder {}", folder.display()))?;
         // Some shared file systems have no locks.
         let _ = lock.lock();
+        let record_name = Record::name(kind);
+        // A grader that was killed while it moved files into place has left a record that is true of only some.
+        if folder.join(STAGING).join("old").exists() {
+            let _ = fs::remove_file(folder.join(&record_name));
+        }
         let _ = fs::remove_dir_all(folder.join(STAGING));
-        let record_name = format!(".{kind}-files.json");
-        let earlier = fs::read(folder.join(&record_name)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let earlier = Record::read(&folder.join(&record_name));
         let record = Record { assignment: assignment.into(), ..Record::default() };
         let state = Mutex::new(State { record, ..State::default() });
-        Ok(Self { folder: folder.into(), record_name, earlier: earlier.unwrap_or_default(), state, lock })
+        Ok(Self { folder: folder.into(), record_name, earlier, spares_edits: false, state, lock })
+    }
+
+    /// Whether the files are known to have been written together.
+    pub fn is_whole(&self) -> bool {
+        !self.earlier.files.is_empty()
+    }
+
+    /// An edited file then stays as it is, unless the grader has something new to write in it.
+    pub fn sparing_edits(mut self) -> Self {
+        self.spares_edits = true;
+        self
     }
 
     /// Others wait until this is dropped too, even after a commit.
@@ -95,18 +127,20 @@ impl OutputFolder {
 
     /// A file that would not change is left alone, so its date says when it last did.
     pub fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        if !fs::read(self.folder.join(name)).is_ok_and(|old| old == bytes) {
+        let digest = Digest::of(bytes);
+        let is_spared = self.spares_edits && self.earlier.files.get(name) == Some(&digest);
+        if !fs::read(self.folder.join(name)).is_ok_and(|old| old == bytes || is_spared) {
             return self.write(name, |file| Ok(file.write_all(bytes)?));
         }
-        self.state.lock().record.files.insert(name.into(), Digest::of(bytes));
+        self.state.lock().record.files.insert(name.into(), digest);
         Ok(())
     }
 
-    /// Names a file that release 0.1, which kept no record, may have written. If it starts with `opening` and is not
+    /// Names a file that an earlier release, which kept no record, may have written. If it starts with `opening` and is not
     /// written again, it goes.
     pub fn retire(&self, name: String, opening: &str) {
         let is_ours = || fs::read(self.folder.join(&name)).is_ok_and(|bytes| bytes.starts_with(opening.as_bytes()));
-        if self.earlier.files.is_empty() && is_ours() {
+        if !self.is_whole() && is_ours() {
             self.state.lock().retired.insert(name);
         }
     }
@@ -147,6 +181,11 @@ impl OutputFolder {
             }
             done.push(name);
         }
+        // A folder goes with its last file.
+        for name in done.into_iter().filter(|name| !staged.contains(*name)) {
+            let mut folders = Path::new(name).ancestors().skip(1).filter(|up| !up.as_os_str().is_empty());
+            let _ = folders.try_for_each(|up| fs::remove_dir(self.folder.join(up)));
+        }
         Ok(backup)
     }
 
@@ -165,25 +204,31 @@ impl OutputFolder {
 
     /// The old file stays reachable aside until all have been replaced.
     fn replace(&self, name: &str, is_written: bool) -> Result<()> {
-        let path = self.folder.join(name);
-        if path.symlink_metadata().is_ok() {
-            let old = self.aside("old", name)?;
-            if !is_written {
-                return Ok(fs::rename(&path, old)?);
-            }
-            fs::hard_link(&path, &old).or_else(|_| fs::copy(&path, &old).map(drop))?;
+        let (path, old) = (self.folder.join(name), self.aside("old", name)?);
+        if !is_written {
+            return Ok(path.symlink_metadata().map_or(Ok(()), |_| fs::rename(&path, old))?);
         }
-        if is_written {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::rename(self.aside("new", name)?, path)?;
+        let new = self.aside("new", name)?;
+        if let Ok(metadata) = path.metadata() {
+            fs::hard_link(path.canonicalize()?, &old).or_else(|_| fs::copy(&path, &old).map(drop))?;
+            editable::inherit(&File::open(&new)?, &metadata)?;
         }
-        Ok(())
+        put(&new, &path)
     }
 
     fn restore(&self, name: &str) {
         let (old, path) = (self.folder.join(STAGING).join("old").join(name), self.folder.join(name));
-        let _ = if old.symlink_metadata().is_ok() { fs::rename(old, path) } else { fs::remove_file(path) };
+        let _ = if old.symlink_metadata().is_ok() { put(&old, &path).ok() } else { fs::remove_file(path).ok() };
     }
+}
+
+/// A link may lead to another file system, which a file cannot be moved to.
+fn put(from: &Path, to: &Path) -> Result<()> {
+    if to.is_symlink() {
+        return editable::edit(to, |_| Ok(fs::read(from)?));
+    }
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    Ok(fs::rename(from, to)?)
 }
 
 impl Drop for OutputFolder {

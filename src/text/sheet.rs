@@ -1,6 +1,7 @@
 //! A CSV file as a spreadsheet saves it. Each cell knows its place in the text, so that some cells can change while
 //! every other byte stays.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -13,6 +14,9 @@ use crate::text::escape::{excerpt, one_line};
 
 /// Where two delimiters fit equally well the later one wins, since it is less likely to be there by chance.
 const DELIMITERS: [char; 4] = ['|', ',', ';', '\t'];
+/// Every file that staff keep has this heading. The delimiter that sets it apart is the file's, whatever the cells below
+/// it hold.
+const TELLING_HEADING: &str = "student";
 const NOT_TEXT: &str =
     "it is not text, or is UTF-16 without a byte order mark; save it as CSV in UTF-8 from your spreadsheet";
 
@@ -86,7 +90,9 @@ impl Sheet {
         let candidates = DELIMITERS.into_iter().filter(|delimiter| declared.is_none() && text.contains(*delimiter));
         let best = candidates.map(reading).max_by_key(|(_, (rows, open_quote))| {
             let (count, width) = regularity(rows);
-            (open_quote.is_none() && count * 2 >= rows.len(), count, width)
+            let is_telling = |row: &&Row| row.values().any(|value| value.eq_ignore_ascii_case(TELLING_HEADING));
+            let headings = rows.iter().filter(|row| row.width() > 1).find(is_telling).map(|row| Reverse(row.line));
+            (headings, open_quote.is_none() && count * 2 >= rows.len(), count, width)
         });
         let (delimiter, (rows, open_quote)) = best.unwrap_or_else(|| reading(declared.unwrap_or(',')));
         if let Some(line) = open_quote {

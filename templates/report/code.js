@@ -1,12 +1,12 @@
 // One file of a student's, with its line numbers, the lines that failures were traced to, marks and the cursor.
 import { link, place, shift } from "./address.js";
 import { compose } from "./composer.js";
-import { cases, failedCases, failureOf } from "./data.js";
+import { cases, failedCases, failureOf, review } from "./data.js";
 import { linesOf } from "./details.js";
 import { highlight } from "./highlight.js";
-import { currentSpot, markCard } from "./marking.js";
+import { markCard } from "./marking.js";
 import { byId, count, make } from "./parts.js";
-import { review } from "./server.js";
+import { currentSpot } from "./spots.js";
 
 /** @import { Student } from "./data.js" */
 /** @import { Text } from "./details.js" */
@@ -38,7 +38,7 @@ function diagnose(line, ...text) {
 export function annotateCode() {
   if (!codeShown) return;
   const { student, file } = codeShown;
-  for (const note of byId("pane").querySelectorAll(".note")) note.remove();
+  for (const note of byId("listing").querySelectorAll(".note")) note.remove();
   for (const mark of student.marks.toReversed()) {
     if (mark.file === file.name && mark.line && !mark.outdated) rowAt(mark.line)?.after(make("div.note", markCard(student, mark, true)));
   }
@@ -76,7 +76,7 @@ export function codeView(student, file) {
 
 /** @param {ScrollLogicalPosition} block */
 export function showCursor(block) {
-  byId("pane").querySelector(".cursor")?.classList.remove("cursor");
+  byId("listing").querySelector(".cursor")?.classList.remove("cursor");
   const row = rowAt(Number(place.line));
   row?.classList.add("cursor");
   row?.scrollIntoView({ block });
@@ -86,7 +86,7 @@ export function showCursor(block) {
 export function moveCursor(step) {
   if (!codeShown || !rowAt(1)) return false;
   const { file, rows } = codeShown;
-  const { top, bottom } = byId("pane").getBoundingClientRect();
+  const { top, bottom } = byId("listing").getBoundingClientRect();
   /** @param {HTMLElement} row */
   const isInView = (row) => row.getBoundingClientRect().top >= Math.max(top, 0) && row.getBoundingClientRect().top < bottom;
   const entry = () => rows.findIndex((row) => row.matches(".diagnosed") && isInView(row)) + 1 || rows.findIndex(isInView) + 1;

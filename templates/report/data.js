@@ -5,7 +5,8 @@
  * @typedef {keyof typeof VERDICTS} Verdict
  * @typedef {{number: number, parts: [string, string, string]}} Line
  * @typedef {{rows: {same: boolean, expected: Line | null, got: Line | null}[], more: boolean}} Diff
- * @typedef {[verdict: Verdict, cpuMs: number, memoryKib: number, failure: number | null, credit: number | null]} Run
+ * @typedef {[verdict: Verdict, cpuMs: number, memoryKib: number, failure: number | null, credit: number | null, way?: number | null]} Run
+ *   Students whose runs of one case have the same `way` failed it for the same cause.
  * @typedef {[source: string, label: string, earned: number, possible: number]} ScoreLine
  *
  * @typedef {object} Failure
@@ -13,8 +14,8 @@
  * @property {string[]} [hints]
  * @property {Diff} [diff]
  * @property {string} [stderr]
- * @property {string} [output_digest]
- * @property {{text: string}} [cause]
+ * @property {{exact: Verdict}} verdicts
+ * @property {{kind: string, text: string}} [cause]
  * @property {{file: string, line: number}} [location]
  *
  * @typedef {object} Case
@@ -104,7 +105,7 @@ export const STATUSES = {
 };
 
 /** @param {string} name */
-export const embedded = (name) => JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? "[]");
+const embedded = (name) => JSON.parse(document.getElementById(`data-${name}`)?.textContent ?? "[]");
 
 /** @type {{assignment: string, version: string, maxScore: number, releaseHidden: boolean, setup: Setup, ignored: string[]}} */
 export const course = embedded("class")[0];
@@ -114,6 +115,8 @@ export const cases = embedded("cases");
 export const students = embedded("students");
 /** @type {Finding[]} */
 export const findings = embedded("findings");
+/** Null on a page that was opened from disk. @type {import("./server.js").Review | null} */
+export const review = embedded("review")[0] ?? null;
 /** @type {Failure[]} */
 export const failures = embedded("failures");
 
@@ -138,3 +141,6 @@ export function failureOf(student, index) {
   const failure = student.runs[index]?.[3] ?? null;
   return failure === null ? null : failures[failure];
 }
+
+/** What tells a failure from others with its summary. The hint on a crash is left out, since it only lists what might cause one. @param {Failure} failure */
+export const causeOf = ({ cause, hints, verdicts }) => cause?.text ?? (["wrong_output", "no_output", "passed"].includes(verdicts.exact) ? (hints?.[0] ?? "") : "");

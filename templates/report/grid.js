@@ -1,11 +1,10 @@
 // The grid of students by cases, with its sorting and search.
-import { CLOSED, go, link, onMove, place, shift } from "./address.js";
-import { STATUSES, VERDICTS, cases, passRate, students } from "./data.js";
+import { CLOSED, go, hasOtherGrid, link, onMove, place, scrollKept, shift } from "./address.js";
+import { STATUSES, VERDICTS, cases, passRate, review, students } from "./data.js";
 import { groupNamed, reviewGroups } from "./groups.js";
 import { FLAGS, adjustmentsOf, listed, relist, sorting } from "./listing.js";
 import { goToUnreviewed } from "./marking.js";
 import { button, byId, count, fillWith, keyCap, make, runSign, showPoints, sign, verdictText, words } from "./parts.js";
-import { review } from "./server.js";
 
 /** @import { Student, Verdict } from "./data.js" */
 /** @import { Group } from "./groups.js" */
@@ -17,8 +16,6 @@ const gridBody = make("tbody");
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 /** @type {Map<string, HTMLElement>} */
 const headings = new Map();
-/** @type {Map<Student, HTMLElement>} */
-const rowCache = new Map();
 const lastRowWatcher = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && drawRows(BATCH_ROWS), {
   root: byId("frame"),
   rootMargin: "300px",
@@ -50,14 +47,13 @@ function gridRow(student) {
     const column = target instanceof HTMLTableCellElement ? target.cellIndex - 2 : -1;
     go({ ...CLOSED, student: student.id, case: student.runs[column] ? cases[column].name : "" });
   });
-  rowCache.set(student, row);
   return row;
 }
 
 /** @param {number} batch */
 function drawRows(batch) {
   const from = gridBody.childElementCount;
-  const rows = listed().slice(from, from + batch).map((student) => rowCache.get(student) ?? gridRow(student));
+  const rows = listed().slice(from, from + batch).map(gridRow);
   gridBody.append(...rows);
   lastRowWatcher.disconnect();
   if (from + batch < listed().length) lastRowWatcher.observe(rows[batch - 1]);
@@ -87,7 +83,7 @@ function drawToolbar() {
 }
 
 /** Draws the list again, as far down as it was drawn, and keeps the focus on its row. */
-function refreshGrid() {
+export function refreshGrid() {
   const [drawn, focused] = [gridBody.childElementCount, [...gridBody.children].findIndex((row) => row.contains(document.activeElement))];
   const { column, isDescending } = sorting();
   relist();
@@ -98,16 +94,10 @@ function refreshGrid() {
   gridBody.children[focused]?.querySelector("a")?.focus({ preventScroll: true });
 }
 
-/** For when scores or marks have changed. */
-export function redrawGrid() {
-  rowCache.clear();
-  refreshGrid();
-}
-
 /** @param {number} index */
-export function focusRow(index) {
+export function focusRow(index, preventScroll = false) {
   if (index >= gridBody.childElementCount) drawRows(index + BATCH_ROWS - gridBody.childElementCount);
-  gridBody.children[index]?.querySelector("a")?.focus();
+  gridBody.children[index]?.querySelector("a")?.focus({ preventScroll });
 }
 
 /** Narrows the grid to a group, until its label is clicked. @param {Group} group */
@@ -179,10 +169,12 @@ export function drawGrid() {
   });
   window.addEventListener("beforeprint", () => drawRows(students.length));
   onMove((before) => {
-    if (before.search === place.search && before.sort === place.sort && before.only === place.only) return;
+    if (!hasOtherGrid(before)) return;
     gridBody.replaceChildren();
-    byId("frame").scrollTop = 0;
     refreshGrid();
+    const [frame, top] = [byId("frame"), scrollKept("frame") ?? 0];
+    while (top > frame.scrollHeight - frame.clientHeight && gridBody.childElementCount < listed().length) drawRows(BATCH_ROWS);
+    frame.scrollTop = top;
   });
   refreshGrid();
 }

@@ -1,6 +1,6 @@
 // Sets of students that an address can name.
 import { place } from "./address.js";
-import { cases, course, failureOf, findings, graded, isPass, students } from "./data.js";
+import { cases, course, findings, graded, students } from "./data.js";
 import { showPoints, words } from "./parts.js";
 
 /** @import { Finding, Student } from "./data.js" */
@@ -43,13 +43,11 @@ export function findingGroup(finding) {
 
 /** The ways in which a case was failed, commonest first. @param {number} index @returns {Group[]} */
 export function waysOfFailing(index) {
-  /** @type {Map<string, Group>} */
+  /** @type {Map<number, Group>} */
   const ways = new Map();
   for (const student of graded) {
-    const [verdict] = student.runs[index];
-    if (isPass(student.runs[index])) continue;
-    const failure = failureOf(student, index);
-    const way = `${verdict} ${failure?.output_digest ?? failure?.summary}`;
+    const way = student.runs[index][5];
+    if (typeof way !== "number") continue;
     const key = `like-${student.id}-on-${cases[index].name}`;
     const group = ways.get(way) ?? { key, label: `Fail ${cases[index].name} alike`, members: [], isOneMistake: true };
     group.members.push(student);

@@ -1,14 +1,17 @@
 // Every key, with the help that lists them.
 import { place, shift } from "./address.js";
-import { WHOLE, setReviewed, toggleItem } from "./changes.js";
+import { setReviewed, toggleItem } from "./changes.js";
 import { moveCursor } from "./code.js";
 import { closeComposer, compose, isComposing } from "./composer.js";
+import { review } from "./data.js";
 import { openStudent } from "./groups.js";
-import { currentSpot, editMarkAtHand, finishStudent, goToUnreviewed, markGroup, removeMarkAtHand } from "./marking.js";
+import { editMarkAtHand, finishStudent, goToUnreviewed, isFormAwaited, markGroup, removeMarkAtHand } from "./marking.js";
 import { closePanel, panel } from "./panel.js";
 import { button, byId, fillWith, make } from "./parts.js";
-import { review, undo } from "./server.js";
-import { cycleFailures, cycleFiles, goToNeighbour } from "./student.js";
+import { undo } from "./server.js";
+import { WHOLE, currentSpot } from "./spots.js";
+import { cycleFailures, cycleFiles } from "./stage.js";
+import { goToNeighbour } from "./student.js";
 
 /** @import { Student } from "./data.js" */
 
@@ -30,7 +33,7 @@ const help = /** @type {HTMLDialogElement} */ (byId("help"));
 function moveDown(lines) {
   if (!panel.open) return false;
   if (moveCursor(lines)) return true;
-  for (const id of ["pane", "panel-body"]) byId(id).scrollBy({ top: lines * 40 });
+  for (const id of ["run", "listing", "panel-body"]) byId(id).scrollBy({ top: lines * 40 });
   return true;
 }
 
@@ -47,7 +50,7 @@ const SHORTCUTS = [
   { keys: ["ArrowLeft", "ArrowRight"], label: "← →", does: "Previous or next student", reminder: "student", repeats: true, onStudent: (student, index) => goToNeighbour(student, index ? 1 : -1) },
   { keys: ["ArrowUp", "ArrowDown", "k", "j"], label: "↑ ↓", does: "Move from line to line; also k and j", reminder: "line", repeats: true, anywhere: (index) => moveDown(index % 2 ? 1 : -1) },
   { keys: ["K", "J"], does: "Move ten lines", repeats: true, anywhere: (index) => moveDown(index ? 10 : -10) },
-  { keys: ["f", "F"], does: "Show the code, or the next or previous file", reminder: "files", onStudent: (_, index) => cycleFiles(index ? -1 : 1) },
+  { keys: ["f", "F"], does: "Show the next or previous file", reminder: "files", onStudent: (_, index) => cycleFiles(index ? -1 : 1) },
   { keys: ["t", "T"], does: "Show the next or previous failed case", reminder: "failed cases", onStudent: (student, index) => cycleFailures(student, index ? -1 : 1) },
   { keys: ["c"], does: "Mark the cursor's line", reminder: "mark line", marks: true, onStudent: (student) => compose({ student, spot: currentSpot() }) },
   { keys: ["m"], does: "Mark the whole submission", marks: true, onStudent: (student) => compose({ student, spot: WHOLE }) },
@@ -57,10 +60,10 @@ const SHORTCUTS = [
   { keys: ["e"], does: "Edit the mark on the cursor's line, or else the last one", marks: true, onStudent: editMarkAtHand },
   { keys: ["x"], does: "Remove that mark", marks: true, onStudent: removeMarkAtHand },
   { keys: ["d"], does: "Done: count the student as reviewed, and go to the next who is not", marks: true, onStudent: finishStudent },
-  { keys: ["r"], does: "Count the student as reviewed or not, and stay", marks: true, onStudent: (student) => setReviewed(student, !student.isReviewed) },
+  { keys: ["r"], does: "Count the student as reviewed or not, and stay", marks: true, onStudent: (student) => setReviewed(student) },
   { keys: ["n"], does: "Go to the next student who is not reviewed", marks: true, anywhere: goToUnreviewed },
   { keys: ["u"], does: "Undo", reminder: "undo", marks: true, anywhere: undo },
-  { keys: ["Escape"], label: "Esc", does: "Leave the form, then the line, then the student", anywhere: stepBack },
+  { keys: ["Escape"], label: "Esc", does: "Leave the form, whose text is kept as a draft, then the line, then the student", anywhere: stepBack },
   { keys: ["?"], does: "Show these keys", reminder: "all keys", anywhere: () => help.showModal() },
 ];
 const shortcutsHere = SHORTCUTS.filter((shortcut) => review || !shortcut.marks);
@@ -71,6 +74,7 @@ function pressKey(event) {
   const isTyping = event.target instanceof Element && event.target.closest("input, #composer");
   const shortcut = shortcutsHere.find(({ keys }) => keys.includes(event.key));
   if (!shortcut || (isTyping && event.key !== "Escape") || (event.repeat && !shortcut.repeats)) return;
+  if (isFormAwaited && event.key.length === 1) return;
   const [student, index] = [openStudent(), shortcut.keys.indexOf(event.key)];
   const outcome = shortcut.anywhere ? shortcut.anywhere(index) : student ? shortcut.onStudent?.(student, index) : false;
   if (outcome !== false) event.preventDefault();

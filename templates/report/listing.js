@@ -1,6 +1,6 @@
 // Who is listed, and in what order: the address's group, search and sort.
 import { place } from "./address.js";
-import { STATUSES, VERDICTS, isPass, students } from "./data.js";
+import { STATUSES, VERDICTS, causeOf, failures, isPass, students } from "./data.js";
 import { caseIndex, groupNamed } from "./groups.js";
 import { words } from "./parts.js";
 
@@ -29,6 +29,15 @@ export const FLAGS = [
 /** The lines of a score that do not come from the cases. @param {Student} student */
 export const adjustmentsOf = (student) => student.lines.filter(([source]) => source !== "group");
 
+/** @type {string[] | undefined} */
+let causesFolded;
+
+/** Whether one of the student's failures is explained in these words. @param {Student} student @param {string} query */
+function hasCause(student, query) {
+  causesFolded ??= failures.map((failure) => folded([failure.summary, words(failure.cause?.kind ?? ""), causeOf(failure)].join("\n")));
+  return student.runs.some(([, , , failure]) => failure !== null && causesFolded?.[failure].includes(query));
+}
+
 /** A name's words may come in any order. Anything else is found as a phrase. @param {Student} student @param {string} query */
 function matches(student, query) {
   const who = folded(`${student.id} ${student.name} ${student.team ?? ""}`);
@@ -42,7 +51,7 @@ function matches(student, query) {
     ...adjustmentsOf(student).map(([source, label]) => `${words(source)} ${label}`),
     ...student.marks.map((mark) => mark.comment),
   ];
-  return query === "not reviewed" ? !student.isReviewed : folded(facts.join("\n")).includes(query);
+  return query === "not reviewed" ? !student.isReviewed : folded(facts.join("\n")).includes(query) || hasCause(student, query);
 }
 
 /** The address says `student`, `score` or `case-NAME`, after a minus for the reverse order. */

@@ -1,18 +1,23 @@
 // Marks and the rubric as they are shown, and what the marking keys do.
 import { CLOSED, go, link, place } from "./address.js";
-import { WHOLE, keepMark, removeMark, rowsOfItem, setReviewed, toggleItem } from "./changes.js";
-import { compose } from "./composer.js";
+import { itemNamed, keepMark, planRemoval, rowsOfItem, setReviewed, toggleItem } from "./changes.js";
+import { compose, draftsSetAside, openDraft } from "./composer.js";
+import { review } from "./data.js";
+import { dropDraft, sending } from "./drafts.js";
 import { openStudent, sameMistake } from "./groups.js";
 import { companions, listed, nextUnreviewed } from "./listing.js";
 import { button, byId, count, keyCap, make, section, signed } from "./parts.js";
-import { isMark, review, rowsOf, say } from "./server.js";
+import { announce, isMark, pendingSaves, rowsOf, save, say } from "./server.js";
+import { WHOLE, currentSpot } from "./spots.js";
 
 /** @import { Place } from "./address.js" */
-/** @import { Spot } from "./changes.js" */
 /** @import { Mark, Student } from "./data.js" */
+/** @import { Draft } from "./drafts.js" */
+/** @import { Row } from "./server.js" */
+/** @import { Spot } from "./spots.js" */
 
-/** The line that the cursor is on, or else the whole submission. @returns {Spot} */
-export const currentSpot = () => (place.line && place.file && !place.case ? { file: place.file, line: Number(place.line) } : WHOLE);
+/** A form is about to open, so the keys that are pressed meanwhile are meant as its text and not as commands. */
+export let isFormAwaited = false;
 
 /** @param {Student} student @param {Mark} mark */
 const rowBehind = (student, mark) => rowsOf(student).filter(isMark)[student.marks.indexOf(mark)];
@@ -20,41 +25,72 @@ const rowBehind = (student, mark) => rowsOf(student).filter(isMark)[student.mark
 /** @param {number | null} points */
 const pointsBadge = (points) => points !== null && make(points < 0 ? "b.points.loss" : "b.points.gain", signed(points));
 
-/** @param {Student} student @param {Mark} mark */
-function editMark(student, mark) {
-  const old = rowBehind(student, mark);
-  const item = review?.items.find(({ name }) => name === mark.item);
-  compose(item ? { student, spot: WHOLE, item } : { student, spot: { file: old.file, line: old.line }, old });
+/** @param {Student} student @param {Row} old */
+function editMark(student, old) {
+  const item = itemNamed(old.item);
+  compose(item ? { student, spot: WHOLE, item } : { student, spot: { file: old.file, line: old.line, line_text: old.line_text }, old });
 }
 
-/** The marks of the cursor's line, or else all, with the newest last. @param {Student} student */
-function marksAtHand(student) {
+/** The newest mark on this line, or on none the newest of all. @param {Student} student @param {Spot} spot */
+function markAt(student, spot) {
+  const mark = student.marks.findLast(({ file, line, outdated }) => spot.line === null || (file === spot.file && line === spot.line && !outdated));
+  return mark ?? void say("There is no mark here.");
+}
+
+/** It waits for what is being saved, which may be the mark that is meant. @param {Student} student */
+export async function editMarkAtHand(student) {
+  const [spot, saving] = [currentSpot(), pendingSaves()];
+  isFormAwaited = true;
+  const isSaved = !saving || (await saving);
+  isFormAwaited = false;
+  const mark = isSaved && openStudent() === student && markAt(student, spot);
+  if (mark) editMark(student, rowBehind(student, mark));
+}
+
+/** @param {Student} student */
+export function removeMarkAtHand(student) {
   const spot = currentSpot();
-  return student.marks.filter((mark) => spot.line === null || (mark.file === spot.file && mark.line === spot.line));
+  const plan = () => {
+    const mark = markAt(student, spot);
+    return mark && planRemoval(rowBehind(student, mark), mark);
+  };
+  save(plan, { isOfLast: true });
 }
 
-/** @param {(student: Student, mark: Mark) => void} action @returns {(student: Student) => void} */
-const onMarkAtHand = (action) => (student) => {
-  const mark = marksAtHand(student).at(-1);
-  if (mark) action(student, mark);
-  else say("There is no mark here.");
-};
-export const editMarkAtHand = onMarkAtHand(editMark);
-export const removeMarkAtHand = onMarkAtHand((student, mark) => removeMark(student, rowBehind(student, mark), mark));
+/** @param {Student} student @param {Row} row */
+function keepMarkAtCursor(student, row) {
+  if (place.line) keepMark(student, row, currentSpot());
+  else say("Click the line that it belongs on first.");
+}
+
+/** @param {Draft} draft */
+function draftCard(draft) {
+  const discard = () => {
+    dropDraft(draft);
+    announce();
+  };
+  const where = draft.spot.line !== null && `, on ${draft.spot.file}:${draft.spot.line}`;
+  const tools = !sending.has(draft) && make("div.actions", button(".link", () => openDraft(draft), "Continue"), button(".link", discard, "Discard"));
+  return make("div.draft", make("p.caution", tools ? "A draft, not saved" : "Being saved", where), make("p", `${draft.points} ${draft.comment}`.trim()), tools);
+}
 
 /** @param {Student} student @param {Mark} mark @param {boolean} isBesideLine */
 export function markCard(student, mark, isBesideLine) {
-  const { points, comment, file, line, item, outdated } = mark;
-  const where = file && !isBesideLine && link(".link", { student: student.id, file, line: String(line ?? "") }, line ? `${file}:${line}` : file);
+  const [{ points, comment, file, line, item, outdated }, row] = [mark, rowBehind(student, mark)];
+  const spot = line ? `${file}:${line}` : file;
+  // The line of an earlier version may hold anything now.
+  const where = file && !isBesideLine && (outdated ? make("span.faint", spot) : link(".link", { student: student.id, case: place.case, file, line: String(line ?? "") }, spot));
   const tools = review && [
-    outdated && button(".link", () => keepMark(student, rowBehind(student, mark)), "Still holds"),
-    button(".link", () => editMark(student, mark), item ? "Edit item" : "Edit"),
-    button(".link", () => removeMark(student, rowBehind(student, mark), mark), "Remove"),
+    outdated && button(".link", () => keepMark(student, row), "Still holds"),
+    outdated && line !== undefined && button(".link", () => keepMarkAtCursor(student, row), "Holds on the cursor's line"),
+    button(".link", () => editMark(student, row), item ? "Edit item" : "Edit"),
+    button(".link", () => save(() => planRemoval(row, mark)), "Remove"),
   ];
   return make(
     outdated ? "div.mark.stale" : "div.mark",
     make("p", pointsBadge(points), comment),
     outdated && make("p.caution", "Made on an earlier version of this submission. It still counts."),
+    outdated && row?.line_text && make("pre", row.line_text),
     make("div.actions", where, ...(tools ?? [])),
   );
 }
@@ -71,7 +107,7 @@ export function marksSection(student) {
   );
   const isOverridden = student.lines.some(([source]) => source === "override");
   const caution = isOverridden ? "The adjustments file sets this score, so points change nothing." : student.rawScore === null && "There is no score for points to change.";
-  return section("Marks", ...cards, tools, caution && make("p.caution", caution));
+  return section("Marks", ...cards, ...draftsSetAside(student).map(draftCard), tools, caution && make("p.caution", caution));
 }
 
 /** @param {Student} student */

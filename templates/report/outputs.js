@@ -83,7 +83,12 @@ const cutNote = (text, what) => !text.isWhole && linesOf(text).length > 0 && mak
 /** @param {Text} expected @param {Text} got */
 function wholeTable(expected, got) {
   const sides = { expected: linesOf(expected), got: linesOf(got) };
-  const pairs = align(sides.expected.map(comparable), sides.got.map(comparable));
+  const texts = { expected, got };
+  /** @param {"expected" | "got"} side @param {number} index */
+  const isUnended = (side, index) => texts[side].isWhole && index === texts[side].lines.length - 1;
+  /** @param {"expected" | "got"} side */
+  const compared = (side) => sides[side].map((line, index) => comparable(line) + (course.setup.compare === "exact" && isUnended(side, index) ? "\n" : ""));
+  const pairs = align(compared("expected"), compared("got"));
   // Past the point where one side was cut, nothing is known of what differs.
   while ((!got.isWhole && pairs.at(-1)?.[1] === null) || (!expected.isWhole && pairs.at(-1)?.[0] === null)) pairs.pop();
   /** @param {"expected" | "got"} side @param {number | null} index @param {boolean} isSame */
@@ -92,7 +97,7 @@ function wholeTable(expected, got) {
     const line = sides[side][index];
     const body = isSame ? line : line.trimEnd();
     const tail = line.slice(body.length).replaceAll(" ", "·").replaceAll("\t", "→");
-    return [make("td.line", String(index + 1)), make(isSame ? "td" : `td.${side}`, body, tail && make("span.space", tail))];
+    return [make("td.line", String(index + 1)), make(isSame ? "td" : `td.${side}`, body, tail && make("span.space", tail), isUnended(side, index) && make("span.tag", "no line end"))];
   };
   /** @param {Pairing} pairing */
   const row = ([one, other, isSame]) => make("tr", ...cells("expected", one, isSame), ...cells("got", other, isSame));
@@ -125,13 +130,14 @@ export async function wholeRun(index, student) {
   const ofCase = ofCases?.filter((text) => text.case === index);
   if (!ofCase) return [start, listing("Input", input), make("p.faint", `The whole texts are not here. ${NO_DETAILS}`)];
   const inputs = ofCase.filter((text) => text.role === "input").map((text) => wholeListing(text.name ? `Input file ${text.name}` : "Input", text));
-  const got = outputs?.find((text) => text.name === name);
+  const [got, ...misplaced] = outputs?.filter((text) => text.name === name) ?? [];
   const wanted = ofCase.filter((text) => text.role === "expected" || text.role === "sought");
   const compared = got && wanted.find((text) => text.stream === got.stream && text.role === "expected" && (text.isWhole || linesOf(text).length > 0));
   return [
     start,
     ...inputs,
     got && (compared ? section(`The whole ${got.stream}`, wholeTable(compared, got)) : wholeListing(`The program's ${got.stream}`, got)),
+    ...misplaced.map((text) => wholeListing(`Written to ${text.stream} instead`, text)),
     ...wanted.filter((text) => text !== compared).map((text) => wholeListing(text.role === "sought" ? `Sought in the ${text.stream}` : `Expected ${text.stream}`, text)),
   ];
 }

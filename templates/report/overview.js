@@ -1,11 +1,10 @@
 // The class at a glance: totals, findings, scores, pass rates and the setup.
 import { link } from "./address.js";
-import { cases, course, findings, graded, passRate, passes, students } from "./data.js";
+import { cases, course, findings, graded, passRate, passes, review, students } from "./data.js";
 import { showOnly } from "./grid.js";
 import { findingGroup, scoreGroups } from "./groups.js";
 import { markGroup } from "./marking.js";
 import { button, byId, chips, count, make, mebibytes, showPoints, terms } from "./parts.js";
-import { review } from "./server.js";
 
 /** @import { Finding, Student } from "./data.js" */
 
@@ -37,7 +36,7 @@ function findingItem(finding) {
   const actions = make(
     "div.actions",
     example !== null && link(".link", placeOf(group.members[0]), "See an example"),
-    group.members.length > 1 && button(".link", () => showOnly(group), "Show in the grid"),
+    button(".link", () => showOnly(group), "Show in the grid"),
     review && kind === "same_mistake" && button(".link", () => markGroup(placeOf(group.members[0])), `Mark all ${group.members.length}`),
   );
   const who = chips(group.members, (student, index) => link(".chip", placeOf(student), student.id, gains.length > 0 && make("b", ` +${gains[index]}`)));

@@ -1,16 +1,17 @@
 // The panel that covers the class to show one student or one case, as the address says.
-import { CLOSED, go, link, onMove, place } from "./address.js";
+import { CLOSED, go, link, onMove, place, scrollKept } from "./address.js";
 import { annotateCode } from "./code.js";
-import { cases, failureOf, graded, passes } from "./data.js";
-import { focusRow, redrawGrid } from "./grid.js";
+import { cases, causeOf, failureOf, graded, passes, review } from "./data.js";
+import { focusRow, refreshGrid } from "./grid.js";
 import { caseIndex, openStudent, studentNamed, waysOfFailing } from "./groups.js";
 import { listed } from "./listing.js";
 import { markGroup } from "./marking.js";
 import { explanation, wholeRun } from "./outputs.js";
 import { drawScores } from "./overview.js";
-import { button, byId, chips, count, fillWith, fold, keyCap, make, section, sign, verdictText } from "./parts.js";
-import { onReview, review } from "./server.js";
-import { clearStage, drawStage, studentHead, studentSide } from "./student.js";
+import { button, byId, count, fillWith, focusStage, keptFold, keyCap, make, section, sign, verdictText } from "./parts.js";
+import { onReview } from "./server.js";
+import { clearStage, drawStage } from "./stage.js";
+import { studentHead, studentSide } from "./student.js";
 
 /** @import { Place } from "./address.js" */
 /** @import { Student } from "./data.js" */
@@ -20,6 +21,8 @@ export const panel = /** @type {HTMLDialogElement} */ (byId("panel"));
 const classTitle = document.title;
 /** The class is drawn again only when it comes back into view, which keeps marking quick. */
 let isClassStale = false;
+/** The student whom the panel was opened on. Their row is where it was, so the grid need not move to show it. */
+let firstStudent = "";
 
 /** A student who was reached from a case's page leads back to it. */
 export function closePanel() {
@@ -44,15 +47,18 @@ async function drawCase(index) {
     /** @param {Student} student */
     const placeOf = (student) => ({ student: student.id, case: name, among: key });
     const body = () => [
-      ...(failure ? explanation(failure) : []),
-      chips(members, (student) => link(".chip", placeOf(student), student.id)),
+      make("div.chips", ...members.map((student) => link(".chip", placeOf(student), student.id))),
       review && members.length > 1 && button(".link", () => markGroup(placeOf(members[0])), `Mark all ${members.length}`),
+      failure && members.length > 1 && make("h4", `The run of ${members[0].id}`),
+      ...(failure ? explanation(failure) : []),
     ];
-    return fold([sign(run), make("b", count(members.length, "student")), make("span.faint.grow", failure?.summary ?? verdictText(run))], body, rank === 0);
+    const cause = make("span.grow", make("span.faint", failure?.summary ?? verdictText(run)), failure && make("span.cause", causeOf(failure)));
+    return keptFold(key, [sign(run), make("b", count(members.length, "student")), cause], body, rank === 0);
   });
   const sheet = make("div.stack.sheet", description && make("p", description), folds.length > 0 && section("How it was failed", ...folds));
-  byId("pane").replaceChildren(sheet);
+  byId("run").replaceChildren(sheet);
   sheet.append(...(await wholeRun(index)).flatMap((part) => part || []));
+  if (sheet.isConnected) for (const id of ["run", "panel-body"]) byId(id).scrollTop = scrollKept(id) ?? 0;
 }
 
 /** Draws the head and the side again, and leaves the focus where it was. @param {Student} student */
@@ -61,13 +67,13 @@ function drawAround(student) {
   const focused = controls().findIndex((control) => control === document.activeElement);
   drawHead(studentHead(student));
   fillWith(byId("side"), ...studentSide(student));
-  if (focused >= 0) /** @type {HTMLElement} */ (controls()[focused] ?? byId("pane")).focus({ preventScroll: true });
+  if (focused >= 0) /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus({ preventScroll: true });
 }
 
 function drawClass() {
   isClassStale = false;
   drawScores();
-  redrawGrid();
+  refreshGrid();
 }
 
 /** @param {Place} before */
@@ -78,7 +84,7 @@ function leavePanel(before) {
   const student = studentNamed(before.student);
   const isFromElsewhere = before.among !== "" && document.activeElement !== document.body;
   if (isClassStale) drawClass();
-  if (student && !isFromElsewhere) focusRow(Math.max(listed().indexOf(student), 0));
+  if (student && !isFromElsewhere) focusRow(Math.max(listed().indexOf(student), 0), student.id === firstStudent);
 }
 
 /** @param {Place} before */
@@ -86,14 +92,15 @@ function drawPanel(before) {
   const [student, index] = [openStudent(), caseIndex(place.case)];
   if (!place.student && !place.case) return panel.open ? leavePanel(before) : undefined;
   const isNew = !panel.open || before.student !== place.student;
+  if (!panel.open) firstStudent = place.student;
   if (!panel.open) panel.showModal();
   panel.classList.toggle("wide", !student);
-  panel.classList.toggle("on-case", place.case !== "");
+  panel.classList.toggle("on-case", !student || student.runs[index] !== undefined);
   if (student) {
     if (isNew || before.case !== place.case) drawAround(student);
     if (isNew) byId("side").scrollTop = byId("panel-body").scrollTop = 0;
     else if (before.case !== place.case) byId("side").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-    if (before.case !== place.case || before.file !== place.file) byId("panel-body").scrollTop = 0;
+    if (before.case !== place.case) byId("panel-body").scrollTop = 0;
     drawStage(student);
   } else if (index >= 0 && !place.student) {
     clearStage();
@@ -102,7 +109,7 @@ function drawPanel(before) {
     clearStage();
     drawHead({ title: place.student || place.case, subtitle: `These results have no such ${place.student ? "student" : "case"}.`, tools: [] });
   }
-  if (!byId("composer").contains(document.activeElement)) byId("pane").focus({ preventScroll: true });
+  if (!byId("composer").contains(document.activeElement)) focusStage();
 }
 
 export function startPanel() {
@@ -111,8 +118,11 @@ export function startPanel() {
     if (!panel.open) openedAt = performance.now();
     drawPanel(before);
   });
-  // The second half of a double click on the grid would land on whatever the panel has put under the pointer.
-  panel.addEventListener("click", (event) => event.detail > 1 && event.timeStamp - openedAt < 600 && (event.stopPropagation(), event.preventDefault()), true);
+  // The second half of a double click would land on whatever the first has put under the pointer, such as the next
+  // mark's Remove. Only the pager's buttons are meant to be clicked that fast.
+  /** @param {MouseEvent} event */
+  const isEcho = ({ detail, timeStamp, target }) => detail > 1 && (timeStamp - openedAt < 600 || (target instanceof Element && target.closest("button:not(.pager *)")));
+  panel.addEventListener("click", (event) => isEcho(event) && (event.stopPropagation(), event.preventDefault()), true);
   // A phone's back gesture closes the dialog without a key.
   panel.addEventListener("close", () => !panel.open && (place.student || place.case) && go(CLOSED));
   onReview(() => {
@@ -122,7 +132,7 @@ export function startPanel() {
     if (!student) return;
     drawAround(student);
     annotateCode();
-    if (!panel.contains(document.activeElement)) byId("pane").focus({ preventScroll: true });
+    if (!panel.contains(document.activeElement)) focusStage();
   });
   drawPanel(place);
 }

@@ -25,6 +25,8 @@ export function button(selector, action, ...children) {
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** The keys that scroll then move the open case, or else the code. */
+export const focusStage = () => byId(byId("panel").matches(".on-case") ? "run" : "listing").focus({ preventScroll: true });
 /** @param {string} key */
 export const words = (key) => key.replaceAll("_", " ");
 /** @param {number | null} points */
@@ -73,6 +75,16 @@ export function fold(summary, body, isOpen) {
   element.addEventListener("toggle", fill);
   element.toggleAttribute("open", isOpen);
   if (isOpen) fill();
+  return element;
+}
+
+/** @type {Map<string, boolean>} */
+const foldsOpen = new Map();
+
+/** A fold that comes back as it was left. @param {string} name @param {Child[]} summary @param {() => Child[]} body @param {boolean} isOpenAtFirst */
+export function keptFold(name, summary, body, isOpenAtFirst) {
+  const element = fold(summary, body, foldsOpen.get(name) ?? isOpenAtFirst);
+  element.firstElementChild?.addEventListener("click", () => foldsOpen.set(name, !element.hasAttribute("open")));
   return element;
 }
 

@@ -1,4 +1,4 @@
-// Grades a made-up class with the real executable, and opens its page in headless Chromium.
+// Grades a made-up class with the real executable, and opens its page in headless Chromium or Firefox.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -14,6 +14,7 @@ import puppeteer from "puppeteer-core";
 
 const GRADER = resolve(process.env.GRADER ?? fileURLToPath(new URL("../../target/debug/grader", import.meta.url)));
 const CONFIGURATION = "[languages.sh]\nextensions = ['sh']\nrun = ['/bin/sh', '{dir}/{main}']\n[assignments.double]\n";
+export const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
 export const RIGHT = "read n\necho $((n * 2))\n";
 
 /** A course in a scratch folder. The assignment is to double a number. */
@@ -62,7 +63,12 @@ export class Course {
       server.kill("SIGKILL");
       await ended;
     };
-    return { address: String(address), stop };
+    return { address: String(address), stop, hang: () => server.kill("SIGSTOP"), resume: () => server.kill("SIGCONT") };
+  }
+
+  /** The scores of grades.csv, by student. */
+  scores() {
+    return Object.fromEntries(this.read("results/double/grades.csv").trim().split("\n").slice(1).map((row) => row.split(",", 2)));
   }
 
   remove() {
@@ -71,6 +77,7 @@ export class Course {
 }
 
 export function launch() {
+  if (IS_FIREFOX) return puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? "/usr/bin/firefox-esr" });
   // Chromium's own sandbox refuses to start as root, which is how CI runs.
   const args = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
   return puppeteer.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
@@ -98,9 +105,16 @@ export async function openTab(browser) {
   /** Presses each named key, and types anything else. @param {string[]} inputs */
   async function press(...inputs) {
     for (const input of inputs) {
-      if (/^(Arrow\w+|Page\w+|Enter|Escape|Tab|Home|Space)$/.test(input)) await page.keyboard.press(/** @type {KeyInput} */ (input));
+      if (/^(Arrow\w+|Page\w+|Enter|Escape|Tab|Home)$/.test(input)) await page.keyboard.press(/** @type {KeyInput} */ (input));
       else await page.keyboard.type(input);
     }
   }
-  return { page, problems, texts, sees, press };
+  /** Loads it afresh, which a change of the place alone would not. @param {string} address */
+  async function visit(address) {
+    await page.goto("about:blank");
+    await page.goto(address);
+  }
+  /** Goes through the history by one entry. @param {number} step */
+  const travel = (step) => page.evaluate((step) => new Promise((arrived) => (addEventListener("popstate", () => arrived(null), { once: true }), history.go(step))), step);
+  return { page, problems, texts, sees, press, visit, travel };
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, beforeEach, test } from "node:test";
 
-import { Course, RIGHT, launch, openTab } from "./class.js";
+import { Course, IS_FIREFOX, RIGHT, launch, openTab } from "./class.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 const SPACED = 'read n; echo "$((n * 2)) "';
@@ -15,7 +15,7 @@ const course = new Course(3, {
 });
 course.run("grade", "double", "class");
 const browser = await launch();
-const { page, problems, texts, sees, press } = await openTab(browser);
+const { page, problems, texts, sees, press, visit, travel } = await openTab(browser);
 const url = course.url("results/double/index.html");
 
 const LISTED = "#grid tbody .id";
@@ -23,12 +23,6 @@ const listed = () => texts(LISTED);
 const isPanelOpen = () => page.$eval("dialog", (dialog) => dialog.open);
 const searched = () => page.$eval("input", (input) => input.value);
 const focused = () => page.evaluate(() => document.activeElement?.textContent);
-
-/** @param {string} address */
-async function visit(address) {
-  await page.goto("about:blank");
-  await page.goto(address);
-}
 
 beforeEach(() => visit(url));
 afterEach(() => assert.deepEqual(problems.splice(0), []));
@@ -68,11 +62,11 @@ test("Back, Forward and reload keep the search, the sort and the student", async
   await press("/s1", "Enter");
   await page.reload();
   await sees("#panel-title, .pager .number", ["s10", "1 of 2"]);
-  await page.goBack();
+  await travel(-1);
   assert.deepEqual([await isPanelOpen(), await searched(), await listed()], [false, "s1", ["s10", "s1"]]);
-  await page.goBack();
+  await travel(-1);
   assert.deepEqual([await searched(), (await listed()).length], ["", 5]);
-  await page.goForward();
+  await travel(1);
   assert.deepEqual([await searched(), await listed()], ["s1", ["s10", "s1"]]);
 });
 
@@ -81,7 +75,7 @@ test("goes through students by keyboard, and gives the focus back", async () => 
   await press("ArrowDown", "Enter", "t");
   await sees("#panel-title, .sheet > .diff :is(.expected, .got, mark)", ["núñez", "2↵", "2·↵", "·"]);
   await press("ArrowRight");
-  await sees("#panel-title, #pane .grow", ["s1", "passed"]);
+  await sees("#panel-title, .outcome h3", ["s1", "passed"]);
   await press("Escape");
   assert.deepEqual([await isPanelOpen(), await focused()], [false, "s1"]);
 });
@@ -98,9 +92,8 @@ test("a link opens a line of code, and a crash shows all that was written", asyn
 test("a cell opens its own case, and hostile names, code and output stay text", async () => {
   await page.click("#grid tbody tr:first-child td:last-child");
   await sees(".whole .expected, .whole .got", ["6", String.raw`</script><b>x\x1b\x00\xff`]);
-  await press("f");
   await sees(".row .string", [String.raw`'</script><b>x\033\000\377\n'`]);
-  assert.deepEqual(await texts("img, #pane b"), []);
+  assert.deepEqual(await texts("img, .sheet b, .code b"), []);
 });
 
 test("a case that shares its file with others shows only its own input and answer", async (context) => {
@@ -146,7 +139,7 @@ test("findings, bars and pass rates lead to their students, and a student back t
   await sees("#panel-title, #pane summary b", ways);
 });
 
-test("follows dark mode, and prints its bars", async () => {
+test("follows dark mode, and prints its bars", { skip: IS_FIREFOX && "the driver cannot set its colour scheme" }, async () => {
   const background = () => page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
   const light = await background();
   await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
@@ -165,7 +158,7 @@ test("a large class with long ids can be read on a phone, scrolled to its end an
   large.run("grade", "double", "class");
   await page.setViewport({ width: 360, height: 700 });
   await visit(large.url("results/double/index.html"));
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  assert.deepEqual(await page.$eval("html", (root) => [innerWidth, root.scrollWidth - root.clientWidth]), [360, 0]);
   assert.ok(await page.$eval(LISTED, (cell) => cell.scrollWidth <= cell.clientWidth && cell.clientWidth <= 132));
   assert.deepEqual(await texts("#grid tbody tr:first-child .rule"), ["§"]);
   for (const [query, found] of [["a-129", id(129)], ["soren", "Søren"], ["did not build", "refused"]]) {
@@ -179,12 +172,14 @@ test("a large class with long ids can be read on a phone, scrolled to its end an
   });
 });
 
-test("a jump to a match in a similar pair adds nothing to the history", async () => {
+test("a similar pair opens at its first match, and a jump adds nothing to the history", async () => {
   const steps = Array.from({ length: 30 }, (_, step) => `  if (n % ${step + 2} == ${step}) total += n * ${step}; else total -= ${step};`);
   const source = `int main() {\n  int n = 7, total = 0;\n${steps.join("\n")}\n  return total;\n}\n`;
-  for (const id of ["one", "other"]) course.write(`copies/${id}.c`, source);
+  for (const id of ["one", "other"]) course.write(`copies/${id}.c`, `${"// A preface.\n".repeat(id.length * 30)}${source}`);
   course.run("similarity", "double", "copies", "--out", "similar");
   await visit(course.url("similar/pairs/1.html"));
+  const offsets = await page.$$eval(".source", (sides) => sides.map((side) => Number(side.querySelector("[id]")?.getBoundingClientRect().top) - side.getBoundingClientRect().top));
+  assert.ok(offsets.length === 2 && offsets.every((offset) => offset > 0 && offset < 300), String(offsets));
   const before = await page.evaluate(() => history.length);
   await page.click(".source a");
   await page.waitForSelector(":target");

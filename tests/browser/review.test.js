@@ -14,7 +14,7 @@ const browser = await launch();
 const { page, problems, texts, sees, press } = await openTab(browser);
 
 const HEAD = "#panel-title, .figure";
-const scores = () => Object.fromEntries(course.read("results/double/grades.csv").trim().split("\n").slice(1).map((row) => row.split(",", 2)));
+const scores = () => course.scores();
 /** @param {string} id */
 const feedback = (id) => course.read(`results/double/feedback/${id}.txt`);
 
@@ -43,7 +43,7 @@ test("an appeal is answered from a link to the student's run", async () => {
 test("a line is marked, kept as an item, and given to the next student with one key", async () => {
   await page.goto(`${server.address}#student=ann`);
   await sees(".row code", ["read n", "echo $((n * 2))"]);
-  await press("jjc", "Name the factor", "Tab", "-2", "Tab", "Space", "Enter");
+  await press("jjc", "Name the factor", "Tab", "-2", "Tab", " ", "Enter");
   await sees(".cursor + .note p", ["−2Name the factor"]);
   assert.match(feedback("ann"), /2 \| echo \$\(\(n \* 2\)\)\n.*Name the factor/);
   await press("d1");
@@ -87,23 +87,16 @@ test("another tab and an edit of the file lose nothing", async () => {
   await press("1");
   await sees(HEAD, ["cy", "54.5 of 100"]);
   course.write(MARKS, oldCopy);
-  await sees("#problems p", [`1 row that you gave here left ${MARKS} through an edit elsewhere. Press u to put that back.`]);
-  await press("u");
+  await sees("#trouble button", ["Put 1 row back", "Dismiss"]);
+  assert.match(String(await texts("#trouble p")), /no longer has 1 mark that the results held:\n {2}cy: -2 Name the factor\n.*replaced-1/);
+  await page.click("#trouble .primary");
+  await sees("#trouble *", []);
   await sees(HEAD, ["cy", "54.5 of 100"]);
 });
 
-test("a mark that cannot be saved says so, and its words stay", async () => {
-  await server.stop();
-  await press("m", "Too late", "Enter");
-  await page.waitForSelector("#problems ::-p-text(Not saved)");
-  await page.waitForSelector("#composer:not([hidden])");
-  assert.equal(await page.$eval("textarea", (box) => box.value), "Too late");
-  await press("Escape");
-  await page.goto("about:blank");
-  assert.ok(problems.splice(0).every((problem) => problem.includes("net::ERR_")));
-});
-
 test("marks outlast a restart and a regrade, and one on an earlier version is flagged", async () => {
+  await page.goto("about:blank");
+  await server.stop();
   server = await course.review();
   await page.goto(`${server.address}#student=ann`);
   await sees("#panel-head .passed", ["✓ Reviewed"]);

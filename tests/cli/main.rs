@@ -20,6 +20,7 @@ mod released;
 mod reports;
 mod returning;
 mod review;
+mod review_model;
 mod scoring;
 mod second_runs;
 mod similarity;

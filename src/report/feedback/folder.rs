@@ -1,14 +1,19 @@
 //! `feedback/`: one file for each student.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::letter::{OPENING, text};
+use crate::model::notice::{Notice, Tell};
 use crate::parallel;
-use crate::results::Results;
+use crate::results::{self, Results};
 use crate::store::digest::Digest;
-use crate::store::output_folder::OutputFolder;
+use crate::store::output_folder::{self, OutputFolder};
+use crate::text::decode::decode;
+use crate::text::escape::one_line;
+use crate::text::phrases::list;
 
 /// In characters, of up to four bytes each.
 const LONGEST_STEM: usize = 56;
@@ -46,6 +51,37 @@ pub fn write_all(results: &Results, earlier_ids: &[&str], folder: &OutputFolder)
         folder.write_bytes(&format!("feedback/{name}"), text(results, student).as_bytes())
     })
     .map(drop)
+}
+
+/// Each student's feedback, with what staff have edited in its file. An edit of feedback that has changed since would
+/// carry the old score, and is left out.
+pub fn as_edited(results: &Results, folder: &Path, tell: Tell) -> Vec<String> {
+    let written = output_folder::as_written(folder, results::FOLDER_KIND);
+    let (mut sent, mut outdated) = (Vec::new(), Vec::new());
+    let letter = |(student, name): (_, String)| {
+        let (name, current) = (format!("feedback/{name}"), text(results, student));
+        let on_disk = std::fs::read(folder.join(&name)).ok().zip(written.get(&name));
+        match on_disk.filter(|(bytes, written)| Digest::of(bytes) != **written) {
+            Some((bytes, written)) if *written == Digest::of(current.as_bytes()) => {
+                sent.push(name);
+                return decode(&bytes).text.to_string();
+            }
+            Some(_) => outdated.push(name),
+            None => {}
+        }
+        current
+    };
+    let letters = results.students.iter().zip(file_names(&results.ids())).map(letter).collect();
+    if !sent.is_empty() {
+        tell(Notice::Note(one_line(format!("Using your edits of {}", list(sent)))));
+    }
+    if !outdated.is_empty() {
+        tell(Notice::Warning(one_line(format!(
+            "your edits of {} are left out, since that feedback has changed since. Run `grader grade`, and edit it again",
+            list(outdated)
+        ))));
+    }
+    letters
 }
 
 #[cfg(test)]

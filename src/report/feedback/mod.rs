@@ -5,5 +5,5 @@ mod folder;
 mod letter;
 
 pub use comments::comments;
-pub use folder::{file_names, write_all};
-pub use letter::{account, adjustments, circumstances, counterexample, groups, instability, is_disclosed, text};
+pub use folder::{as_edited, file_names, write_all};
+pub use letter::{account, adjustments, circumstances, counterexample, groups, instability, is_disclosed};

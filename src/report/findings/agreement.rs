@@ -1,11 +1,12 @@
 //! Students who are wrong in the same way: either they share a mistake, or the mistake is the course's.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::finding::{Finding, Kind};
 use crate::model::cause::CauseKind;
-use crate::model::judgement::Verdict;
+use crate::model::judgement::{Failure, Verdict};
 use crate::results::{CaseResult, Results, Status, Student};
 use crate::store::digest::{Digest, Digester};
 use crate::text::phrases::count;
@@ -20,30 +21,64 @@ fn failed(student: &Student) -> impl Iterator<Item = (usize, &CaseResult)> {
     student.cases.iter().enumerate().filter(|(_, result)| result.verdict != Verdict::Passed)
 }
 
-/// Equal for students who fail the same cases, with the same outputs or for the same causes.
-fn signature(student: &Student) -> Digest {
-    let (mut signature, mut causes, mut has_bad_ending) = (Digester::new(), BTreeSet::new(), false);
-    for (case, result) in failed(student) {
-        signature.value(&(case, result.verdict));
-        let Some(failure) = &result.failure else { continue };
-        signature.value(&(&failure.summary, failure.output_digest));
-        if result.verdict == Verdict::Crashed || result.verdict.is_broken_limit() {
-            has_bad_ending = true;
-            causes.extend(failure.cause.iter().filter_map(|cause| match cause.kind {
-                // These say little more than the verdict, so the line must be the same too.
-                CauseKind::EndlessLoop | CauseKind::StillRunning | CauseKind::CompilerWarning => {
-                    (!cause.source.is_empty()).then(|| cause.source.replace(' ', ""))
-                }
-                _ => Some(cause.text.clone()),
-            }));
-        } else if failure.output_digest.is_none() {
-            // Where there is no output to compare, the hints tell one cause from another.
-            signature.value(&failure.hints);
+/// What a failure has in common with those that have the same cause.
+fn cause_of(failure: &Failure) -> Option<String> {
+    let cause = failure.cause.as_ref()?;
+    match cause.kind {
+        // These say little more than the verdict, so the line must be the same too.
+        CauseKind::EndlessLoop | CauseKind::StillRunning | CauseKind::CompilerWarning => {
+            (!cause.source.is_empty()).then(|| cause.source.replace(' ', ""))
+        }
+        _ => Some(cause.text.clone()),
+    }
+}
+
+fn ends_badly(result: &CaseResult) -> bool {
+    result.verdict == Verdict::Crashed || result.verdict.is_broken_limit()
+}
+
+/// Equal for runs that look alike.
+fn symptoms(result: &CaseResult) -> Digest {
+    let mut symptoms = Digester::new();
+    symptoms.value(&result.verdict);
+    if let Some(failure) = &result.failure {
+        symptoms.value(&(&failure.summary, failure.output_digest));
+        // Where there is no output to compare, the hints tell one cause from another.
+        if !ends_badly(result) && failure.output_digest.is_none_or(|output| output == Digest::of(b"")) {
+            symptoms.value(&failure.hints);
         }
     }
+    symptoms.finish()
+}
+
+/// Equal for students who fail the same cases, with the same outputs or for the same causes.
+fn signature(student: &Student) -> Digest {
+    let runs: Vec<_> = failed(student).map(|(case, result)| (case, symptoms(result))).collect();
+    let bad_endings = || student.cases.iter().filter(|result| ends_badly(result)).flat_map(|result| &result.failure);
+    let causes: BTreeSet<String> = bad_endings().filter_map(|failure| cause_of(failure)).collect();
     // With no cause known, only the same program is sure to have the same mistake.
-    let program = student.digest.filter(|_| has_bad_ending && causes.is_empty());
-    signature.value(&(causes, program)).finish()
+    let program = student.digest.filter(|_| bad_endings().next().is_some() && causes.is_empty());
+    Digester::new().value(&(runs, causes, program)).finish()
+}
+
+/// Numbers the ways in which cases were failed, so that students with one number on a case share their mistake there.
+#[derive(Default)]
+pub struct Ways(HashMap<Digest, usize>);
+
+impl Ways {
+    /// One for each of the student's cases. A case with full credit has none.
+    pub fn of(&mut self, student: &Student) -> Vec<Option<usize>> {
+        let whole = LazyCell::new(|| signature(student));
+        let number = |result: &CaseResult| {
+            let result = Some(result).filter(|result| !result.has_full_credit())?;
+            let cause = result.failure.as_deref().and_then(cause_of);
+            // Not every bad ending is traced, and one that is not is like another only if all the student's failures are.
+            let others = (ends_badly(result) && cause.is_none()).then(|| *whole);
+            let (way, next) = (Digester::new().value(&(symptoms(result), cause, others)).finish(), self.0.len());
+            Some(*self.0.entry(way).or_insert(next))
+        };
+        student.cases.iter().map(number).collect()
+    }
 }
 
 /// Largest group first.

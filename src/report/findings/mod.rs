@@ -4,6 +4,7 @@ mod agreement;
 mod finding;
 mod setup;
 
+pub use agreement::Ways;
 pub use finding::{Finding, Kind};
 
 use super::style::{CAUTION, STRONG};

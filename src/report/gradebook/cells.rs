@@ -36,7 +36,7 @@ impl<'a> Filling<'a> {
         for (index, row) in self.table.rows.iter().enumerate() {
             let grade = matching.pairs.get(&index).and_then(|&grade| grades.get(grade));
             let score = if contested.contains(&index) { None } else { self.score_for(row, grade) };
-            let value = match score.filter(|&score| Points::from_cell(row.get(self.target)) != Some(score)) {
+            let value = match score.filter(|&score| self.stored(row) != Some(score)) {
                 Some(score) if self.has_decimal_comma => Some(score.to_string().replace('.', ",")),
                 Some(score) => Some(score.to_string()),
                 None => (is_new && row.width() <= self.target).then(String::new),
@@ -53,6 +53,13 @@ impl<'a> Filling<'a> {
     fn score(&self, grade: &Grade) -> Option<Points> {
         let (score, full) = (grade.score?, grade.max_score.hundredths().into());
         Some(self.scale_to.map_or(score, |possible| possible.share(score.hundredths().into(), full)))
+    }
+
+    /// The number that the row's cell holds already.
+    fn stored(&self, row: &Row) -> Option<Points> {
+        let cell = row.get(self.target);
+        let bare = cell.strip_suffix('%').filter(|_| self.table.holds_percentages(self.target));
+        Points::from_cell(bare.map_or(cell, str::trim_end))
     }
 
     fn whose(&self, row: &Row) -> Option<String> {
@@ -76,14 +83,19 @@ impl<'a> Filling<'a> {
                 (None, Some(format!("Not filled: line {line} has more cells than headings. {who} scored {score}.")))
             }
             Some(Some(score)) if is_fixed => (None, Some(format!("Not filled: {who} scored {score}{kept}."))),
-            Some(Some(score)) if is_blank || Points::from_cell(old) == Some(score) => (Some(score), None),
+            Some(Some(score)) if is_blank || self.stored(row) == Some(score) => (Some(score), None),
             Some(Some(score)) => (Some(score), Some(format!("Changed: {who} from {old} to {score}."))),
         };
         self.remarks.extend(remark);
-        if let (Platform::Moodle(_), Some(score)) = (self.table.platform, score)
-            && let Some(most) = self.table.points_possible(self.target).filter(|&most| score > most)
+        let fate = match self.table.platform {
+            Platform::Moodle(_) => "Moodle will skip it",
+            Platform::Brightspace => "Brightspace will cap it unless the item has \"Can Exceed\"",
+            _ => return score,
+        };
+        if let Some((score, most)) =
+            score.zip(self.table.points_possible(self.target)).filter(|(score, most)| score > most)
         {
-            self.remarks.push(format!("Above the maximum of {most}, so Moodle will skip it: {who} has {score}."));
+            self.remarks.push(format!("Above the maximum of {most}, so {fate}: {who} has {score}."));
         }
         score
     }

@@ -53,8 +53,9 @@ pub fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
     let target = found.unwrap_or(table.headings.width());
     let heading = found.map_or_else(|| spreadsheet_cell(assignment), |column| table.headings.get(column).into());
     let (id_columns, matching) = find_students(&table, request, target)?;
-    let possible = table.points_possible(target);
-    let scale_to = request.scale.then(|| {
+    let hundred = table.holds_percentages(target).then_some(Points::from_hundredths(10_000));
+    let possible = hundred.or(table.points_possible(target));
+    let scale_to = (request.scale || hundred.is_some()).then(|| {
         possible.filter(|&possible| possible > Points::ZERO).with_context(|| {
             format!("it does not say how many points \"{}\" is worth; leave out --scale", one_line(&heading))
         })
@@ -83,7 +84,10 @@ pub fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
         edits.push(Edit { row: table.headings, column: target, value: heading.clone() });
         remarks.push(format!("No column is named like {assignment}, so one was added. --column picks another."));
     }
-    if let (Some(possible), Some(ours)) = (possible, grades.first().map(|grade| grade.max_score))
+    if hundred.is_some() {
+        remarks
+            .push("The column holds percentages, so each score was written as a percentage of the full points.".into());
+    } else if let (Some(possible), Some(ours)) = (possible, grades.first().map(|grade| grade.max_score))
         && possible != ours
     {
         let outcome = if request.scale { "Each was scaled." } else { "None was scaled; --scale does that." };

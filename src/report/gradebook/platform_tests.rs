@@ -99,6 +99,28 @@ fn blackboards_column_and_its_points_are_found_in_every_form() {
 }
 
 #[test]
+fn a_blackboard_column_of_percentages_gets_percentages() {
+    let grades = [Grade { max_score: Points::from_hundredths(3000), ..grade("jdoe", Some(20.0)) }];
+    for heading in ["hw3 [Total Pts: 30 Percentage] |6", "hw3 [Gesamtpunktzahl: 10 Prozentsatz] |6"] {
+        for (old, new) in [("", "66.67"), ("66.67%", "66.67%")] {
+            let (file, remarks) = filled(&format!("Username,{heading}\njdoe,{old}\n"), &grades);
+            assert_eq!(file, format!("Username,{heading}\njdoe,{new}\n"));
+            assert!(remarks.starts_with("The column holds percentages") && remarks.lines().count() == 1, "{remarks}");
+        }
+    }
+}
+
+#[test]
+fn a_score_above_brightspaces_cap_gets_a_remark() {
+    let file = "OrgDefinedId,hw3 Points Grade <Numeric MaxPoints:100>,End-of-Line Indicator\n#1,,#\n#2,,#\n";
+    let (_, remarks) = filled(file, &[grade("1", Some(100.0)), grade("2", Some(104.0))]);
+    assert!(
+        remarks.starts_with("Above the maximum of 100, so Brightspace") && remarks.ends_with("2 has 104."),
+        "{remarks}"
+    );
+}
+
+#[test]
 fn canvas_is_known_with_split_names_and_in_other_languages() {
     for top in [
         "LastName,FirstName,ID,SIS Login ID,Section,hw3 (771)\n    Points Possible,,,,,10.00",

@@ -16,6 +16,9 @@ const ID_WORDS: &str = "id sid uid netid login username email mail identifier";
 const NOT_A_STUDENT: &str = "section course group team class assignment submission ta instructor";
 const NAME_HEADINGS: &str = "name fullname studentname firstname lastname surname givenname familyname vorname nachname \
                              nom prénom nombre apellido apellidos nome sobrenome cognome naam voornaam achternaam";
+/// What Blackboard calls a column that is shown, and read back, as a percentage.
+const PERCENTAGE: &str = "percentage percent prozentsatz prozent pourcentage porcentaje porcentagem percentagem \
+                          percentual percentuale procent procentandel prosent yüzde процент";
 /// Blackboard's export starts with the last name, the first name and the user name, in every language.
 const BLACKBOARD_USER: usize = 2;
 
@@ -193,6 +196,11 @@ impl<'a> Table<'a> {
                 spell(several)
             ),
         }
+    }
+
+    pub fn holds_percentages(&self, column: usize) -> bool {
+        let brackets = blackboard_heading(self.headings.get(column)).map_or("", |(_, brackets)| brackets);
+        words(brackets).iter().any(|word| is_in(PERCENTAGE, word))
     }
 
     /// What the gradebook says that the assignment is worth.

@@ -1,14 +1,19 @@
 //! Changes rows of the marks file, and keeps its other rows, its own columns, its titles and its delimiter.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::Marks;
-use super::row::{COLUMNS, Row, headings, read_rows};
+use super::row::{COLUMNS, ID_COLUMN, Row, headings, read_rows};
 use crate::text::decode::{UTF8_BOM, decode};
+use crate::text::escape::one_line;
 use crate::text::sheet::Sheet;
 
-/// Rows are named by their content, so a change means the same after others have changed other rows.
+/// Rows as the reviewer saw them, and rows as they should be. One that is in both lists, by its identity, is edited.
+///
+/// A row that is already as it should be is left alone, so making a change twice is the same as making it once.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Change {
@@ -20,7 +25,6 @@ struct Record {
     /// None for a title or for headings.
     row: Option<Row>,
     cells: Vec<String>,
-    is_removed: bool,
 }
 
 impl Change {
@@ -36,7 +40,7 @@ impl Change {
         for source in &sheet.rows {
             let row = rows.next_if(|(line, _)| *line == source.line).map(|(_, row)| row);
             if row.is_some() || source.line <= heading_row.line {
-                records.push(Record { row, cells: source.values().map(String::from).collect(), is_removed: false });
+                records.push(Record { row, cells: source.values().map(String::from).collect() });
             }
         }
 
@@ -52,48 +56,67 @@ impl Change {
             .collect();
         let width = heading_cells.len();
 
-        for row in &self.remove {
-            let record = records.iter_mut().find(|record| record.holds(row));
-            record.context("It was changed meanwhile, in another tab or in the file. Look at it again")?.is_removed =
-                true;
-        }
-        // A row that is there already stays one row, so that two tabs that give the same mark charge it once.
-        let new_rows: Vec<&Row> =
-            self.add.iter().filter(|row| !records.iter().any(|record| record.holds(row))).collect();
-        for row in new_rows {
-            let record = place_for(row, &mut records);
+        // Spreadsheets that save semicolons do so because their decimal mark is the comma.
+        let has_decimal_comma = sheet.delimiter == ';';
+        for (old, new) in self.steps(&records)? {
+            let Some(new) = new else {
+                records.retain(|record| record.row != old);
+                continue;
+            };
+            let record = place_for(&new, &mut records);
             record.cells.resize(width, String::new());
-            // Spreadsheets that save semicolons do so because their decimal mark is the comma.
-            for (column, cell) in columns.iter().zip(row.cells(sheet.delimiter == ';')) {
+            for (column, cell) in columns.iter().zip(new.cells(has_decimal_comma)) {
                 record.cells[*column] = cell;
             }
-            (record.row, record.is_removed) = (Some(row.clone()), false);
+            record.row = Some(new);
         }
-        records.retain(|record| !record.is_removed);
-        records[heading_index..].iter_mut().for_each(|record| record.cells.resize(width, String::new()));
+        for Record { row, cells } in &mut records[heading_index..] {
+            cells.resize(width, String::new());
+            // A row that was typed by hand gets its id in writing, so that it keeps it whatever becomes of the others.
+            if let Some(row) = row.as_ref().filter(|_| cells[columns[ID_COLUMN]].is_empty()) {
+                cells[columns[ID_COLUMN]].clone_from(&row.id);
+            }
+        }
 
         let after = write_like(before, sheet.delimiter, &records)?;
         Marks::parse(&after).context("It does not fit the file as it is now")?;
         Ok(after)
     }
-}
 
-impl Record {
-    fn holds(&self, row: &Row) -> bool {
-        !self.is_removed && self.row.as_ref() == Some(row)
+    /// Each row that has yet to change, as it is and as it should be.
+    fn steps(&self, records: &[Record]) -> Result<Vec<(Option<Row>, Option<Row>)>> {
+        let as_stored = |rows: &[Row]| rows.iter().map(Row::as_stored).collect::<Result<Vec<Row>>>();
+        let (remove, add) = (as_stored(&self.remove)?, as_stored(&self.add)?);
+        let [seen, wanted] = [&remove, &add].map(|rows| BTreeMap::from_iter(rows.iter().map(Row::with_identity)));
+        let now = BTreeMap::from_iter(records.iter().flat_map(|record| &record.row).map(Row::with_identity));
+        let mut steps = Vec::new();
+        for row in remove.iter().filter(|row| !wanted.contains_key(&row.identity())).chain(&add) {
+            let [seen_row, wanted_row, row_now] = [&seen, &wanted, &now].map(|rows| rows.get(&row.identity()).copied());
+            if row_now == wanted_row {
+                continue;
+            }
+            ensure!(row_now == seen_row, "It was changed meanwhile, in another tab or in the file. Look at it again");
+            // Two tabs that give one item at the same moment must charge it once.
+            let is_twin = |other: &&Row| other.gives_item_like(row) && !seen.contains_key(&other.identity());
+            ensure!(
+                row_now.is_some() || !now.values().any(is_twin),
+                "The item {} was given meanwhile, in another tab or in the file. Look at it again",
+                one_line(&row.item)
+            );
+            steps.push((row_now.cloned(), wanted_row.cloned()));
+        }
+        Ok(steps)
     }
 }
 
 /// A changed row keeps its place and the teacher's own cells. A new one goes in by its student, so that reviewers of
 /// different students change different parts of the file, which git can merge.
 fn place_for<'a>(row: &Row, records: &'a mut Vec<Record>) -> &'a mut Record {
-    let is_replaced = |record: &Record| {
-        record.is_removed && record.row.as_ref().is_some_and(|old| old.student == row.student && old.item == row.item)
-    };
-    let index = records.iter().position(is_replaced).unwrap_or_else(|| {
+    let is_same = |record: &Record| record.row.as_ref().is_some_and(|old| old.identity() == row.identity());
+    let index = records.iter().position(is_same).unwrap_or_else(|| {
         let comes_before = |record: &Record| record.row.as_ref().is_none_or(|other| other.student <= row.student);
         let index = records.iter().rposition(comes_before).map_or(0, |last| last + 1);
-        records.insert(index, Record { row: None, cells: Vec::new(), is_removed: false });
+        records.insert(index, Record { row: None, cells: Vec::new() });
         index
     });
     &mut records[index]

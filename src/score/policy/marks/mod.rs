@@ -54,7 +54,7 @@ fn key(id: &str) -> String {
 }
 
 /// The bytes of the file, of which there are none before the first mark.
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         read => read.with_context(|| format!("cannot read the marks in {}", path.display())),
@@ -77,7 +77,7 @@ impl Marks {
             ..Self::default()
         };
         let mut uses: IndexMap<&str, Vec<&(usize, Row)>> = IndexMap::new();
-        let mut first_lines: HashMap<&Row, usize> = HashMap::new();
+        let mut first_lines = HashMap::new();
         for (index, numbered @ (line, row)) in rows.iter().enumerate() {
             if !row.item.is_empty() {
                 uses.entry(&row.item).or_default().push(numbered);
@@ -86,9 +86,13 @@ impl Marks {
                 continue;
             }
             marks.by_student.entry(key(&row.student)).or_default().push(index);
-            let first = *first_lines.entry(row).or_insert(*line);
+            // Points tell two marks apart only where no words do, since a merge may keep a mark with its old points too.
+            let points = row.points.filter(|_| row.comment.is_empty() && row.item.is_empty());
+            let gist = (&row.student, &row.comment, &row.item, &row.file, row.line, points);
+            let first = *first_lines.entry(gist).or_insert(*line);
             if first != *line && row.is_mark() {
-                marks.doubts.push(format!("has the same mark on lines {first} and {line}, and both count"));
+                let student = one_line(&row.student);
+                marks.doubts.push(format!("gives {student} the same mark on lines {first} and {line}, and both count"));
             }
         }
         for (name, rows) in uses {

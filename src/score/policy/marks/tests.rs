@@ -8,8 +8,13 @@ fn given(file: &str, id: &str) -> Vec<(Option<f64>, String)> {
     marks.into_iter().map(|mark| (mark.points.map(Points::as_f64), mark.comment)).collect()
 }
 
-fn row(student: &str, points: f64, comment: &str) -> Row {
-    Row { student: student.into(), points: points.try_into().ok(), comment: comment.into(), ..Row::default() }
+fn row(id: &str, student: &str, points: f64, comment: &str) -> Row {
+    let (id, student, comment) = (id.into(), student.into(), comment.into());
+    Row { id, student, points: points.try_into().ok(), comment, ..Row::default() }
+}
+
+fn rows(file: impl AsRef<[u8]>) -> Vec<Row> {
+    Marks::parse(file.as_ref()).unwrap().rows
 }
 
 fn changed(file: &[u8], remove: &[Row], add: &[Row]) -> Result<String> {
@@ -72,30 +77,64 @@ fn rows_of_another_version_are_flagged_and_do_not_count_as_a_review() {
 #[test]
 fn a_change_keeps_the_teachers_titles_columns_and_way_of_saving() {
     let before = b"Week 3\r\nTA;Student;Points;Comment\r\nJos\xe9;ann;-1,5;Old\r\nLi;cy;2;Fine\r\n";
-    let after =
-        changed(before, &[row("ann", -1.5, "Old")], &[row("ann", -0.5, "=1+1"), row("bo", 1.0, "a;б")]).unwrap();
-    let expected = "\u{FEFF}Week 3\r\nTA;Student;Points;Comment;item;file;line;version;reviewed\r\n\
-                    José;ann;-0,5;'=1+1;;;;;\r\n;bo;1;\"a;б\";;;;;\r\nLi;cy;2;Fine;;;;;\r\n";
-    assert_eq!(after, expected);
+    let [ann, cy] = &rows(before)[..] else { panic!() };
+    let added = [row(&ann.id, "ann", -0.5, "=1+1"), row("m1", "bo", 1.0, "a;б")];
+    let expected = format!(
+        "\u{FEFF}Week 3\r\nTA;Student;Points;Comment;item;file;line;version;reviewed;grader_mark_id;grader_line_text\r\n\
+         José;ann;-0,5;'=1+1;;;;;;{};\r\n;bo;1;\"a;б\";;;;;;m1;\r\nLi;cy;2;Fine;;;;;;{};\r\n",
+        ann.id, cy.id
+    );
+    assert_eq!(changed(before, std::slice::from_ref(ann), &added).unwrap(), expected);
 }
 
 #[test]
-fn a_row_that_changed_meanwhile_is_not_overwritten_and_one_that_is_there_is_not_doubled() {
-    let file = changed(b"", &[], &[row("ann", -1.0, "x")]).unwrap();
-    assert!(changed(file.as_bytes(), &[row("ann", -2.0, "x")], &[row("ann", -3.0, "x")]).is_err());
-    assert_eq!(changed(file.as_bytes(), &[], &[row("ann", -1.0, "x")]).unwrap(), file);
-    assert!(
-        changed(file.as_bytes(), &[], &[Row { student: "bo".into(), item: "gone".into(), ..Row::default() }]).is_err()
-    );
+fn a_row_that_changed_meanwhile_is_not_overwritten_and_a_repeated_change_is_made_once() {
+    let (first, twin) = ([row("m1", "ann", -1.0, " x\r\ny")], [row("m2", "ann", -1.0, "x\ny")]);
+    let file = changed(b"", &[], &first).unwrap();
+    assert!(changed(file.as_bytes(), &[row("m1", "ann", -2.0, "x")], &[row("m1", "ann", -3.0, "x")]).is_err());
+    assert_eq!(changed(file.as_bytes(), &[], &first).unwrap(), file);
+    assert_eq!(given(&changed(file.as_bytes(), &[], &twin).unwrap(), "ann").len(), 2);
+    let unknown_item = Row { id: "m3".into(), student: "bo".into(), item: "gone".into(), ..Row::default() };
+    assert!(changed(file.as_bytes(), &[], &[unknown_item]).is_err());
+
+    let typed = b"student,points,comment\nann,-1,x\nann,-1,x\n";
+    let once = changed(typed, &rows(typed)[..1], &[]).unwrap();
+    assert_eq!(rows(changed(once.as_bytes(), &rows(typed)[..1], &[]).unwrap()), rows(typed)[1..]);
+}
+
+#[test]
+fn an_item_that_two_tabs_give_at_once_is_charged_once() {
+    let given = |id: &str| [Row { id: id.into(), student: "ann".into(), item: "style".into(), ..Row::default() }];
+    let file = changed(b"student,points,comment,item\n,-2,Messy,style\n", &[], &given("m1")).unwrap();
+    assert!(changed(file.as_bytes(), &[], &given("m2")).unwrap_err().to_string().contains("given meanwhile"));
+}
+
+#[test]
+fn a_mark_that_a_merge_keeps_twice_is_counted_once_refused_or_warned_of() {
+    let parse = |rows: &str| Marks::parse(format!("student,points,comment,grader_mark_id\n{rows}").as_bytes());
+    assert_eq!(parse("ann,-5,Names,m1\nbo,-5,Names,m1\nann,-5,Names,m1\n").unwrap().rows.len(), 2);
+    let error = parse("ann,-5,Nmaes,m1\nann,-5,Names,m1\n").unwrap_err().to_string();
+    assert!(error.contains("lines 2 and 3 are two versions of one mark"), "{error}");
+    assert_eq!(parse("ann,-10,Names,\nann,-5,Names,\n").unwrap().doubts.len(), 1);
+    assert!(parse("ann,-10,,\nann,-5,,\nann,-5,Names,\n").unwrap().doubts.is_empty());
+    assert_eq!(given("student,points,comment,id,mark_id\nann,-1,x,7,7\nann,-2,y,7,7\n", "ann").len(), 2);
+}
+
+#[test]
+fn the_headings_tell_the_delimiter_whatever_the_comments_hold() {
+    let code = [row("m1", "ann", -1.0, "Write:\nint a = 1;\nint b = 2;\nreturn a + b;\nand no more")];
+    assert_eq!(rows(changed(b"", &[], &code).unwrap()), code);
+    let typed = "student,points,comment,item,file\nann,-1,a;b;c\nbo,-1,d;e;f,x\ncy,,g;h;i\n";
+    assert_eq!(given(typed, "cy"), [(None, "g;h;i".into())]);
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(18), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_text_comes_back_as_it_was_and_no_cell_is_a_formula(texts in prop::collection::vec("[-=+@'\",;|\t\n aé<]{0,8}x", 3)) {
+    fn any_text_comes_back_as_it_was_and_no_cell_is_a_formula(texts in prop::collection::vec("[-=+@'\",;|\t\n aé<]{0,24}x", 3)) {
         let [student, comment, file] = [0, 1, 2].map(|index| texts[index].trim().to_owned());
-        let added = Row { student, comment, file, ..Row::default() };
+        let added = Row { id: "m1".into(), line_text: comment.clone(), student, comment, file, ..Row::default() };
         let after = changed(b"", &[], std::slice::from_ref(&added)).unwrap();
         prop_assert_eq!(&Marks::parse(after.as_bytes()).unwrap().rows, &[added]);
         let sheet = Sheet::parse(after.as_bytes()).unwrap();
