@@ -17,8 +17,16 @@ use crate::sandbox::wire::Job;
 
 /// The first version that can keep signals inside a sandbox.
 const SCOPING: ABI = ABI::V6;
-/// Runtimes read these to choose the size of their heap and their number of threads.
-const MACHINE_FACTS: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
+/// Runtimes read the first four to choose the size of their heap and their number of threads. Assignments read the rest.
+const MACHINE_FACTS: [&str; 7] = [
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    "/proc/stat",
+    "/sys/devices/system/cpu",
+    "/proc/uptime",
+    "/proc/loadavg",
+    "/proc/version",
+];
 
 /// The descriptor at which the processes of a shell line hold the ruleset that sets a student's program apart from them.
 pub const SEPARATING_RULESET: i32 = 250;

@@ -67,16 +67,18 @@ fn a_program_reaches_nothing_outside(setting: Setting) {
     setting.adopt(sleep.arg("300"));
     let bystander = Started(sleep.spawn().unwrap());
 
-    let (victim, left) = (place.path("victim"), place.root().join("tmp/left"));
     let mut attempts = attempts_on_secrets(&place);
-    attempts.extend(["chmod", "touch", "truncate"].map(|verb| format!("{verb} {}", victim.display())));
-    attempts.extend(["leave", "find"].map(|verb| format!("{verb} {}", left.display())));
+    // A path in `/tmp` is led to the run's own folder, and only one that is spelled another way reaches the real one.
+    for detour in ["", "/usr/.."] {
+        let at = |verb: &str, path: &str| format!("{verb} {detour}{}", place.root().join(path).display());
+        attempts.extend(["chmod", "fchmod", "touch", "truncate"].map(|verb| at(verb, "course/victim")));
+        attempts.extend([at("leave", "tmp/left"), at("find", "tmp/left"), at("write", "course/planted")]);
+    }
     attempts.extend(["signal", "limit"].map(|verb| format!("{verb} {}", bystander.0.id())));
     attempts.extend(["read-parent -", "signal-grader -", "environment TEST_SECRET"].map(String::from));
     let segment = Segment::new();
     attempts.extend([
         format!("shared-memory {}", segment.0),
-        format!("write {}", place.path("planted").display()),
         "write ../../program/planted".into(),
         format!("tcp {}", tcp.local_addr().unwrap().port()),
         format!("udp {}", udp.local_addr().unwrap().port()),
