@@ -142,5 +142,10 @@ export function failureOf(student, index) {
   return failure === null ? null : failures[failure];
 }
 
-/** What tells a failure from others with its summary. The hint on a crash is left out, since it only lists what might cause one. @param {Failure} failure */
-export const causeOf = ({ cause, hints, verdicts }) => cause?.text ?? (["wrong_output", "no_output", "passed"].includes(verdicts.exact) ? (hints?.[0] ?? "") : "");
+/** What tells a failure from others with its summary: its cause, or else a hint, or else the first wrong line. @param {Failure} failure */
+export function causeOf({ cause, hints, diff, verdicts }) {
+  // The hint on a crash only lists what might cause one.
+  const hint = ["wrong_output", "no_output", "passed"].includes(verdicts.exact) ? hints?.[0] : undefined;
+  const line = diff?.rows.find(({ same }) => !same)?.got;
+  return cause?.text ?? hint ?? (line ? `It wrote ${line.parts.join("")}` : "");
+}

@@ -88,7 +88,7 @@ let warningsDrawn = "";
 
 export function drawWarnings() {
   const notices = review?.notices.filter((notice) => !dismissed.has(notice)) ?? [];
-  const problems = [silence, review?.problem, ...notices, ...refusals.values()].flatMap((text) => text || []);
+  const problems = [silence, review?.problem, ...notices.map((notice) => notice.replace(/^\S/gm, (letter) => letter.toUpperCase())), ...refusals.values()].flatMap((text) => text || []);
   const unsaved = [...new Set([...drafts].filter((draft) => !sending.has(draft)).map((draft) => draft.student))];
   const lost = notices.length > 0 ? lostRows().length : 0;
   // Drawing them at each poll would take a button away from under the pointer, and make a screen reader repeat them.

@@ -29,7 +29,7 @@ function preamble({ status, notes, buildLog, counterexample, inputsTried }) {
     buildLog && fold([make("b.grow", "Build log")], () => [make("pre", buildLog)], isBroken),
     found && fold([make("b.grow", "Fails on a generated input")], () => found, true),
     !found && inputsTried !== null && make("p.faint", `No fault was found on ${count(inputsTried, "generated input")}.`),
-  ].filter(Boolean);
+  ];
 }
 
 /** @param {Student} student @param {number} index @param {Text[]} files */
@@ -95,7 +95,7 @@ export async function drawStage(student) {
   if (isNewCase) fillWith(byId("run"), ...run);
   if (isNewCase) byId("run").scrollTop = 0;
   if (isNewFile) {
-    const above = [...preamble(student), student.code && !file && make("p.faint", `The code is not here. ${NO_DETAILS}`)].filter(Boolean);
+    const above = [...preamble(student), student.code !== null && !file && make("p.faint", `The code is not here. ${NO_DETAILS}`)].flatMap((part) => part || []);
     fillWith(byId("listing"), above.length > 0 && make("div.stack.sheet", ...above), file && codeView(student, file));
     byId("listing").scrollTop = 0;
     annotateCode();
