@@ -10,7 +10,9 @@ mod hunt;
 mod intake;
 mod judge;
 mod model;
+mod oracle;
 mod parallel;
+mod plan;
 #[path = "../reference/mod.rs"]
 mod reference;
 mod report;

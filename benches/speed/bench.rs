@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 pub struct Bench {
     folder: tempfile::TempDir,
-    grader: PathBuf,
+    pub grader: PathBuf,
     /// How often a race is run.
     pub rounds: usize,
 }

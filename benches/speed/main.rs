@@ -7,6 +7,7 @@ mod class;
 mod race;
 mod runs;
 mod scale;
+mod unit_tests;
 
 use std::num::NonZeroUsize;
 use std::path::{PathBuf, absolute};
@@ -19,11 +20,12 @@ use race::Race;
 
 type Part = fn(&Bench) -> Result<()>;
 
-const PARTS: [(&str, Part); 4] = [
+const PARTS: [(&str, Part); 5] = [
     ("runs", runs::one_more_run),
     ("output", runs::large_output),
     ("class", class::measure),
     ("scale", scale::measure),
+    ("tests", unit_tests::measure),
 ];
 
 #[derive(Parser)]

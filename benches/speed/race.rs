@@ -1,4 +1,4 @@
-//! Races the grader, with a cold cache, against the plain `xargs -P` script on a class of C or C++ programs.
+//! Races the grader, with a cold cache, against the plain `xargs -P` script on a class of C, C++ or Python programs.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,10 +10,14 @@ use serde_json::Value;
 use crate::bench::{Bench, cores, median, row, time};
 
 /// Builds the student `$1`, and prints how each run ended. The flags and the limit are the grader's own.
-const SCRIPT: &str = r#"set -- "$1" "staged/$1"/*.cpp
-if [ -e "$2" ]; then g++ "staged/$1"/*.cpp $CPP_FLAGS -o "built/$1"; else gcc "staged/$1"/*.c $C_FLAGS -o "built/$1" -lm; fi || exit 0
+const SCRIPT: &str = r#"built=built/$1 program=built/$1
+case $(echo "staged/$1"/*) in
+  *.cpp*) g++ "staged/$1"/*.cpp $CPP_FLAGS -o "$built" ;;
+  *.py*) program="python3 $(echo "staged/$1"/*.py)" ;;
+  *) gcc "staged/$1"/*.c $C_FLAGS -o "$built" -lm ;;
+esac || exit 0
 for input in flat/*.in; do
-  timeout "$LIMIT" "built/$1" <"$input" >"built/$1.out" && diff -q $DIFF_FLAGS "built/$1.out" "${input%in}out" >/dev/null
+  timeout "$LIMIT" $program <"$input" >"$built.out" && diff -q $DIFF_FLAGS "$built.out" "${input%in}out" >/dev/null
   echo $?
 done
 "#;

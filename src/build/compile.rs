@@ -18,11 +18,19 @@ use crate::text::escape::excerpt;
 pub const LOG_KEPT: usize = 6000;
 
 /// What a build said. A failed build is the student's, and is data.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BuildReport {
     pub succeeded: bool,
-    /// Printable and bounded.
+    /// What the build printed. It is printable and bounded.
     pub log: String,
+    /// What we saw that the log does not say, such as a broken limit or a program that was not made.
+    pub remark: Option<String>,
+}
+
+impl BuildReport {
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.remark.as_deref().unwrap_or_default(), self.log).trim_matches('\n').into()
+    }
 }
 
 pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> {
@@ -30,7 +38,7 @@ pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> 
         environment: recipe.build_environment().to_vec(),
         toolchain: &recipe.toolchain.paths,
         files: recipe.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect(),
-        program: recipe.shared.as_deref(),
+        program: recipe.prepared.as_deref(),
         collect: Collect::Everything,
         traces_signals: true,
         ..Request::new(recipe.build_command(sources), recipe.limits)
@@ -39,7 +47,7 @@ pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> 
 
 /// A failure is that of the first choice of sources, which is what the student would see.
 pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
-    if recipe.language.build.is_empty() {
+    if recipe.commands.build.is_empty() {
         return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
     }
     let first = compile_sources(recipe, &recipe.sources.compile, sandbox)?;
@@ -48,7 +56,7 @@ pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
         return Ok(first);
     };
     let mut second = compile_sources(recipe, compile, sandbox)?;
-    second.stderr.extend(format!("{note}\n").bytes());
+    second.stderr.extend(format!("{note}\n").bytes().chain(first.stderr.iter().copied()));
     Ok(if succeeded(&second) { second } else { first })
 }
 
@@ -61,7 +69,7 @@ fn compile_sources(recipe: &Recipe, sources: &[String], sandbox: &Sandbox) -> Re
     let optional = &recipe.language.optional_flags;
     let mut request = build_request(recipe, sources);
     let strict = start_undisturbed(&request, sandbox)?;
-    if optional.is_empty() || !may_suffer_from_strict_c(&strict, recipe) {
+    if optional.is_empty() || !recipe.is_plain() || !may_suffer_from_strict_c(&strict, recipe) {
         return Ok(strict);
     }
     request.command.retain(|word| !optional.contains(word));
@@ -91,18 +99,14 @@ fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
 
 /// A build that the machine may have ended says nothing of the source, so it is never the answer.
 fn start_undisturbed(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
-    let mut cause = None;
-    for _ in 0..2 {
-        let run = start(request, sandbox)?;
-        cause = run.disturbed.filter(|_| !succeeded(&run));
-        if cause.is_none() && !was_killed(&run) {
-            return Ok(run);
+    let run = start(request, sandbox)?;
+    match run.disturbed.filter(|_| !succeeded(&run)) {
+        Some(cause) => Err(fault::ours(anyhow!("the build failed each time, the last while {cause}"))),
+        None if was_killed(&run) => {
+            Err(fault::ours(anyhow!("the compiler was killed each time, as when the machine is out of memory")))
         }
+        None => Ok(run),
     }
-    Err(fault::ours(match cause {
-        Some(cause) => anyhow!("the build failed twice, the second time while {cause}"),
-        None => anyhow!("the compiler was killed twice, as when the machine is out of memory"),
-    }))
 }
 
 /// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.
@@ -143,20 +147,16 @@ pub fn is_sent_from_outside(signal: i32) -> bool {
 }
 
 pub fn report(run: &Execution, recipe: &Recipe) -> BuildReport {
-    let mut log = excerpt(&[run.stdout.as_slice(), &run.stderr].concat(), LOG_KEPT);
-    if !matches!(run.ending, Ending::Exited(_)) || (log.is_empty() && run.ending != Ending::Exited(0)) {
-        let cause = match run.ending {
-            Ending::OverLimit(Limit::Memory | Limit::Cpu) => " An endless include, macro or template can do that.",
-            _ => "",
-        };
-        log = format!("The build {}.{cause}\n{log}", explain::ending(run.ending, &recipe.limits)).trim_end().into();
+    let log = excerpt(&[run.stdout.as_slice(), &run.stderr].concat(), LOG_KEPT);
+    if succeeded(run) {
+        let executables = Executables::left_by(recipe, &run.collected);
+        return BuildReport { succeeded: executables.can_run(), log, remark: executables.remark() };
     }
-    if !succeeded(run) {
-        return BuildReport { succeeded: false, log };
-    }
-    let executables = Executables::left_by(recipe, &run.collected);
-    if let Some(remark) = executables.remark() {
-        log = format!("{remark}\n{log}").trim_end().into();
-    }
-    BuildReport { succeeded: executables.can_run(), log }
+    let cause = match run.ending {
+        Ending::OverLimit(Limit::Memory | Limit::Cpu) => " An endless include, macro or template can do that.",
+        _ => "",
+    };
+    let is_unexplained = !matches!(run.ending, Ending::Exited(_)) || log.is_empty();
+    let remark = is_unexplained.then(|| format!("The build {}.{cause}", explain::ending(run.ending, &recipe.limits)));
+    BuildReport { succeeded: false, log, remark }
 }

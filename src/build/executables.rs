@@ -12,7 +12,7 @@ pub struct Executables {
     /// The file that `run` starts, if it starts one of the built files.
     wanted: Option<String>,
     program: Option<String>,
-    /// Nearest to the top first. A file that was handed in is never among them.
+    /// Those nearest to the top come first. A file that was handed in is never among them.
     made: Vec<String>,
     is_program_optional: bool,
 }
@@ -20,8 +20,8 @@ pub struct Executables {
 impl Executables {
     pub fn left_by(recipe: &Recipe, built: &Files) -> Self {
         let language = &recipe.language;
-        let wanted = language.run.first().and_then(|word| word.strip_prefix("{dir}/"));
-        let Some(wanted) = wanted.filter(|path| !path.contains('{') && !language.build.is_empty()) else {
+        let wanted = recipe.commands.run.first().and_then(|word| word.strip_prefix("{dir}/"));
+        let Some(wanted) = wanted.filter(|path| !path.contains('{') && !recipe.commands.build.is_empty()) else {
             return Self::default();
         };
         let is_made =

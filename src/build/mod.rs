@@ -3,6 +3,7 @@
 mod compile;
 mod executables;
 mod includes;
+mod libraries;
 mod precompile;
 mod program;
 mod proof;
@@ -24,23 +25,16 @@ use proof::Proof;
 pub use recipe::{Recipe, source_digest};
 pub use toolchain::Toolchain;
 
-use crate::intake::{Opened, Refusal, Rules, Sources};
+use crate::intake::{Opened, ProvidedFile, Refusal, Rules, Sources};
 use crate::model::fault;
-use crate::model::language::Language;
+use crate::model::language::{Commands, Language, Tools};
 use crate::sandbox::{Files, Limits, Sandbox};
 use crate::store::cache::Cache;
 use crate::store::digest::{Digest, Digester};
 
-/// A failure counts, and is cached, only when it has been seen twice.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Try {
-    First,
-    Second,
-}
-
 /// Work that succeeds once for each key, however many threads ask. Its errors are our fault, and may pass, so only
 /// an error that has come several times in a row is given again without the work.
-struct Once<T>(Mutex<HashMap<String, Arc<Mutex<Slot<T>>>>>);
+struct Once<T>(Mutex<HashMap<Digest, Arc<Mutex<Slot<T>>>>>);
 
 enum Slot<T> {
     Done(T),
@@ -48,8 +42,9 @@ enum Slot<T> {
 }
 
 impl<T: Clone> Once<T> {
-    fn get(&self, key: String, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn get(&self, key: &impl serde::Serialize, work: impl FnOnce() -> Result<T>) -> Result<T> {
         const MOST_TRIES: usize = 4;
+        let key = Digester::new().value(key).finish();
         let slot = self.0.lock().entry(key).or_insert_with(|| Arc::new(Mutex::new(Slot::Failed(Vec::new())))).clone();
         let mut slot = slot.lock();
         if let Slot::Failed(errors) = &mut *slot
@@ -86,30 +81,48 @@ impl Builder {
         }
     }
 
-    pub fn toolchain(&self, language: &Language) -> Result<Arc<Toolchain>> {
-        self.toolchains.get(language.name.clone(), || Toolchain::find(language, &self.sandbox).map(Arc::new))
+    pub fn toolchain(&self, tools: &Tools) -> Result<Arc<Toolchain>> {
+        self.toolchains.get(tools, || Toolchain::find(tools, &self.sandbox).map(Arc::new))
     }
 
-    /// How to build what was handed in, or why it cannot be built.
-    pub fn recipe(&self, opened: Opened, rules: &Rules, limits: Limits) -> Result<Result<Recipe, Refusal>> {
-        match opened.program {
-            Ok(sources) => self.recipe_of(rules, opened.files, sources, limits).map(Ok),
-            Err(refusal) => Ok(Err(refusal)),
-        }
-    }
-
-    fn recipe_of(&self, rules: &Rules, files: Files, sources: Sources, limits: Limits) -> Result<Recipe> {
+    /// How to build what was handed in as its language says, or why it cannot be built.
+    pub fn recipe_of(&self, opened: Opened, rules: &Rules, limits: Limits) -> Result<Result<Recipe, Refusal>> {
+        let sources = match opened.program {
+            Ok(sources) => sources,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
         let language =
             rules.languages.iter().find(|language| language.name == sources.language).context("unknown language")?;
-        Ok(Recipe::new(language, self.toolchain(language)?, files, sources, limits, self.sandbox.level()))
+        self.recipe(language, &language.commands(), opened.files, sources, limits).map(Ok)
+    }
+
+    pub fn recipe(
+        &self,
+        language: &Language,
+        commands: &Commands,
+        files: Files,
+        sources: Sources,
+        limits: Limits,
+    ) -> Result<Recipe> {
+        Ok(Recipe::new(
+            language,
+            commands,
+            self.toolchain(&commands.tools)?,
+            files,
+            sources,
+            limits,
+            self.sandbox.level(),
+        ))
     }
 
     /// Fails unless an empty program builds and runs within these limits. Asked before a failure is blamed on a student.
-    pub fn prove(&self, language: &Language, rules: &Rules, build: Limits, run: Limits) -> Result<()> {
+    pub fn prove(&self, language: &Language, provided: &[ProvidedFile], build: Limits, run: Limits) -> Result<()> {
         // Time is left out, since a busy machine could then leave students ungraded.
         let [build, run] = [build, run].map(|own| Limits { cpu: Limits::TOOL.cpu, wall: Limits::TOOL.wall, ..own });
-        let proof = Proof { language, toolchain: self.toolchain(language)?, rules, sandbox: &self.sandbox };
-        self.proofs.get(Digester::new().value(&(language, build, run)).finish().to_string(), || proof.check(build, run))
+        self.proofs.get(&(language, build, run), || {
+            let toolchain = self.toolchain(&language.commands().tools)?;
+            Proof { language, toolchain, provided, sandbox: &self.sandbox }.check(build, run)
+        })
     }
 
     /// Says which builds are coming, so that the includes that many start with are compiled once.
@@ -121,39 +134,39 @@ impl Builder {
         serde_json::from_slice(&self.cache.get(key)?).ok()
     }
 
-    /// For a program that is built on its own, where there is no other work for a second try to wait for.
-    pub fn build(&self, recipe: &Recipe, rules: &Rules) -> Result<(BuildReport, Option<Program>)> {
-        match self.try_build(recipe, rules, Try::First) {
-            Ok((report, Some(program))) => Ok((report, Some(program))),
-            _ => self.try_build(recipe, rules, Try::Second),
-        }
+    /// A success is remembered without being asked for.
+    pub fn remember(&self, key: Digest, report: &BuildReport) {
+        self.cache.put(key, &serde_json::to_vec(report).unwrap_or_default());
     }
 
-    /// The program is there when the report says that the build succeeded.
-    pub fn try_build(&self, recipe: &Recipe, rules: &Rules, turn: Try) -> Result<(BuildReport, Option<Program>)> {
+    /// Makes one try, unless the cache has the program. Only a first try takes the shortcut of precompiled headers.
+    pub fn build(&self, recipe: &Recipe, is_first_try: bool) -> Result<(BuildReport, Option<Program>)> {
         let files_key = Digester::new().digest(recipe.key).bytes("files").finish();
-        if let Some(report) = self.cached_report(recipe.key) {
-            if !report.succeeded {
-                return Ok((report, None));
-            }
-            if let Some(files) = self.cache.get(files_key).and_then(|packed| unpack(&packed)) {
-                return Ok((report, Some(Program::new(recipe, files))));
-            }
+        if let Some(report) = self.cached_report(recipe.key).filter(|report| report.succeeded)
+            && let Some(files) = self.cache.get(files_key).and_then(|packed| unpack(&packed))
+        {
+            return Ok((report, Some(Program::new(recipe, files))));
         }
-        let headers = self.headers.get().filter(|_| turn == Try::First);
+        let (report, files) = self.compile(recipe, self.headers.get().filter(|_| is_first_try))?;
+        if report.succeeded {
+            self.cache.put(files_key, &pack(&files)?);
+            self.remember(recipe.key, &report);
+        }
+        let program = report.succeeded.then(|| Program::new(recipe, files));
+        Ok((report, program))
+    }
+
+    /// Builds without the cache, since only what is learned from a variant is worth keeping.
+    pub fn build_variant(&self, recipe: &Recipe, headers: Option<&Headers>) -> Result<(BuildReport, Option<Program>)> {
+        let (report, files) = self.compile(recipe, headers)?;
+        let program = report.succeeded.then(|| Program::new(recipe, files));
+        Ok((report, program))
+    }
+
+    fn compile(&self, recipe: &Recipe, headers: Option<&Headers>) -> Result<(BuildReport, Files)> {
         let shortcut = headers.and_then(|headers| headers.compile_with(recipe, &self.sandbox));
         let run = shortcut.map_or_else(|| compile(recipe, &self.sandbox), Ok)?;
-        let report = report(&run, recipe);
-        if report.succeeded {
-            self.cache.put(files_key, &pack(&run.collected)?);
-        } else if turn == Try::Second {
-            self.prove(&recipe.language, rules, recipe.limits, Limits::TOOL)?;
-        }
-        if report.succeeded || turn == Try::Second {
-            self.cache.put(recipe.key, &serde_json::to_vec(&report)?);
-        }
-        let program = report.succeeded.then(|| Program::new(recipe, run.collected));
-        Ok((report, program))
+        Ok((report(&run, recipe), run.collected))
     }
 }
 

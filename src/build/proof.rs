@@ -8,7 +8,7 @@ use super::compile::{LOG_KEPT, compile, report};
 use super::program::Program;
 use super::recipe::Recipe;
 use super::toolchain::Toolchain;
-use crate::intake::{Rules, Sources};
+use crate::intake::{ProvidedFile, Sources};
 use crate::judge::explain;
 use crate::model::language::{Language, Syntax};
 use crate::sandbox::{Ending, Files, Limits, Request, Sandbox};
@@ -19,7 +19,7 @@ const ADVICE: &str = "Mend the toolchain or the assignment's `flags` or limits; 
 pub struct Proof<'a> {
     pub language: &'a Language,
     pub toolchain: Arc<Toolchain>,
-    pub rules: &'a Rules,
+    pub provided: &'a [ProvidedFile],
     pub sandbox: &'a Sandbox,
 }
 
@@ -43,7 +43,7 @@ impl Proof<'_> {
     fn try_empty_program(&self, build: Limits, run: Limits) -> Result<()> {
         let language = self.language;
         let name = format!("Empty.{}", language.extensions.first().map_or("", String::as_str));
-        let mut files: Files = self.rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
+        let mut files: Files = self.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
         files.insert(name.clone(), empty_program(language).into());
         let sources = Sources {
             language: language.name.clone(),
@@ -52,10 +52,23 @@ impl Proof<'_> {
             main_class: "Empty".into(),
             ..Sources::default()
         };
-        let recipe = Recipe::new(language, self.toolchain.clone(), files, sources, build, self.sandbox.level());
+        let recipe = Recipe::new(
+            language,
+            &language.commands(),
+            self.toolchain.clone(),
+            files,
+            sources,
+            build,
+            self.sandbox.level(),
+        );
         let built = compile(&recipe, self.sandbox)?;
         let report = report(&built, &recipe);
-        ensure!(report.succeeded, "not even an empty {} program builds here. {ADVICE}:\n{}", language.name, report.log);
+        ensure!(
+            report.succeeded,
+            "not even an empty {} program builds here. {ADVICE}:\n{}",
+            language.name,
+            report.text()
+        );
         self.try_running(&Program::new(&recipe, built.collected).request([], run), &run)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::toolchain::Toolchain;
 use crate::intake::Sources;
-use crate::model::language::{Language, Syntax};
+use crate::model::language::{Commands, Language, Syntax};
 use crate::sandbox::{Bundle, Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
 use crate::store::cache;
 use crate::store::digest::{Digest, Digester};
@@ -12,15 +12,16 @@ use crate::text::source::literals::strings;
 
 pub struct Recipe {
     pub key: Digest,
-    /// Of the files alone, with the data files that were handed in.
+    /// The digest of the files alone, with the data files that were handed in.
     pub source_digest: Digest,
     pub language: Language,
+    pub commands: Commands,
     pub toolchain: Arc<Toolchain>,
     pub files: Files,
     pub sources: Sources,
     pub limits: Limits,
     /// What was built once for all students, which the build finds in `{dir}`.
-    pub shared: Option<Arc<Bundle>>,
+    pub prepared: Option<Arc<Bundle>>,
     /// It builds a program only to look into it, so its bytes need not be those of an ordinary build.
     pub is_variant: bool,
 }
@@ -37,6 +38,7 @@ pub fn source_digest(files: &Files, sources: &Sources) -> Digest {
 impl Recipe {
     pub fn new(
         language: &Language,
+        commands: &Commands,
         toolchain: Arc<Toolchain>,
         files: Files,
         sources: Sources,
@@ -47,7 +49,7 @@ impl Recipe {
         let mut key = cache::key_for("build");
         key.digest(source_digest)
             .value(&sources)
-            .value(language)
+            .value(&(language, commands))
             .digest(toolchain.identity)
             .value(&limits)
             .value(&Ceiling::under(&limits))
@@ -56,28 +58,37 @@ impl Recipe {
             key: key.finish(),
             source_digest,
             language: language.clone(),
+            commands: commands.clone(),
             toolchain,
             files,
             sources,
             limits,
-            shared: None,
+            prepared: None,
             is_variant: false,
         }
     }
 
-    /// `key` is that of the recipe that `shared` was built from.
-    pub fn sharing(self, key: Digest, shared: Arc<Bundle>) -> Self {
-        Self { key: Digester::new().digest(self.key).digest(key).finish(), shared: Some(shared), ..self }
+    pub fn with_prepared(self, prepared: Arc<Bundle>) -> Self {
+        Self {
+            key: Digester::new().digest(self.key).digest(prepared.digest()).finish(),
+            prepared: Some(prepared),
+            ..self
+        }
     }
 
     /// Empty when the language needs no build.
     pub fn build_command(&self, sources: &[String]) -> Vec<String> {
-        self.expand(&self.language.build, sources)
+        self.expand(&self.commands.build, sources)
+    }
+
+    /// Whether it is built as its language says, and not by a framework's commands.
+    pub fn is_plain(&self) -> bool {
+        self.commands.build == self.language.build && self.commands.run == self.language.run
     }
 
     /// Whether the build is one of our own commands, run by GCC, and so runs nothing of the student's.
     pub fn is_plain_gcc(&self) -> bool {
-        let is_ours = |builtin: &Language| builtin.name == self.language.name && builtin.build == self.language.build;
+        let is_ours = |builtin: &Language| builtin.name == self.language.name && builtin.build == self.commands.build;
         self.toolchain.is_gcc && Language::builtin().iter().any(is_ours)
     }
 
@@ -87,7 +98,7 @@ impl Recipe {
 
     /// Still holds `{memory}` and `{stack}`, which belong to a run.
     pub fn run_command(&self) -> Vec<String> {
-        self.expand(&self.language.run, &self.sources.compile)
+        self.expand(&self.commands.run, &self.sources.compile)
     }
 
     fn expand(&self, template: &[String], sources: &[String]) -> Vec<String> {

@@ -1,30 +1,18 @@
 //! Finds a language's compiler and runtime, and what of the machine they need to see.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
-use walkdir::WalkDir;
 
+use super::libraries;
 use crate::judge::SANITIZER_EXIT;
-use crate::model::language::Language;
+use crate::model::language::Tools;
 use crate::sandbox::{Ending, Limits, Request, Sandbox, is_system_path};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files;
 use crate::text::escape::one_line;
-
-/// These change when the system's libraries, headers, assembler or linker do, which a compiler's version does not show.
-const SYSTEM_WITNESSES: [&str; 7] = [
-    "/etc/ld.so.cache",
-    "/usr/bin/as",
-    "/usr/bin/ld",
-    "/usr/bin/cc",
-    "/usr/bin/c++",
-    "/usr/include",
-    "/usr/local/include",
-];
 
 /// Growing the heap in large steps spares the compiler and the linker most of their page faults.
 const LARGE_HEAP_STEPS: &str = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216";
@@ -37,21 +25,19 @@ pub struct Toolchain {
     pub identity: Digest,
     pub paths: Vec<PathBuf>,
     pub environment: Vec<String>,
-    /// For GCC itself. It would change what a student's uninitialised memory holds.
+    /// The environment for GCC itself. In a run it would change what a student's uninitialised memory holds.
     pub gcc_environment: Vec<String>,
     executables: BTreeMap<String, PathBuf>,
 }
 
 impl Toolchain {
-    pub fn find(language: &Language, sandbox: &Sandbox) -> Result<Self> {
-        let commands = [&language.build, &language.run].into_iter().filter_map(|command| command.first());
-        let is_installed = |word: &&String| !word.contains('{') && (word.starts_with('/') || !word.contains('/'));
-        let words: Vec<&String> = commands.filter(is_installed).chain(&language.tools).collect();
+    pub fn find(tools: &Tools, sandbox: &Sandbox) -> Result<Self> {
+        let words = &tools.programs;
         let mut executables = BTreeMap::new();
-        for word in &words {
-            if !executables.contains_key(*word) {
+        for word in words {
+            if !executables.contains_key(word) {
                 let advice =
-                    || format!("{word} is not installed or not on PATH, and {} programs need it", language.name);
+                    || format!("{word} is not installed or not on PATH, and {} programs need it", tools.needed_by);
                 executables.insert(word.to_string(), locate(word).with_context(advice)?);
             }
         }
@@ -60,19 +46,15 @@ impl Toolchain {
             executables.values().flat_map(|path| [Ok(path.clone()), path.canonicalize()]).flatten().collect();
         let foreign: Vec<&PathBuf> = places.iter().filter(|path| !is_system_path(path)).collect();
         let mut paths: Vec<PathBuf> =
-            foreign.iter().flat_map(|path| installation(path)).chain(language.paths.clone()).collect();
+            foreign.iter().flat_map(|path| installation(path)).chain(tools.paths.clone()).collect();
         paths.sort();
         paths.dedup();
         let environment = environment(&foreign, &paths);
 
         let mut identity = Digester::new();
-        for path in places.iter().chain(&paths).chain(&witnesses(language, &paths)) {
-            identity
-                .bytes(path.as_os_str().as_encoded_bytes())
-                .value(&path.metadata().ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec())));
-        }
+        identity.digest(libraries::state(tools, &places, &paths));
         let mut printed = String::new();
-        if let Some(executable) = words.first().and_then(|word| executables.get(*word)) {
+        if let Some(executable) = words.first().and_then(|word| executables.get(word)) {
             let command = [executable.to_string_lossy().into_owned(), "--version".into()];
             let request = Request {
                 environment: environment.clone(),
@@ -109,20 +91,6 @@ impl Toolchain {
         }
         command
     }
-}
-
-/// Files and folders that change when something that a program may use is installed or edited.
-fn witnesses(language: &Language, prefixes: &[PathBuf]) -> Vec<PathBuf> {
-    let own = language.paths.iter().flat_map(|folder| WalkDir::new(folder).into_iter().flatten());
-    let mut found: Vec<PathBuf> =
-        own.map(|entry| entry.into_path()).chain(SYSTEM_WITNESSES.map(PathBuf::from)).collect();
-    for prefix in prefixes.iter().map(PathBuf::as_path).chain(["/usr", "/usr/local"].map(Path::new)) {
-        let libraries = prefix.join("lib").read_dir().into_iter().flatten().flatten();
-        let pythons = libraries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"python"));
-        found.extend(pythons.flat_map(|entry| ["site-packages", "dist-packages"].map(|name| entry.path().join(name))));
-    }
-    found.sort();
-    found
 }
 
 fn locate(word: &str) -> Option<PathBuf> {

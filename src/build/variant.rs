@@ -1,10 +1,5 @@
 //! Builds a C or C++ program once more with other flags, to look into it. No verdict comes from such a build.
 
-use anyhow::Result;
-
-use super::compile::{BuildReport, compile, report};
-use super::precompile::Headers;
-use super::program::Program;
 use super::recipe::Recipe;
 use crate::model::language::{Language, Syntax};
 use crate::sandbox::{Limits, Sandbox};
@@ -12,7 +7,7 @@ use crate::sandbox::{Limits, Sandbox};
 impl Recipe {
     /// Whether its flags can be changed, which those in a Makefile cannot.
     pub fn has_variants(&self) -> bool {
-        self.language.entry == Syntax::C && self.language.build.iter().any(|word| word.contains("{flags}"))
+        self.language.entry == Syntax::C && self.commands.build.iter().any(|word| word.contains("{flags}"))
     }
 
     /// Keeps the flags that say what the source means, and puts `flags` in place of those that shape the code.
@@ -30,16 +25,8 @@ impl Recipe {
         let (toolchain, files, sources) = (self.toolchain.clone(), self.files.clone(), self.sources.clone());
         Self {
             is_variant: true,
-            shared: self.shared.clone(),
-            ..Self::new(&language, toolchain, files, sources, limits, sandbox.level())
+            prepared: self.prepared.clone(),
+            ..Self::new(&language, &self.commands, toolchain, files, sources, limits, sandbox.level())
         }
-    }
-
-    /// Builds without the cache, since only what is learned from a variant is worth keeping.
-    pub fn build_once(&self, headers: &Headers, sandbox: &Sandbox) -> Result<(BuildReport, Option<Program>)> {
-        let run = headers.compile_with(self, sandbox).map_or_else(|| compile(self, sandbox), Ok)?;
-        let report = report(&run, self);
-        let program = report.succeeded.then(|| Program::new(self, run.collected));
-        Ok((report, program))
     }
 }

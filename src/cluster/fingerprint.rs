@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use crate::course::cases::Suite;
 use crate::course::{Assignment, Reference};
 use crate::intake::{self, Class, HandIn, Opened, Rules};
-use crate::model::case::Case;
 use crate::model::points::Points;
 use crate::parallel;
 use crate::results::{CoursePrint, Shard, StudentsPrint};
@@ -24,6 +23,8 @@ const TRIAL_SCORE: Points = Points::from_hundredths(1_000_000_000);
 pub struct Inputs<'a> {
     pub assignment: &'a Assignment,
     pub suite: &'a Suite,
+    /// How a hand-in is read.
+    pub rules: &'a Rules,
     pub policy: &'a Policy,
     pub class: &'a Class,
     /// The digest of the options on the command line that change results.
@@ -35,8 +36,7 @@ impl Inputs<'_> {
         // The defaults are in the configuration's digest, so that a change to them is not blamed on the cases.
         let mut cases = Digester::new();
         for stored in &self.suite.cases {
-            let Case { name, description, weight, hidden, time_factor, .. } = &stored.case;
-            cases.digest(stored.digest()).value(&(name, description, weight, hidden, time_factor));
+            cases.digest(stored.digest()).value(&(&stored.case, stored.time_factor));
             cases.value(&(stored.missing.len(), stored.verbatim));
         }
         let mut configuration = Digester::new();
@@ -61,7 +61,7 @@ impl Inputs<'_> {
     pub fn shares(&self, count: NonZeroU16) -> Result<BTreeMap<Shard, StudentsPrint>> {
         let mut shares: BTreeMap<Shard, Vec<StudentsPrint>> = Shard::all(count).map(|one| (one, Vec::new())).collect();
         let students = &self.class.entries;
-        for (student, print) in students.iter().zip(each_student(students, &self.assignment.rules, self.policy)?) {
+        for (student, print) in students.iter().zip(each_student(students, self.rules, self.policy)?) {
             shares.entry(Shard::of_student(&student.id, count)).or_default().push(print);
         }
         Ok(shares.into_iter().map(|(shard, prints)| (shard, StudentsPrint::join(prints))).collect())
@@ -105,7 +105,7 @@ fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<V
             &student.reply_to,
         ));
         // The text of an error holds this machine's paths. Grading reports it.
-        if let Ok(Opened { notes, broken_rules, files, program }) = student.open(rules) {
+        if let Ok(Opened { notes, broken_rules, files, program, .. }) = student.open(rules) {
             work.files(&files).value(&(notes, broken_rules, program));
         }
         let rows = policy.marks.rows_of(std::iter::once(&student.id).chain(&student.aliases));

@@ -10,9 +10,8 @@ use super::slurm::{self, SlurmRequest, Task};
 use crate::intake::HandIn;
 use crate::model::fault;
 use crate::results::{self, CoursePrint, Results, Shard, Stamp, StudentsPrint};
-use crate::run::Runner;
 use crate::score::policy::Policy;
-use crate::session::{CacheUse, Machine};
+use crate::session::{CacheUse, Grader, Machine};
 use crate::store::files;
 
 pub enum Role<'a> {
@@ -25,6 +24,9 @@ pub enum Role<'a> {
 impl Role<'_> {
     /// Keeps within a Slurm allocation, which the node itself may not enforce.
     pub fn fit(&self, mut machine: Machine) -> Machine {
+        if matches!(self, Self::Submitter(_)) {
+            return machine;
+        }
         let cores = std::thread::available_parallelism().ok().and_then(|cores| NonZeroU16::try_from(cores).ok());
         let allotted = slurm::allotted_cores();
         machine.jobs = machine.jobs.or(allotted.map(|allotted| allotted.min(cores.unwrap_or(allotted))));
@@ -83,7 +85,7 @@ impl Share {
         if matches!(role, Role::Task(_)) {
             let students: Vec<HandIn> =
                 inputs.class.entries.iter().filter(|one| part.holds(&one.id)).cloned().collect();
-            share.require_unchanged(StudentsPrint::of(&students, &inputs.assignment.rules, inputs.policy)?)?;
+            share.require_unchanged(StudentsPrint::of(&students, inputs.rules, inputs.policy)?)?;
         }
         Ok(Some(share))
     }
@@ -105,16 +107,15 @@ impl Share {
     pub fn write(
         &self,
         results: &mut Results,
-        runner: &Runner<'_>,
+        grader: &Grader<'_>,
         policy: &Policy,
         students: &[HandIn],
     ) -> Result<()> {
-        let (rules, builder) = (&runner.assignment.rules, runner.builder);
+        let (rules, builder) = (&grader.session.rules, grader.runner.builder);
         self.require_unchanged(StudentsPrint::of(students, rules, policy)?)?;
-        let compilers = rules
-            .languages
-            .iter()
-            .filter_map(|language| Some((language.name.clone(), builder.toolchain(language).ok()?.version.clone())));
+        let compilers = rules.languages.iter().filter_map(|language| {
+            Some((language.name.clone(), builder.toolchain(&language.commands().tools).ok()?.version.clone()))
+        });
         let Self { part, course, class, own, class_size, .. } = *self;
         let machine = slurm::machine_name();
         results.shard =

@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use super::exit::{self, Exit};
 use super::start::{self, Running};
 use super::terminal;
-use crate::course::Assignment;
 use crate::diagnose::Depth;
 use crate::intake::{self, HandIn};
 use crate::model::comparison::Compare;
@@ -63,9 +62,9 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn hand_in(&self, assignment: &Assignment) -> Result<HandIn> {
+    fn hand_in(&self, session: &Session<'_>) -> Result<HandIn> {
         match &self.student {
-            Some(id) => start::one_hand_in(&self.path, Some(id), assignment),
+            Some(id) => start::one_hand_in(&self.path, Some(id), session),
             None => intake::read_one(&self.path),
         }
     }
@@ -87,19 +86,16 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, is_class.then_some(path))?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
     let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
-    let mut session = session.with_tests(&Machine { cache, ..arguments.running.machine() })?;
-    session.suite.cases = select::cases(session.suite.cases, &arguments.case)?;
-    start::one_hand_in(path, arguments.student.as_deref(), &session.assignment)?;
-    let grader = session.grader(&Machine { cache, ..arguments.running.machine().for_work_at(path, is_class) })?;
+    start::one_hand_in(path, arguments.student.as_deref(), &session)?;
+    let machine = Machine { cache, ..arguments.running.machine().for_work_at(path, is_class) };
+    let tests = session.unit_tests(&machine)?;
+    let selected = select::cases(session.all_cases(&tests), &arguments.case)?;
+    let grader = session.grader(&machine, &tests, &|case| selected.contains(&*case.name))?;
     if !arguments.watch {
         return check(&grader, config, arguments);
     }
     let saved_files = || -> Option<Digest> {
-        Some(
-            Digester::new()
-                .files(&arguments.hand_in(&session.assignment).ok()?.open(&session.assignment.rules).ok()?.files)
-                .finish(),
-        )
+        Some(Digester::new().files(&arguments.hand_in(&session).ok()?.open(&session.rules).ok()?.files).finish())
     };
     loop {
         let checked = saved_files();
@@ -122,8 +118,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 }
 
 fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
-    let assignment = grader.runner.assignment;
-    let width = grader.cases.iter().map(|stored| stored.case.name.chars().count()).max().unwrap_or(0);
+    let assignment = &grader.session.assignment;
+    let width = grader.plan.cases.iter().map(|case| case.name.chars().count()).max().unwrap_or(0);
     let printed = Mutex::new(HashSet::new());
     let print_once = |name: &str, verdict: Verdict, failure: Option<&Failure>, cpu_ms: u32| {
         if !arguments.json && printed.lock().insert((name.to_owned(), verdict)) {
@@ -140,7 +136,7 @@ fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> R
         _ => {}
     };
     let results =
-        grader.grade(&[arguments.hand_in(assignment)?], Vec::new(), &Policy::default(), arguments.diagnose, &on_event);
+        grader.grade(&[arguments.hand_in(grader.session)?], &Policy::default(), arguments.diagnose, &on_event);
     let student = results.students.first().context("the submission was lost")?;
     student.cases.iter().for_each(|run| print_once(&run.name, run.verdict, run.failure.as_deref(), run.cpu_ms));
     if arguments.json {

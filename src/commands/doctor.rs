@@ -11,7 +11,6 @@ use super::start::{self, Confining};
 use super::terminal;
 use crate::build::Builder;
 use crate::diagnose::valgrind_version;
-use crate::intake::Rules;
 use crate::model::language::Language;
 use crate::parallel;
 use crate::report::style::{CAUTION, GOOD, STRONG};
@@ -21,7 +20,7 @@ use crate::store::cache::{self, Cache};
 use crate::text::escape::printable;
 use crate::text::phrases::count;
 use crate::unit_tests::framework::Framework;
-use crate::unit_tests::recipes;
+use crate::unit_tests::prepare;
 
 /// Say which compilers and which confinement work here, and how to mend the rest
 #[derive(Args)]
@@ -100,13 +99,12 @@ fn contents(session: &Session<'_>) -> String {
 
 fn try_framework(builder: &Builder, framework: &Framework, languages: &[Language]) -> Result<String> {
     let language = languages.iter().find(|language| language.name == framework.language);
-    recipes::probe(framework, language.context("its `language` has no table")?, builder)
+    prepare::version(framework, language.context("its `language` has no table")?, builder)
 }
 
 fn try_language(builder: &Builder, language: &Language) -> Result<String> {
-    let toolchain = builder.toolchain(language)?;
-    let rules = Rules { languages: vec![language.clone()], ..Rules::default() };
-    builder.prove(language, &rules, Limits::TOOL, Limits::TOOL)?;
+    let toolchain = builder.toolchain(&language.commands().tools)?;
+    builder.prove(language, &[], Limits::TOOL, Limits::TOOL)?;
     Ok(toolchain.version.clone())
 }
 

@@ -10,8 +10,8 @@ use super::start::{self, Running};
 use super::terminal;
 use crate::course::cases::store_answer;
 use crate::model::fault;
-use crate::run::Oracle;
-use crate::run::answers::{self, Correction};
+use crate::oracle::Oracle;
+use crate::oracle::answers::{self, Correction};
 use crate::session::{CacheUse, Machine, Session};
 use crate::text::escape::printable;
 use crate::text::phrases::count;
@@ -49,11 +49,11 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
-    let oracle = Oracle::new(&runner)?;
+    let oracle = Oracle::new(assignment, &runner)?;
     let examined = answers::examine(&oracle, &suite.cases)?;
     let mut answered = suite.cases.clone();
     for (stored, corrections) in answered.iter_mut().zip(&examined) {
-        corrections.iter().flatten().for_each(|new| stored.case.set_expected(&new.stream, new.answer.clone()));
+        corrections.iter().flatten().for_each(|new| stored.step.set_expected(&new.stream, new.answer.clone()));
     }
     session.warn_of_cases(&oracle, &answered);
 

@@ -10,6 +10,7 @@ use super::start::{self, Running};
 use super::terminal;
 use crate::course::{Size, Time};
 use crate::export::{Audience, Container, Kit, Options};
+use crate::model::case::Case;
 use crate::session::Session;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
@@ -69,21 +70,22 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let options = arguments.options()?;
     let course = start::course(config, None)?;
     let session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
-    let mut session = session.with_tests(&arguments.running.machine())?;
-    let total = session.suite.cases.len();
-    match audience {
-        Audience::Students => session.suite.cases.retain(|stored| !stored.case.hidden),
-        Audience::Gradescope => session.require_all_points()?,
+    let machine = arguments.running.machine();
+    let tests = session.unit_tests(&machine)?;
+    let (total, is_packed) =
+        (session.all_cases(&tests).count(), |case: &Case| *audience == Audience::Gradescope || !case.hidden);
+    if *audience == Audience::Gradescope {
+        session.require_all_points(&tests)?;
     }
     ensure!(
-        !session.suite.cases.is_empty(),
+        session.all_cases(&tests).any(is_packed),
         "every case of {} is hidden, so students would have nothing to check. Move some into a group named sample, \
          write hidden = false in their case.toml, or make a test file `visible`",
         arguments.assignment
     );
-    let grader = session.grader(&arguments.running.machine())?;
-    let (cases, assignment) = (&grader.cases, &session.assignment);
-    let kit = Kit::pack(&grader, *audience, &options)?;
+    let grader = session.grader(&machine, &tests, &is_packed)?;
+    let (cases, assignment) = (&grader.plan.cases, &session.assignment);
+    let kit = Kit::pack(&grader, &tests.list, *audience, &options)?;
     kit.write(out)?;
     kit.warnings.iter().for_each(|warning| terminal::warn(warning));
     let out = one_line(out.as_os_str().as_encoded_bytes());

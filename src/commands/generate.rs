@@ -12,9 +12,8 @@ use super::start::{self, Running};
 use super::terminal;
 use crate::course::Tree;
 use crate::hunt::{Generator, tokens_digest};
-use crate::model::case::Case;
 use crate::model::fault;
-use crate::run::{Oracle, answers};
+use crate::oracle::{Oracle, answers};
 use crate::session::Session;
 use crate::text::escape::printable;
 use crate::text::phrases::count;
@@ -43,22 +42,20 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let Session { assignment, suite, .. } = &session;
     ensure!(assignment.tree != Tree::BuiltIn, "there is no course folder to add cases to; `grader init` writes one");
     let runner = session.runner(&arguments.running.machine())?;
-    let oracle = Oracle::new(&runner)?;
+    let oracle = Oracle::new(assignment, &runner)?;
     let generator = Generator::new(&oracle, suite)?;
 
     let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 16);
-    let taken = suite.cases.iter().map(|stored| tokens_digest(&stored.case.input)).collect();
+    let taken = suite.cases.iter().map(|stored| tokens_digest(&stored.step.input)).collect();
     let made = generator.distinct_cases(seed, arguments.count.get().into(), taken)?;
     answers::require_steady(&oracle, &made)?;
 
     let folder = assignment.tree.locate(&assignment.cases);
     // The seed stays out of the name, which students see and could make the input from.
     let free_names = (1..).map(|number| format!("{GROUP}/{number:03}")).filter(|name| !folder.join(name).exists());
-    for (case, name) in made.into_iter().zip(free_names) {
-        generator
-            .stored(Case { name: name.as_str().into(), ..case })
-            .write(&folder.join(&name))
-            .map_err(fault::ours)?;
+    for (mut stored, name) in made.into_iter().zip(free_names) {
+        stored.case.name = name.as_str().into();
+        stored.write(&folder.join(&name)).map_err(fault::ours)?;
     }
     let added = count(arguments.count.get().into(), "hidden case");
     terminal::say(&printable(format!("Added {added} from seed {seed} in {}\n", folder.join(GROUP).display())));

@@ -17,16 +17,16 @@ use crate::course::{Assignment, Time};
 use crate::diagnose::Depth;
 use crate::hunt::class::ClassHunt;
 use crate::hunt::{Generator, kept};
-use crate::intake::{self, HandIn};
+use crate::intake::{self, Class, HandIn};
 use crate::model::comparison::Compare;
 use crate::model::fault;
 use crate::model::points::Points;
+use crate::oracle::Oracle;
 use crate::report::details::{self, DetailsWriter};
 use crate::results::{self, Results, Shard};
-use crate::run::Oracle;
 use crate::score::policy::Policy;
 use crate::score::policy::marks::Marks;
-use crate::session::{CacheUse, Machine, Session, select};
+use crate::session::{CacheUse, Grader, Machine, Session, select};
 use crate::store::digest::Digester;
 use crate::text::phrases::{count, indented_list, list};
 
@@ -88,27 +88,65 @@ impl Spread {
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
-    let (started, submissions) = (Instant::now(), &arguments.submissions);
-    let course = start::course(config, Some(submissions))?;
+    let (started, role) = (Instant::now(), arguments.spread.role()?);
+    let course = start::course(config, Some(&arguments.submissions))?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
-    arguments.hunt.map_or(Ok(()), |_| session.assignment.require_inputs())?;
-    let cache = if arguments.no_cache { CacheUse::Afresh } else { CacheUse::On };
-    let deadline = arguments.finish_within.map(|time| started + time.0);
-    let session = session.with_tests(&Machine { cache, deadline, ..arguments.running.machine() })?;
-    session.require_all_points()?;
-    let (assignment, mut policy) = (&session.assignment, session.assignment.policy()?);
+    let (assignment, policy) = (&session.assignment, session.assignment.policy()?);
+    let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
+    let keeps_others = arguments.student.is_some() && out.join(results::FILE_NAME).exists();
+    let mut class = read_class(&session, &policy, arguments, keeps_others)?;
+    publish::prepare_out(&out, &arguments.submissions)?;
+
+    let machine = arguments.machine(&role, started, &out);
+    let tests = session.unit_tests(&machine)?;
+    session.require_all_points(&tests)?;
+
+    let options = Digester::new().value(&(arguments.hunt, arguments.diagnose)).finish();
+    let inputs =
+        Inputs { assignment, suite: &session.suite, rules: &session.rules, policy: &policy, class: &class, options };
+    if let Role::Submitter(request) = &role {
+        return grade_on_slurm(request, &inputs, &machine, &out, started);
+    }
+    let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
+    class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
+
+    let grader = session.grader(&machine, &tests, &|_| true)?;
+    let folder = share.as_ref().map_or(&out, |share| &share.folder);
+    let mut results = grade_here(&grader, &class, &policy, arguments, folder, started)?;
+    match share {
+        Some(share) => publish_shard(&share, results, &grader, &policy, &class.entries),
+        None => {
+            apply_latest_marks(&mut results, policy)?;
+            details::quote_marked_lines(&mut results, &out);
+            publish::publish(&if keeps_others { among_earlier(results, &out)? } else { results }, &out)
+        }
+    }
+}
+
+impl Arguments {
+    fn machine(&self, role: &Role<'_>, started: Instant, out: &Path) -> Machine {
+        role.fit(Machine {
+            runs_strangers_code: !matches!(role, Role::Submitter(_)),
+            cache: if self.no_cache { CacheUse::Afresh } else { CacheUse::On },
+            deadline: self.finish_within.map(|time| started + time.0),
+            secrets: vec![self.submissions.clone(), out.to_owned()],
+            ..self.running.machine()
+        })
+    }
+}
+
+/// The students to grade, each with the attempts that may count.
+fn read_class(session: &Session<'_>, policy: &Policy, arguments: &Arguments, keeps_others: bool) -> Result<Class> {
+    let (assignment, submissions) = (&session.assignment, &arguments.submissions);
+    arguments.hunt.map_or(Ok(()), |_| session.suite.require_inputs(assignment))?;
     let mut class = intake::read_class(submissions)?;
     ensure!(
         !class.entries.is_empty(),
         "{} holds no submission; give a platform's download, or a folder with one entry for each student",
         submissions.display()
     );
-    assignment
-        .attempts
-        .settle(&mut class.entries, &assignment.rules)?
-        .iter()
-        .for_each(|warning| terminal::warn(warning));
-    describe(&class, &policy, assignment.points, submissions);
+    assignment.attempts.settle(&mut class.entries, &session.rules)?.iter().for_each(|warning| terminal::warn(warning));
+    describe(&class, policy, assignment.points, submissions);
     policy.adjustments.add_absent(&mut class.entries);
     describe_marks(&policy.marks, assignment, &class.entries);
     ensure!(
@@ -116,80 +154,98 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         "--finish-within is for one submission, since in a class the last students would pay for the first. Leave it \
          out, or choose one with --student"
     );
-    let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
-    let keeps_others = arguments.student.is_some() && out.join(results::FILE_NAME).exists();
     if let Some(id) = &arguments.student {
         let HandIn { id, team, .. } = select::student(&class.entries, id)?.clone();
         // Teammates share the work, so their earlier results would be out of date.
         class.entries.retain(|other| other.id == id || keeps_others && team.is_some() && other.team == team);
     }
+    Ok(class)
+}
 
-    publish::prepare_out(&out, submissions)?;
-    let machine = Machine {
-        runs_strangers_code: true,
-        cache,
-        deadline,
-        secrets: vec![submissions.clone(), out.clone()],
-        ..arguments.running.machine()
-    };
-    let options = Digester::new().value(&(arguments.hunt, arguments.diagnose)).finish();
-    let inputs = Inputs { assignment, suite: &session.suite, policy: &policy, class: &class, options };
-    let role = arguments.spread.role()?;
-    if let Role::Submitter(request) = role {
-        let results = slurm::grade(&request, &inputs, &machine, &out, &progress::slurm_listener())?;
-        let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
-        terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
-        let folders: Vec<PathBuf> = Shard::all(request.shards).map(|shard| shard.folder_in(&out)).collect();
-        return publish::publish_merged(&results, &folders, &out);
-    }
-    let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
-    class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
+fn grade_on_slurm(
+    request: &SlurmRequest<'_>,
+    inputs: &Inputs<'_>,
+    machine: &Machine,
+    out: &Path,
+    started: Instant,
+) -> Result<Exit> {
+    let results = slurm::grade(request, inputs, machine, out, &progress::slurm_listener())?;
+    let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
+    terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
+    let folders: Vec<PathBuf> = Shard::all(request.shards).map(|shard| shard.folder_in(out)).collect();
+    publish::publish_merged(&results, &folders, out)
+}
 
-    let grader = session.grader(&role.fit(machine))?;
-    let oracle = arguments.hunt.map(|_| Oracle::new(&grader.runner)).transpose()?;
+/// Grades and hunts, and writes the class page's details in `folder`.
+fn grade_here(
+    grader: &Grader<'_>,
+    class: &Class,
+    policy: &Policy,
+    arguments: &Arguments,
+    folder: &Path,
+    started: Instant,
+) -> Result<Results> {
+    // A mistake in the generator is told before the long work.
+    let session = grader.session;
+    let oracle = arguments.hunt.map(|_| Oracle::new(&session.assignment, &grader.runner)).transpose()?;
     let generator = oracle.as_ref().map(|oracle| Generator::new(oracle, &session.suite)).transpose()?;
     let hunt = generator.as_ref().zip(arguments.hunt);
-    let hunt = hunt.map(|(generator, count)| ClassHunt::new(generator, &grader.cases, count.get())).transpose()?;
+    let hunt = hunt
+        .map(|(generator, count)| ClassHunt::new(generator, session.target(), &grader.stored, count.get()))
+        .transpose()?;
 
-    let progress = ClassProgress::new();
+    let (progress, details) = (ClassProgress::new(), DetailsWriter::new(folder, &session.rules));
     let attempts: Vec<HandIn> = class.entries.iter().flat_map(HandIn::separate_attempts).collect();
-    let folder = share.as_ref().map_or(&out, |share| &share.folder);
-    let details = DetailsWriter::new(folder, &assignment.rules);
-    let mut results = grader.grade(&attempts, class.ignored, &policy, arguments.diagnose, &|event| {
+    let mut results = grader.grade(&attempts, policy, arguments.diagnose, &|event| {
         details.record(&event);
         progress.record(&event);
     });
-    let counted = results.keep_best_attempts(attempts);
-    let (work, level) = (progress.finish(), results.setup.sandbox);
+    results.ignored.clone_from(&class.ignored);
+    let (counted, work) = (results.keep_best_attempts(attempts), progress.finish());
     if let Some(hunt) = &hunt {
         run_hunt(hunt, &mut results, &counted, arguments.student.is_none().then_some(folder))?;
     }
-    details.finish(&results, &grader.cases).map_err(fault::ours)?;
-    if share.is_none() {
-        // Staff may have gone on marking while the class was run.
-        policy.marks = Marks::read(&policy.marks.path)?;
-        if policy.marks.is_on_disk {
-            results.rescore(&policy);
-        }
+    details.finish(&results, &grader.plan).map_err(fault::ours)?;
+    terminal::note(&format!("Did {work} in {:.1} s, at {}", started.elapsed().as_secs_f64(), results.setup.sandbox));
+    Ok(results)
+}
+
+fn publish_shard(
+    share: &Share,
+    mut results: Results,
+    grader: &Grader<'_>,
+    policy: &Policy,
+    students: &[HandIn],
+) -> Result<Exit> {
+    details::quote_marked_lines(&mut results, &share.folder);
+    share.write(&mut results, grader, policy, students)?;
+    details::remove_unused(&results, &share.folder);
+    terminal::note(&format!(
+        "Wrote shard {}, of {}, in {}",
+        share.part,
+        count(students.len(), "student"),
+        share.folder.display()
+    ));
+    Ok(publish::name_the_ungraded(&results))
+}
+
+/// Staff may have gone on marking while the class was run.
+fn apply_latest_marks(results: &mut Results, policy: Policy) -> Result<()> {
+    let policy = Policy { marks: Marks::read(&policy.marks.path)?, ..policy };
+    if policy.marks.is_on_disk {
+        results.rescore(&policy);
     }
-    details::quote_marked_lines(&mut results, folder);
-    terminal::note(&format!("Did {work} in {:.1} s, at {level}", started.elapsed().as_secs_f64()));
-    if let Some(share) = share {
-        share.write(&mut results, &grader.runner, &policy, &class.entries)?;
-        details::remove_unused(&results, &share.folder);
-        let students = count(class.entries.len(), "student");
-        terminal::note(&format!("Wrote shard {}, of {students}, in {}", share.part, share.folder.display()));
-        return Ok(publish::name_the_ungraded(&results));
-    }
-    if keeps_others {
-        let advice = || format!("cannot add one student to the results in {}", out.display());
-        results = results.with_others_from(Results::read(&out)?).with_context(advice)?;
-    }
-    publish::publish(&results, &out)
+    Ok(())
+}
+
+fn among_earlier(results: Results, out: &Path) -> Result<Results> {
+    results
+        .with_others_from(Results::read(out)?)
+        .with_context(|| format!("cannot add one student to the results in {}", out.display()))
 }
 
 /// Hunts for each student. With `folder`, it keeps there the inputs that only the hunt caught a program on.
-fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], folder: Option<&PathBuf>) -> Result<()> {
+fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], folder: Option<&Path>) -> Result<()> {
     let bar = progress::bar("Hunting", results.students.len() as u64);
     let report = hunt.run(results, hand_ins, &|students| bar.inc(students as u64));
     bar.finish_and_clear();
@@ -222,7 +278,7 @@ fn describe_marks(marks: &Marks, assignment: &Assignment, class: &[HandIn]) {
     marks.warnings(ids).iter().for_each(|warning| terminal::warn(warning));
 }
 
-fn describe(class: &intake::Class, policy: &Policy, points: Points, path: &Path) {
+fn describe(class: &Class, policy: &Policy, points: Points, path: &Path) {
     terminal::note(&format!(
         "Found {} in {} ({})",
         count(class.entries.len(), "student"),

@@ -14,18 +14,20 @@ use crate::build::Program;
 use crate::course::Tree;
 use crate::hunt::{Found, Generator, Search, Shrinker, Supply};
 use crate::intake::{self, HandIn};
-use crate::model::case::Case;
 use crate::model::comparison::Compare;
 use crate::model::fault;
+use crate::oracle::{Oracle, answers};
+use crate::plan::Target;
 use crate::report::case;
 use crate::report::style::{BAD, GOOD};
-use crate::run::{Oracle, Runner, answers};
+use crate::run::{self, Runner};
 use crate::session::{Machine, Session};
 use crate::store::files;
 use crate::text::escape::{excerpt, printable};
 use crate::text::phrases::count;
 
-const LEAST_SHRINKING_TIME: Duration = Duration::from_secs(20);
+/// Shrinking may take this many times `--time`.
+const SHRINKING_TIME: u32 = 2;
 const INPUT_SHOWN: usize = 4000;
 
 /// Find an input that a submission gets wrong, and shrink it
@@ -60,20 +62,20 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let course = start::course(config, arguments.student.as_ref().map(|_| arguments.path.as_path()))?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?;
     let assignment = &session.assignment;
-    assignment.require_inputs()?;
+    session.suite.require_inputs(assignment)?;
     if let Some(folder) = &arguments.save {
         let is_free = folder.read_dir().map_or(!folder.exists(), |mut entries| entries.next().is_none());
         ensure!(is_free, "{} is in use; give --save a new folder, which becomes the case", folder.display());
     }
     let hand_in = match &arguments.student {
-        Some(id) => start::one_hand_in(&arguments.path, Some(id), assignment)?,
+        Some(id) => start::one_hand_in(&arguments.path, Some(id), &session)?,
         None => intake::read_one(&arguments.path)?,
     };
     let machine = arguments.running.machine().for_work_at(&arguments.path, arguments.student.is_some());
     let runner = session.runner(&Machine { runs_strangers_code: true, ..machine })?;
-    let oracle = Oracle::new(&runner)?;
+    let oracle = Oracle::new(assignment, &runner)?;
     let generator = Generator::new(&oracle, &session.suite)?;
-    let Some(program) = build(&hand_in, &runner)? else { return Ok(Exit::FoundFailure) };
+    let Some(program) = build(&hand_in, &session.target(), &runner)? else { return Ok(Exit::FoundFailure) };
 
     let (search, seed) = (search(&generator, &program, arguments)?, arguments.seed);
     let tried = count(search.tried, "input");
@@ -83,16 +85,16 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         ));
         return Ok(Exit::Done);
     };
-    let first_size = first.case.input.len();
+    let first_size = first.stored.step.input.len();
     terminal::note(&format!("Found a failure after {tried}; shrinking it"));
-    let deadline = Instant::now().checked_add(arguments.time.max(LEAST_SHRINKING_TIME));
+    let deadline = Instant::now().checked_add(arguments.time.saturating_mul(SHRINKING_TIME));
     let shrinker = Shrinker { generator: &generator, program: &program, seed, forbidden: &HashSet::new(), deadline };
-    let (found, ran_out_of_time) = shrinker.shrink(first, search.startup_ms)?;
-    answers::require_steady(&oracle, std::slice::from_ref(&found.case))?;
+    let (mut found, ran_out_of_time) = shrinker.shrink(first, search.startup_ms)?;
+    answers::require_steady(&oracle, std::slice::from_ref(&found.stored))?;
     terminal::say(&describe(&found));
     terminal::say(&format!(
         "Found with --seed {seed} after {tried}, and shrunk from {first_size} to {}.\n",
-        count(found.case.input.len(), "byte")
+        count(found.stored.step.input.len(), "byte")
     ));
     if ran_out_of_time {
         terminal::say(
@@ -103,9 +105,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         terminal::note("With a `validator` in grader.toml it could be shrunk by lines and words too");
     }
     if let Some(folder) = &arguments.save {
-        let description = format!("Found by a hunt with seed {seed}.");
+        found.stored.case.description = format!("Found by a hunt with seed {seed}.");
         // Whether it is hidden follows from where it lies, like any other case.
-        generator.stored(Case { description, ..found.case }).write(folder).map_err(fault::ours)?;
+        found.stored.write(folder).map_err(fault::ours)?;
         terminal::say(&printable(format!("Saved it as the case {}\n", folder.display())));
         let cases = assignment.tree.locate(&assignment.cases);
         if assignment.tree != Tree::BuiltIn && !files::lies_in(folder, &cases) {
@@ -116,18 +118,17 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 }
 
 /// Says why, when there is no program.
-fn build(hand_in: &HandIn, runner: &Runner<'_>) -> Result<Option<Program>> {
-    let Runner { assignment, builder, .. } = runner;
-    let recipe = match builder.recipe(hand_in.open(&assignment.rules)?, &assignment.rules, assignment.build_limits)? {
+fn build(hand_in: &HandIn, target: &Target, runner: &Runner<'_>) -> Result<Option<Program>> {
+    let recipe = match runner.recipe(target, hand_in.open(&target.rules)?)? {
         Ok(recipe) => recipe,
         Err(refusal) => {
             terminal::say(&format!("{BAD}There is no program to try.{BAD:#}\n{}\n", printable(refusal.to_string())));
             return Ok(None);
         }
     };
-    let (report, program) = builder.build(&recipe, &assignment.rules)?;
+    let (report, program) = run::build(runner.builder, &recipe, runner.provided)?;
     if program.is_none() {
-        terminal::say(&format!("{BAD}The build failed.{BAD:#}\n{}", case::first_errors(&report.log)));
+        terminal::say(&format!("{BAD}The build failed.{BAD:#}\n{}", case::first_errors(&report.text())));
     }
     Ok(program)
 }
@@ -152,6 +153,6 @@ fn search(generator: &Generator<'_>, program: &Program, arguments: &Arguments) -
 }
 
 fn describe(found: &Found) -> String {
-    let input = case::labelled("input", &excerpt(&found.case.input, INPUT_SHOWN));
+    let input = case::labelled("input", &excerpt(&found.stored.step.input, INPUT_SHOWN));
     format!("{BAD}FAIL{BAD:#}  {}\n{input}{}\n", printable(&found.failure.summary), case::explanation(&found.failure))
 }

@@ -10,8 +10,9 @@ use super::exit::Exit;
 use super::start::{self, Confining};
 use super::terminal;
 use crate::course::cases::{Answers, Defaults, Extras};
+use crate::oracle::Oracle;
 use crate::reference::Validity;
-use crate::run::{Oracle, Runner};
+use crate::run::Runner;
 
 /// Print the reference's output for one input
 #[derive(Args)]
@@ -47,14 +48,19 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         (answer, objection)
     } else {
         let builder = arguments.confining.machine().builder(&course, terminal::tell)?;
-        let runner = Runner::new(&assignment, &builder)?;
-        let oracle = Oracle::new(&runner)?;
+        let runner = Runner {
+            builder: &builder,
+            checker: None,
+            provided: &assignment.rules.provided,
+            stop_after_timeouts: None,
+        };
+        let oracle = Oracle::new(&assignment, &runner)?;
         let mut defaults = Defaults::new(&assignment, None);
         // The output is printed even where the cases do not judge it.
         defaults.keys.compare = None;
-        let case = defaults.case("", input.into(), &Extras::default(), &Answers::default(), 1.0);
-        let case = oracle.answered(case).with_context(|| name.clone())?;
-        (case.expected_output().to_vec(), oracle.objection(&case.input)?)
+        let step = defaults.step("", input.into(), &Extras::default(), &Answers::default(), 1.0);
+        let step = oracle.answered(step).with_context(|| name.clone())?;
+        (step.expected_output().to_vec(), oracle.objection(&step.input)?)
     };
     if let Some(objection) = objection {
         terminal::warn(&format!("{name} cannot be a scored case, since it is {objection}"));

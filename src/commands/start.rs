@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::terminal;
-use crate::course::{Assignment, Course};
+use crate::course::Course;
 use crate::intake::{self, HandIn};
 use crate::sandbox::Level;
-use crate::session::{Machine, select};
+use crate::session::{Machine, Session, select};
 use crate::text::phrases::count;
 
 #[derive(Args, Clone, Debug, Default)]
@@ -66,10 +66,10 @@ impl Confining {
 }
 
 /// The work at `path`, or with `student` that student's work out of the class there.
-pub fn one_hand_in(path: &Path, student: Option<&str>, assignment: &Assignment) -> Result<HandIn> {
+pub fn one_hand_in(path: &Path, student: Option<&str>, session: &Session<'_>) -> Result<HandIn> {
     if let Some(id) = student {
         let mut class = intake::read_class(path)?.entries;
-        assignment.attempts.settle_on_latest(&mut class, &assignment.rules)?;
+        session.assignment.attempts.settle_on_latest(&mut class, &session.rules)?;
         return select::student(&class, id).cloned();
     }
     if let Ok(class) = intake::read_class(path) {

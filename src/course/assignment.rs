@@ -15,17 +15,18 @@ use super::kattis::{self, Judging};
 use super::keys::{RunKeys, check_path};
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
-use crate::model::case::{Case, DEFAULT_PROGRAM};
+use crate::model::case::Case;
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
+use crate::model::step::DEFAULT_PROGRAM;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
 use crate::score::Scheme;
 use crate::score::policy::marks::Marks;
 use crate::score::policy::{Adjustments, LatePolicy, Policy};
+use crate::unit_tests::files::Tests;
 use crate::unit_tests::framework::Framework;
-use crate::unit_tests::suite::Tests;
 
 /// Where a kit keeps the checker.
 pub const KIT_CHECKER: &str = ".grader/checker";
@@ -45,7 +46,7 @@ const DEFAULT_LIMITS: Limits = Limits {
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Assignment {
     pub name: String,
-    /// Which the paths below are relative to.
+    /// The paths below start from it.
     #[serde(skip)]
     pub tree: Tree,
     #[serde(skip)]
@@ -63,11 +64,11 @@ pub struct Assignment {
     /// Where the files of `provided` and then those of `enforced` lie.
     #[serde(skip)]
     pub provided_paths: Vec<PathBuf>,
-    /// For students' work.
+    /// How students' work is read.
     pub rules: Rules,
-    /// For the reference: the same flags and files, in any language.
+    /// The reference has the same flags and files, in any language.
     pub reference_rules: Rules,
-    /// For the course's other programs.
+    /// How the course's other programs are read.
     pub tool_rules: Rules,
     /// The defaults of its cases.
     pub run_keys: RunKeys,
@@ -141,7 +142,19 @@ impl Assignment {
         let provided = provided_files(keys, tree)?;
         let is_allowed =
             |language: &&Language| keys.languages.as_ref().is_none_or(|names| names.contains(&language.name));
-        let mut assignment = Self {
+        let mut rules = Rules {
+            languages: languages.iter().filter(is_allowed).cloned().collect(),
+            folder: keys.hand_in.folder.clone(),
+            required: keys.hand_in.required.clone(),
+            provided: provided.clone(),
+            forbid: keys.forbid.clone(),
+            ..Rules::default()
+        };
+        let source = keys.reference.as_ref().and_then(Reference::source);
+        let tests = keys.tests.as_ref().map(|tests| tests.read(tree, frameworks, &rules, &languages, source));
+        let tests = tests.transpose().context("`tests`")?;
+        rules.tests = tests.as_ref().map(|tests| tests.rules.tests.clone()).unwrap_or_default();
+        Ok(Self {
             name: name.into(),
             tree: tree.clone(),
             cases,
@@ -149,7 +162,7 @@ impl Assignment {
             points,
             groups: keys.groups.clone(),
             reference: keys.reference.clone(),
-            tests: None,
+            tests,
             checker,
             generator: keys.generator.clone(),
             validator: keys.validator.clone(),
@@ -160,15 +173,8 @@ impl Assignment {
                 .chain(&keys.enforced)
                 .map(|path| tree.locate(path))
                 .collect(),
-            rules: Rules {
-                languages: languages.iter().filter(is_allowed).cloned().collect(),
-                folder: keys.hand_in.folder.clone(),
-                required: keys.hand_in.required.clone(),
-                provided: provided.clone(),
-                forbid: keys.forbid.clone(),
-                ..Rules::default()
-            },
-            reference_rules: Rules { languages, provided, ..Rules::default() },
+            reference_rules: Rules { languages, provided, tests: rules.tests.clone(), ..Rules::default() },
+            rules,
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
             run_keys,
             follows_problem_yaml,
@@ -189,33 +195,11 @@ impl Assignment {
             marks: keys.marks.clone(),
             release_hidden: keys.release_hidden,
             similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),
-        };
-        if let Some(keys) = &keys.tests {
-            let (rules, languages) = (&assignment.rules, &assignment.reference_rules.languages);
-            let tests =
-                keys.read(tree, frameworks, rules, languages, assignment.reference_source()).context("`tests`")?;
-            assignment.rules.tests.clone_from(&tests.rules.tests);
-            assignment.reference_rules.tests.clone_from(&tests.rules.tests);
-            assignment.tests = Some(tests);
-        }
-        Ok(assignment)
-    }
-
-    /// For a hunt, which varies a program's input.
-    pub fn require_inputs(&self) -> Result<()> {
-        ensure!(
-            !self.rules.is_library,
-            "{} has only unit tests, and a hunt needs a program that reads an input",
-            self.name
-        );
-        Ok(())
+        })
     }
 
     pub fn reference_source(&self) -> Option<&Path> {
-        match &self.reference {
-            Some(Reference::Source(source)) => Some(source),
-            _ => None,
-        }
+        self.reference.as_ref()?.source()
     }
 
     /// Whether this is a kit's copy of an assignment with a checker, and so may be in a student's hands.

@@ -141,3 +141,9 @@ impl LanguageKeys {
         }
     }
 }
+
+impl Reference {
+    pub fn source(&self) -> Option<&std::path::Path> {
+        if let Self::Source(source) = self { Some(source) } else { None }
+    }
+}

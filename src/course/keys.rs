@@ -17,7 +17,7 @@ macro_rules! with_run_keys {
                 args: Vec<String>,
                 command: String,
                 env: std::collections::BTreeMap<String, String>,
-                exit: crate::model::case::ExitRule,
+                exit: crate::model::step::ExitRule,
                 compare: crate::model::comparison::Compare,
                 tolerance: crate::course::values::UpTo<1>,
                 ignore_case: bool,

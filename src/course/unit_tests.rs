@@ -10,16 +10,17 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::tree::Tree;
-use super::values::Time;
+use super::values::{Time, UpTo};
 use crate::intake::{Rules, TestRules};
 use crate::model::language::{Language, Syntax};
+use crate::model::reported::Reporter;
 use crate::store::digest::Digester;
 use crate::store::files::{Files, lies_in};
 use crate::text::decode::{decode, has_utf16_bom};
 use crate::text::source::c::scan_c;
 use crate::unit_tests::builtin;
+use crate::unit_tests::files::{TestFile, Tests};
 use crate::unit_tests::framework::{Framework, version_for};
-use crate::unit_tests::suite::{TestFile, Tests};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,6 +39,8 @@ pub struct TestKeys {
     hidden_support: Vec<PathBuf>,
     #[serde(default)]
     leave_out: Vec<String>,
+    #[serde(default)]
+    weights: BTreeMap<String, UpTo<1_000_000>>,
     /// A kit has this in place of the reference.
     list: Option<PathBuf>,
 }
@@ -83,6 +86,7 @@ impl FrameworkKeys {
         let find = |path: &PathBuf| {
             tree.locate(path).canonicalize().with_context(|| format!("cannot find {} of `paths`", path.display()))
         };
+        let has_listener = self.run.is_none() && !base.run.is_empty();
         let framework = Framework {
             language: self.language.unwrap_or(base.language),
             version: self.version.unwrap_or(base.version),
@@ -98,16 +102,16 @@ impl FrameworkKeys {
             test_pattern: self.test_pattern.or(base.test_pattern),
             missing: self.missing.unwrap_or(base.missing),
             packages: self.packages.unwrap_or(base.packages),
-            tools: self.tools,
+            tools: [base.tools, self.tools].concat(),
             paths: base.paths.into_iter().map(Ok).chain(self.paths.iter().map(find)).collect::<Result<_>>()?,
             ..base
         };
         ensure!(
-            !framework.language.is_empty() && framework.run.iter().any(|word| word.contains("{report}")),
+            !framework.language.is_empty() && (has_listener || framework.reporter() != Reporter::Listener),
             "it needs `language`, and a `run` that writes JUnit XML to {{report}}"
         );
         ensure!(
-            !framework.sealed || !framework.select.is_empty(),
+            has_listener || !framework.sealed || !framework.select.is_empty(),
             "a seal vouches for one test, so `sealed` needs `select`"
         );
         for pattern in framework.missing.iter().chain(&framework.test_pattern) {
@@ -118,7 +122,7 @@ impl FrameworkKeys {
 }
 
 impl TestKeys {
-    /// By their paths from the course folder.
+    /// The hidden tests and their support, by their paths from the course folder.
     pub fn hidden_paths(&self) -> Vec<PathBuf> {
         self.hidden.iter().chain(&self.hidden_support).map(|path| self.folder.join(path)).collect()
     }
@@ -149,11 +153,14 @@ impl TestKeys {
             let advice = || format!("{} is damaged; get the kit again", self.folder.join(path).display());
             serde_json::from_slice(&tree.read(&self.folder.join(path))?).with_context(advice)
         };
-        let all = files.iter().flat_map(|file| file.files.iter().chain(&file.shared));
+        let all = files
+            .iter()
+            .flat_map(|file| file.files.iter().chain(&file.shared).map(|(path, bytes)| (path, bytes, file.hidden)));
         let tests = TestRules::new(all, framework.reserved.clone(), framework.test_pattern.clone());
         Ok(Tests {
             rules: Rules { languages: vec![language.clone()], is_library: true, tests, ..rules.clone() },
-            list: self.list.as_ref().map(read_list).transpose()?,
+            weights: self.weights.iter().map(|(name, weight)| (name.clone(), weight.0)).collect(),
+            stored_list: self.list.as_ref().map(read_list).transpose()?,
             leave_out: self.leave_out.clone(),
             files,
         })
@@ -174,7 +181,9 @@ impl TestKeys {
         let mut files: Vec<TestFile> = Vec::new();
         for (path, hidden) in named {
             let source = self.read_file(tree, path).context("`visible` and `hidden` name each test file")?;
-            let framework = find(frameworks, version_for(&self.framework, &String::from_utf8_lossy(&source)))?;
+            let given = support.iter().chain(hidden_support.iter().filter(|_| hidden));
+            let code = given.filter(|(path, _)| Syntax::of_file(path) != Syntax::Other).map(|(_, text)| text);
+            let framework = find(frameworks, version_for(&self.framework, code.chain([&source])))?;
             let mut all = self.companions(tree, path, &source, framework);
             all.extend(support.clone());
             all.retain(|path, _| !hidden_support.contains_key(path));
@@ -184,7 +193,17 @@ impl TestKeys {
             let provided = rules.provided.iter().filter(|file| framework.shares(&file.name));
             shared.extend(provided.map(|file| (file.name.clone(), file.bytes.clone())));
             let digest = Digester::new().files(&own).files(&shared).finish();
-            let file = TestFile { path: place(path), hidden, framework: framework.clone(), files: own, shared, digest };
+            let secrets =
+                hidden_support.keys().filter(|path| hidden && !support.contains_key(*path)).cloned().collect();
+            let file = TestFile {
+                path: place(path),
+                hidden,
+                secrets,
+                framework: framework.clone(),
+                files: own,
+                shared,
+                digest,
+            };
             if let Some(other) = files.iter().find(|other| other.stem() == file.stem()) {
                 bail!(
                     "{} and {} would both be the group {}; name each once, or rename one",

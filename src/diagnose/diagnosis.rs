@@ -9,7 +9,7 @@ use super::warnings::Warning;
 use crate::judge::{OwnSources, first_stack, sanitizer_reports};
 use crate::model::cause::{Cause, CauseKind};
 use crate::model::judgement::{Judgement, Location, Verdict};
-use crate::run::{End, Outcome, Timeout};
+use crate::run::Outcome;
 
 const MOST_WARNINGS: usize = 3;
 
@@ -76,7 +76,7 @@ impl Diagnosis {
 
 /// Keeps a fault that the program also has from being given as the cause of a failure that it cannot explain.
 fn can_cause(kind: CauseKind, graded: &Outcome) -> bool {
-    let is_exit_code = graded.judgement.verdict == Verdict::Crashed && matches!(graded.end, End::ByItself(_));
+    let is_exit_code = graded.judgement.verdict == Verdict::Crashed && graded.has_exited();
     match kind {
         CauseKind::VoidMain => is_exit_code,
         CauseKind::Overflow => graded.judgement.verdict != Verdict::Crashed,
@@ -115,7 +115,7 @@ fn where_stopped(reports: &str, graded: &Outcome, own: &OwnSources<'_>) -> Optio
     });
     let place = if in_loop.is_some() { " in the loop" } else { "" };
     let cause = match graded.judgement.verdict {
-        _ if graded.end == End::Timeout(Timeout::Endless) => Cause::new(CauseKind::EndlessLoop, "endless loop"),
+        _ if graded.is_endless() => Cause::new(CauseKind::EndlessLoop, "endless loop"),
         Verdict::TimeLimit => Cause::new(CauseKind::StillRunning, format!("endless or too slow: still running{place}")),
         Verdict::OutputLimit => Cause::new(CauseKind::StillRunning, format!("still printing{place}")),
         Verdict::MemoryLimit => Cause::new(CauseKind::StillRunning, format!("still taking memory{place}")),

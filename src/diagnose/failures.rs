@@ -7,15 +7,15 @@ use serde::Serialize;
 
 use super::diagnosis::Diagnosis;
 use super::instrumented::Instrumenter;
-use super::ran::{Ran, own_sources, replace_outcomes};
+use super::program::{GradedProgram, own_sources, replace_outcomes};
 use super::time_needed::measure_time_needed;
 use crate::intake::HandIn;
-use crate::model::case::Case;
 use crate::model::cause::CauseKind;
 use crate::model::judgement::Verdict;
+use crate::model::step::RunSpec;
 use crate::parallel;
-use crate::run::class::Work;
-use crate::run::{End, Outcome, Runner, Timeout};
+use crate::plan::{Origin, Plan};
+use crate::run::{Outcome, Runner, Submission};
 use crate::store::digest::{Digest, Digester};
 
 /// This many ways of failing are looked into for one program.
@@ -36,16 +36,16 @@ pub enum Depth {
 
 pub struct Diagnoser<'a> {
     pub runner: &'a Runner<'a>,
-    pub cases: &'a [Case],
+    pub plan: &'a Plan,
     pub depth: Depth,
 }
 
-/// Each with the index of its case among the program's.
+/// Each has the place of its case in the plan.
 type Diagnoses = Vec<(usize, Diagnosis)>;
 
 /// One distinct program with something to look into.
 struct Failing<'a> {
-    ran: Ran<'a>,
+    program: GradedProgram<'a>,
     /// The indices of the cases that it failed, as far as the depth covers them.
     failed: Vec<usize>,
     key: Digest,
@@ -54,39 +54,44 @@ struct Failing<'a> {
 
 impl Diagnoser<'_> {
     /// A diagnosis that cannot be made is left out, and tried again by the next grading.
-    pub fn run(&self, hand_ins: &[HandIn], works: &mut [Work]) {
-        let programs = parallel::map(Ran::distinct(hand_ins, works, self.cases), |ran| self.failing_of(ran));
+    pub fn run(&self, hand_ins: &[HandIn], submissions: &mut [Submission]) {
+        let origins = self.plan.origins();
+        let programs = parallel::map(GradedProgram::distinct(hand_ins, submissions, self.plan), |program| {
+            self.failing_of(program, &origins)
+        });
         let programs: Vec<Failing<'_>> = programs.into_iter().flatten().collect();
         let new = programs.iter().filter(|failing| failing.remembered.is_none());
-        let instrumenter = Instrumenter::new(self.runner, &new.map(|failing| &failing.ran).collect::<Vec<_>>());
+        let instrumenter = Instrumenter::new(self.runner, &new.map(|failing| &failing.program).collect::<Vec<_>>());
         let diagnosed = |failing: &Failing<'_>| {
-            let diagnoses = failing.remembered.clone().or_else(|| self.diagnose(failing, &instrumenter).ok());
+            let diagnoses = failing.remembered.clone().or_else(|| self.diagnose(failing, &origins, &instrumenter).ok());
             let changed = |(index, diagnosis): (usize, Diagnosis)| {
-                let mut outcome = failing.ran.outcomes[index].clone();
+                let mut outcome = failing.program.outcomes[index].clone();
                 diagnosis.write_into(&mut outcome.judgement);
-                (failing.ran.key, failing.ran.first_case + index, outcome)
+                (failing.program.key, index, outcome)
             };
             diagnoses.into_iter().flatten().map(changed).collect::<Vec<_>>()
         };
         let changes = parallel::map(&programs, diagnosed).concat();
-        replace_outcomes(works, changes);
+        replace_outcomes(submissions, changes);
         if self.depth != Depth::None {
-            measure_time_needed(self.runner, self.cases, hand_ins, works);
+            measure_time_needed(self.runner, self.plan, hand_ins, submissions);
         }
     }
 
-    fn failing_of<'a>(&self, ran: Ran<'a>) -> Option<Failing<'a>> {
-        let failed: Vec<usize> = (0..ran.outcomes.len()).filter(|index| self.covers(&ran.outcomes[*index])).collect();
+    fn failing_of<'a>(&self, program: GradedProgram<'a>, origins: &[Origin<'_>]) -> Option<Failing<'a>> {
+        let failed: Vec<usize> =
+            program.target.cases().filter(|index| self.covers(&program.outcomes[*index])).collect();
         failed.first()?;
         let mut key = Digester::new();
-        key.digest(ran.key).bytes("diagnoses");
-        for index in &failed {
-            let (case, Outcome { judgement, end, .. }) = (&ran.cases[*index], &ran.outcomes[*index]);
-            key.value(&(index, self.runner.case_key(case), case.hidden, judgement.verdict, end));
+        key.digest(program.key).bytes("diagnoses");
+        for index in failed.iter().copied() {
+            let (Origin { step, place, .. }, outcome) = (origins[index], &program.outcomes[index]);
+            key.value(&(index, self.runner.key_of(step), place, self.plan.cases[index].hidden));
+            key.value(&(outcome.judgement.verdict, outcome.ending, outcome.written, outcome.is_endless()));
         }
         let key = key.finish();
         let remembered = self.runner.builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok());
-        Some(Failing { ran, failed, key, remembered })
+        Some(Failing { program, failed, key, remembered })
     }
 
     fn covers(&self, outcome: &Outcome) -> bool {
@@ -99,9 +104,14 @@ impl Diagnoser<'_> {
             }
     }
 
-    fn diagnose(&self, failing: &Failing<'_>, instrumenter: &Instrumenter<'_>) -> Result<Diagnoses> {
-        let (recipe, outcomes) = (failing.ran.recipe(self.runner)?, failing.ran.outcomes);
-        let own = own_sources(&recipe, self.runner);
+    fn diagnose(
+        &self,
+        failing: &Failing<'_>,
+        origins: &[Origin<'_>],
+        instrumenter: &Instrumenter<'_>,
+    ) -> Result<Diagnoses> {
+        let (recipe, outcomes) = (failing.program.recipe(self.runner)?, failing.program.outcomes);
+        let own = own_sources(&recipe, failing.program.target);
         let (mut diagnoses, mut untraced) = (Diagnoses::new(), Vec::new());
         for index in failing.failed.iter().copied() {
             let cause = outcomes[index].judgement.failure.as_ref().and_then(|failure| failure.cause.as_ref());
@@ -110,7 +120,7 @@ impl Diagnoser<'_> {
                 // The program has said itself why it stopped.
                 None if cause.is_some_and(|cause| cause.kind == CauseKind::ErrorExit) => {}
                 // Another run would only wait again.
-                None if outcomes[index].end == End::Timeout(Timeout::Waiting) => {}
+                None if outcomes[index].is_waiting() => {}
                 None => untraced.push(index),
             }
         }
@@ -118,10 +128,11 @@ impl Diagnoser<'_> {
             && let Some(program) = instrumenter.build(&recipe, &own)?
         {
             let first_found = |alike: Vec<usize>| {
-                let diagnose = |index: usize| program.diagnose(&failing.ran.cases[index], &outcomes[index]);
+                let diagnose =
+                    |index: usize| program.diagnose(&origins[index].step.alone(origins[index].place), &outcomes[index]);
                 alike.into_iter().find_map(|index| Some(diagnose(index).transpose()?.map(|found| (index, found))))
             };
-            let found = parallel::map(smallest_of_each_kind(untraced, &failing.ran), first_found);
+            let found = parallel::map(smallest_of_each_kind(untraced, self.plan, origins, outcomes), first_found);
             diagnoses.extend(found.into_iter().flatten().collect::<Result<Diagnoses>>()?);
         }
         self.runner.builder.cache.put(failing.key, &serde_json::to_vec(&diagnoses)?);
@@ -130,14 +141,20 @@ impl Diagnoser<'_> {
 }
 
 /// Hidden cases are a kind apart, so that a student who fails a visible case too gets the whole explanation.
-fn smallest_of_each_kind(mut failed: Vec<usize>, Ran { cases, outcomes, .. }: &Ran<'_>) -> Vec<Vec<usize>> {
-    let size = |case: &Case| case.run.stdin.len() + case.run.files.values().map(|data| data.len()).sum::<usize>();
-    failed.sort_by_key(|index| (cases[*index].hidden, size(&cases[*index])));
+fn smallest_of_each_kind(
+    mut failed: Vec<usize>,
+    plan: &Plan,
+    origins: &[Origin<'_>],
+    outcomes: &[Outcome],
+) -> Vec<Vec<usize>> {
+    let size = |run: &RunSpec| run.stdin.len() + run.files.values().map(|data| data.len()).sum::<usize>();
+    let cases = &plan.cases;
+    failed.sort_by_key(|index| (cases[*index].hidden, size(&origins[*index].step.run)));
     let mut kinds = BTreeMap::<_, Vec<usize>>::new();
     for index in failed {
-        let Outcome { judgement, end, .. } = &outcomes[index];
-        let is_slow = matches!(end, End::Timeout(Timeout::Close | Timeout::Computing));
-        let signal = judgement.failure.as_ref().filter(|_| *end == End::Stopped).map(|failure| &failure.summary);
+        let (outcome, judgement, is_slow) = (&outcomes[index], &outcomes[index].judgement, outcomes[index].is_slow());
+        let is_stopped = !outcome.has_exited() && judgement.verdict != Verdict::TimeLimit;
+        let signal = judgement.failure.as_ref().filter(|_| is_stopped).map(|failure| &failure.summary);
         // A slow run costs its whole limit again, so only one is made.
         let alike = kinds.entry((cases[index].hidden && !is_slow, judgement.verdict, is_slow, signal));
         let alike = alike.or_default();

@@ -1,7 +1,6 @@
 //! Builds a C or C++ program with sanitizers and our probe, and reads from one run where it goes wrong.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,20 +8,23 @@ use bytesize::ByteSize;
 use parking_lot::Mutex;
 
 use super::diagnosis::Diagnosis;
-use super::ran::Ran;
+use super::program::GradedProgram;
 use super::warnings::{Warning, telling_warnings};
 use crate::build::{Headers, Program, Recipe, SharedStart, build_request};
 use crate::intake::Sources;
 use crate::judge::OwnSources;
-use crate::model::case::{Case, RunSpec, Stream};
+use crate::model::language::Language;
+use crate::model::step::{RunSpec, Step, Stream};
 use crate::parallel;
-use crate::run::{Margin, Outcome, Runner};
+use crate::run::{Care, Outcome, Runner};
 use crate::sandbox::{Ending, Files, Limit, Limits};
 use crate::text::pattern::pattern;
 
 const FLAGS: &str = "-O0 -g1 -D_GLIBCXX_ASSERTIONS -Wmain -Wreturn-type -Wuninitialized -Wformat \
     -fsanitize=address,bounds,return,vla-bound,integer-divide-by-zero,signed-integer-overflow \
     -fsanitize-recover=address -fsanitize-coverage=trace-pc -Wl,grader-probe.o";
+/// It takes a third of the time of the default linker.
+const QUICK_LINKER: &str = "-fuse-ld=gold";
 const PROBE_OBJECT: &str = "grader-probe.o";
 /// The sanitizers would read the debug information of every library, which takes ten times as long as `addr2line`.
 const ADDRESS_OPTIONS: &str = "symbolize=0:halt_on_error=0:detect_leaks=0:handle_abort=2:handle_segv=2:\
@@ -35,7 +37,14 @@ pub struct Instrumenter<'a> {
     runner: &'a Runner<'a>,
     headers: Headers,
     /// The compiled probe, by language.
-    probes: Mutex<HashMap<String, Vec<u8>>>,
+    probes: Mutex<HashMap<String, Probe>>,
+}
+
+#[derive(Clone)]
+struct Probe {
+    object: Vec<u8>,
+    /// The flag for a quicker linker, where the compiler has it.
+    linker: Option<&'static str>,
 }
 
 pub struct Instrumented<'a> {
@@ -47,9 +56,12 @@ pub struct Instrumented<'a> {
 
 impl<'a> Instrumenter<'a> {
     /// `coming` are the programs that may be built, whose common includes are then compiled once.
-    pub fn new(runner: &'a Runner<'a>, coming: &[&Ran<'_>]) -> Self {
-        let starts_of = |ran: &&Ran<'_>| {
-            ran.recipe(runner).map(|recipe| SharedStart::of(&instrumented(&recipe, runner))).unwrap_or_default()
+    pub fn new(runner: &'a Runner<'a>, coming: &[&GradedProgram<'_>]) -> Self {
+        let starts_of = |program: &&GradedProgram<'_>| {
+            program
+                .recipe(runner)
+                .map(|recipe| SharedStart::of(&instrumented(&recipe, None, runner)))
+                .unwrap_or_default()
         };
         Self { runner, headers: Headers::plan(&parallel::map(coming, starts_of).concat()), probes: Mutex::default() }
     }
@@ -59,45 +71,49 @@ impl<'a> Instrumenter<'a> {
         if !graded.has_variants() {
             return Ok(None);
         }
-        let mut recipe = instrumented(graded, self.runner);
-        recipe.files.insert(PROBE_OBJECT.into(), self.probe(graded)?);
-        let (report, program) = recipe.build_once(&self.headers, &self.runner.builder.sandbox)?;
+        let Probe { object, linker } = self.probe(&graded.language)?;
+        let mut recipe = instrumented(graded, linker, self.runner);
+        recipe.files.insert(PROBE_OBJECT.into(), object);
+        let (report, program) = self.runner.builder.build_variant(&recipe, Some(&self.headers))?;
         let (program, warnings) = (program.context("no instrumented build")?, telling_warnings(&report.log, own));
         Ok(Some(Instrumented { runner: self.runner, program, own, warnings }))
     }
 
-    fn probe(&self, graded: &Recipe) -> Result<Vec<u8>> {
-        // A unit test's language has its framework's build command, so the probe is built as plain C++ there.
-        let (builder, languages) = (self.runner.builder, &self.runner.assignment.reference_rules.languages);
-        let named = |name: &str| languages.iter().find(|language| language.name == name);
-        let language = named(&graded.language.name).or(named("cpp")).context("no language for the probe")?;
+    fn probe(&self, language: &Language) -> Result<Probe> {
+        let builder = self.runner.builder;
         let (mut probes, sandbox) = (self.probes.lock(), &builder.sandbox);
-        if let Some(object) = probes.get(&language.name) {
-            return Ok(object.clone());
+        if let Some(probe) = probes.get(&language.name) {
+            return Ok(probe.clone());
         }
         let name = format!("probe.{}", language.extensions.first().map_or("c", String::as_str));
         let files = Files::from([(name.clone(), include_bytes!("probe.c").into())]);
         let sources = Sources { compile: vec![name.clone()], main: name.clone(), ..Sources::default() };
-        let recipe = Recipe::new(language, builder.toolchain(language)?, files, sources, Limits::TOOL, sandbox.level());
+        let recipe = builder.recipe(language, &language.commands(), files, sources, Limits::TOOL)?;
         let recipe = recipe.variant(&["-O1", "-fno-omit-frame-pointer", "-w", "-c"], sandbox);
         let made = sandbox.run(&build_request(&recipe, &recipe.sources.compile))?.collected;
         let (_, object) = made.into_iter().find(|(file, _)| *file != name).context("the probe does not build")?;
-        Ok(probes.entry(language.name.clone()).or_insert(object).clone())
+        let mut trial = build_request(&recipe, &[]);
+        trial.command.splice(1.., [QUICK_LINKER, "-Wl,--version"].map(String::from));
+        let linker = (sandbox.run(&trial)?.ending == Ending::Exited(0)).then_some(QUICK_LINKER);
+        Ok(probes.entry(language.name.clone()).or_insert(Probe { object, linker }).clone())
     }
 }
 
-fn instrumented(graded: &Recipe, runner: &Runner<'_>) -> Recipe {
-    // This linker takes a third of the default one's time.
-    let linker = Path::new("/usr/bin/ld.gold").exists().then_some("-fuse-ld=gold");
+fn instrumented(graded: &Recipe, linker: Option<&str>, runner: &Runner<'_>) -> Recipe {
     graded.variant(&FLAGS.split_whitespace().chain(linker).collect::<Vec<_>>(), &runner.builder.sandbox)
 }
 
 impl Instrumented<'_> {
-    /// `graded` is the run of this case that failed.
-    pub fn diagnose(&self, case: &Case, graded: &Outcome) -> Result<Option<Diagnosis>> {
-        let run = self.runner.execute(&self.program, &probed(&case.run, graded), Margin::None)?;
+    /// `graded` is the run of this step that failed.
+    pub fn diagnose(&self, step: &Step, graded: &Outcome) -> Result<Option<Diagnosis>> {
+        let run = self.runner.execute(
+            &self.program,
+            &Step { run: probed(&step.run, graded), ..step.clone() },
+            Care::default(),
+        )?;
         ensure!(run.disturbed.is_none() && run.ending != Ending::OverLimit(Limit::Wall), "the run was disturbed");
-        let reports = self.with_lines(&String::from_utf8_lossy(&run.stderr))?;
+        let stderr: Vec<u8> = run.laps.into_iter().flat_map(|lap| lap.stderr).chain(run.stderr).collect();
+        let reports = self.with_lines(&String::from_utf8_lossy(&stderr))?;
         Ok(Diagnosis::from_reports(&reports, &self.warnings, graded, self.own))
     }
 

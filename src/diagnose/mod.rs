@@ -5,7 +5,7 @@ mod failures;
 mod instrumented;
 mod leaks;
 mod loops;
-mod ran;
+mod program;
 mod time_needed;
 mod warnings;
 

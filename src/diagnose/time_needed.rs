@@ -4,52 +4,54 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::ran::{Ran, outcomes_of, replace_outcomes};
+use super::program::{GradedProgram, replace_outcomes};
 use crate::intake::HandIn;
 use crate::judge::{SlowCase, slow_cases};
-use crate::model::case::Case;
+use crate::model::judgement::Detail;
+use crate::model::step::Step;
 use crate::parallel;
-use crate::run::class::Work;
-use crate::run::{End, Margin, Outcome, Runner, Timeout};
+use crate::plan::{Origin, Plan};
+use crate::run::{self, Runner, Submission};
 use crate::store::digest::Digester;
 
 const TIME_FACTOR: f64 = 8.0;
 const MOST_CASES: usize = 3;
 const MOST_PROGRAMS: usize = 3;
 
-/// Fills in `needed_cpu_ms` of the failures that were measured.
-pub fn measure_time_needed(runner: &Runner<'_>, cases: &[Case], hand_ins: &[HandIn], works: &mut [Work]) {
-    let runs = works.iter().map(|work| {
-        outcomes_of(work).iter().map(|outcome| (outcome.judgement.verdict, outcome.judgement.failure.as_deref()))
+/// Adds the time that they needed to the failures that were measured.
+pub fn measure_time_needed(runner: &Runner<'_>, plan: &Plan, hand_ins: &[HandIn], submissions: &mut [Submission]) {
+    let runs = submissions.iter().map(|submission| {
+        submission.outcomes.iter().map(|outcome| (outcome.judgement.verdict, outcome.judgement.failure.as_deref()))
     });
+    let origins = plan.origins();
     // The first program that even more time does not help ends the search, which keeps a case that is meant to be
     // hard from costing much.
     let measure = |SlowCase { case, slow, .. }: SlowCase| -> Vec<_> {
+        let Origin { target, step, place } = origins[case];
+        let longer = step.alone(place).with_limits(step.run.limits.with_time_factor(TIME_FACTOR));
         let measured = |student: usize| {
-            let programs = Ran::all_of(&hand_ins[student], &works[student], cases);
-            let ran = programs.into_iter().rfind(|ran| ran.first_case <= case)?;
-            let mut outcome = outcomes_of(&works[student])[case].clone();
-            let failure =
-                outcome.judgement.failure.as_mut().filter(|_| outcome.end != End::Timeout(Timeout::Waiting))?;
-            Arc::make_mut(failure).needed_cpu_ms = Some(time_to_pass(runner, &ran, &cases[case]).ok()??);
-            Some((ran.key, case, outcome))
+            let program = GradedProgram::of(&hand_ins[student], &submissions[student], plan, target)?;
+            let mut outcome = Some(&program.outcomes[case]).filter(|outcome| outcome.is_slow())?.clone();
+            let needed_cpu_ms = time_to_pass(runner, &program, &longer).ok()??;
+            Arc::make_mut(outcome.judgement.failure.as_mut()?).detail = Detail::Slow { needed_cpu_ms };
+            Some((program.key, case, outcome))
         };
         slow.into_iter().take(MOST_PROGRAMS).map_while(measured).collect()
     };
-    let changes = parallel::map(slow_cases(runs, cases.len()).into_iter().take(MOST_CASES), measure);
-    replace_outcomes(works, changes.concat());
+    let changes = parallel::map(slow_cases(runs, plan.cases.len()).into_iter().take(MOST_CASES), measure);
+    replace_outcomes(submissions, changes.concat());
 }
 
-fn time_to_pass(runner: &Runner<'_>, ran: &Ran<'_>, case: &Case) -> Result<Option<u32>> {
-    let (mut longer, cache) = (case.clone(), &runner.builder.cache);
-    longer.run.limits = case.run.limits.with_time_factor(TIME_FACTOR);
-    let key = Digester::new().digest(ran.key).bytes("time needed").digest(runner.case_key(&longer)).finish();
-    if let Some(known) = cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok()) {
+fn time_to_pass(runner: &Runner<'_>, graded: &GradedProgram<'_>, step: &Step) -> Result<Option<u32>> {
+    let key = Digester::new().digest(graded.key).bytes("time needed").digest(runner.key_of(step)).finish();
+    if let Some(known) = runner.builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok()) {
         return Ok(known);
     }
-    let (_, program) = runner.builder.build(&ran.recipe(runner)?, &runner.assignment.rules)?;
-    let Outcome { judgement, cpu_ms, .. } = runner.run(&program.context("no build")?, &longer, Margin::None)?;
-    let needed = judgement.has_full_credit().then_some(cpu_ms);
-    cache.put(key, &serde_json::to_vec(&needed)?);
+    let (_, program) = run::build(runner.builder, &graded.recipe(runner)?, runner.provided)?;
+    let outcome = runner.sample(&program.context("no build")?, step)?;
+    let needed = outcome.judgement.has_full_credit().then_some(outcome.cpu_ms);
+    if outcome.is_sound() {
+        runner.builder.cache.put(key, &serde_json::to_vec(&needed)?);
+    }
     Ok(needed)
 }

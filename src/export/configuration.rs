@@ -8,7 +8,7 @@ use super::{Audience, PROVIDED, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
 use crate::session::Session;
-use crate::unit_tests::suite::TestFile;
+use crate::unit_tests::files::TestFile;
 
 /// These stay in the course. Every other key is copied as it is written, so a new setting reaches kits by itself.
 const STAFF_KEYS: &[&str] = &[

@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use crate::course::cases::StoredCase;
 use crate::model::language::Language;
 use crate::model::limits::Limits;
+use crate::plan::Plan;
 use crate::session::Grader;
 
 /// For the grader and its helpers, beside the cases that it holds.
@@ -39,11 +40,11 @@ impl Container {
         warnings: &mut Vec<String>,
     ) -> Result<Vec<(&'static str, ByteSize)>> {
         let assignment = &grader.session.assignment;
-        let size = |StoredCase { case, .. }: &StoredCase| {
-            let files = case.run.files.values().chain(case.contents().map(|(_, expected, _)| expected));
-            case.input.len() + files.map(|data| data.len()).sum::<usize>()
+        let size = |StoredCase { step, .. }: &StoredCase| {
+            let files = step.run.files.values().chain(step.contents().map(|(_, expected, _)| expected));
+            step.input.len() + files.map(|data| data.len()).sum::<usize>()
         };
-        let held = OWN_MEMORY.as_u64() + grader.cases.iter().map(size).sum::<usize>() as u64;
+        let held = OWN_MEMORY.as_u64() + grader.stored.iter().map(size).sum::<usize>() as u64;
         let runtime = languages.iter().map(|language| language.runtime_bytes).max().unwrap_or(0);
         let mut lowered = Vec::new();
         for (key, limits, beside) in
@@ -72,8 +73,8 @@ impl Container {
         Ok(lowered)
     }
 
-    pub fn time_warning(self, cases: &[StoredCase]) -> Option<String> {
-        let needed = cases.iter().map(|stored| stored.case.run.limits.cpu * SLOWDOWN).sum::<Duration>();
+    pub fn time_warning(self, plan: &Plan) -> Option<String> {
+        let needed = plan.origins().iter().map(|origin| origin.step.run.limits.cpu * SLOWDOWN).sum::<Duration>();
         let shown = |time: Duration| humantime::format_duration(Duration::from_secs(time.as_secs()));
         (needed > self.grading_time()).then(|| {
             format!(

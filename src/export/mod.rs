@@ -19,11 +19,12 @@ use crate::course::cases::StoredCase;
 use crate::course::{self, Assignment, Course, KIT_CHECKER, Tree};
 use crate::intake;
 use crate::model::language::Language;
+use crate::plan::Plan;
 use crate::sandbox::is_system_path;
 use crate::session::{Grader, Session};
 use crate::store::files::Files;
 use crate::text::escape::shell_word;
-use crate::unit_tests::suite::TestFile;
+use crate::unit_tests::files::{TestFile, TestList};
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
 const OWN_FOLDER: &str = ".grader/";
@@ -77,17 +78,16 @@ struct Instructions<'a> {
 
 impl Kit {
     /// The grader's cases are those that the audience may have.
-    pub fn pack(grader: &Grader<'_>, audience: Audience, options: &Options) -> Result<Self> {
-        let (Session { course, assignment, .. }, cases) = (grader.session, &grader.cases);
+    pub fn pack(grader: &Grader<'_>, list: &TestList, audience: Audience, options: &Options) -> Result<Self> {
+        let (Session { course, assignment, .. }, cases) = (grader.session, &grader.stored);
         let is_on_disk = assignment.tree != Tree::BuiltIn;
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
         let mut kit =
             Self { audience, files: Files::new(), programs: BTreeSet::new(), cases_folder, warnings: Vec::new() };
-        let mut ordinary = cases.iter().filter(|stored| stored.case.run.test.is_none());
-        ordinary.try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
-        let tests = unit_tests::files_of(assignment.tests.as_ref(), cases);
-        if let Some(all) = assignment.tests.as_ref().filter(|_| !tests.is_empty()) {
-            kit.files.extend(unit_tests::files(all, &tests)?);
+        cases.iter().try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
+        let tests = unit_tests::files_of(assignment.tests.as_ref(), &grader.plan);
+        if !tests.is_empty() {
+            kit.files.extend(unit_tests::files(list, &tests)?);
         }
         if audience == Audience::Students {
             secrets::refuse_among_provided(grader)?;
@@ -99,7 +99,7 @@ impl Kit {
         let is_needed = |language: &&Language| {
             checker_language.as_ref() == Some(&language.name)
                 || tests.iter().any(|file| file.framework.language == language.name)
-                || assignment.rules.languages.iter().any(|allowed| allowed.name == language.name)
+                || grader.session.rules.languages.iter().any(|allowed| allowed.name == language.name)
         };
         let languages: Vec<&Language> = course.languages.iter().filter(is_needed).collect();
         let framework_paths =
@@ -110,10 +110,10 @@ impl Kit {
         }
         let mut memory_limits = Vec::new();
         match audience {
-            Audience::Students => kit.add_for_students(assignment, cases, &languages, &tests, options)?,
+            Audience::Students => kit.add_for_students(grader, &languages, &tests, options)?,
             Audience::Gradescope => {
                 memory_limits = options.container.memory_limits(grader, &languages, &mut kit.warnings)?;
-                kit.add_for_gradescope(cases, options.container);
+                kit.add_for_gradescope(&grader.plan, options.container);
             }
         }
         kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience, &memory_limits)?);
@@ -142,11 +142,11 @@ impl Kit {
         }
     }
 
-    fn add_for_gradescope(&mut self, cases: &[StoredCase], container: Container) {
+    fn add_for_gradescope(&mut self, plan: &Plan, container: Container) {
         self.programs.insert("run_autograder".into());
         self.add("run_autograder", include_str!("../../templates/kits/run_autograder"));
         self.add("time.txt", format!("{}\n", humantime::format_duration(container.grading_time())));
-        self.warnings.extend(container.time_warning(cases));
+        self.warnings.extend(container.time_warning(plan));
     }
 
     fn add_case(&mut self, assignment: &str, stored: &StoredCase) -> Result<()> {
@@ -174,13 +174,12 @@ impl Kit {
 
     fn add_for_students(
         &mut self,
-        assignment: &Assignment,
-        cases: &[StoredCase],
+        grader: &Grader<'_>,
         languages: &[&Language],
         tests: &[&TestFile],
         options: &Options,
     ) -> Result<()> {
-        let rules = &assignment.rules;
+        let (assignment, rules) = (&grader.session.assignment, &grader.session.rules);
         let folder = rules.folder.as_deref();
         let is_plain = |name: &&str| Path::new(name).file_name().is_some_and(|own| own == *name);
         let start = folder.filter(is_plain).map(|name| format!("{name}/")).unwrap_or_default();
@@ -189,12 +188,12 @@ impl Kit {
         let instructions = Instructions {
             name: &assignment.name,
             assignment: &shell_word(&assignment.name),
-            case: &shell_word(cases.first().map_or("", |stored| &stored.case.name)),
+            case: &shell_word(grader.plan.cases.first().map_or("", |case| &case.name)),
             folder,
             required: rules.required.join(", "),
             enforced: enforced.join(", "),
             can_hunt: configuration::can_hunt(assignment),
-            has_case_folders: cases.iter().any(|stored| stored.case.run.test.is_none()),
+            has_case_folders: !grader.stored.is_empty(),
             test_files: tests.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
             packages: packages(assignment, tests),
             options,

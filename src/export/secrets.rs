@@ -25,7 +25,8 @@ pub fn refuse_in_checker(checker: &Path, course: &Course) -> Result<()> {
 pub fn refuse_among_provided(grader: &Grader<'_>) -> Result<()> {
     let (course, assignment) = (grader.session.course, &grader.session.assignment);
     let suite = Suite::read(assignment, None)?;
-    let visible = || grader.cases.iter().flat_map(|stored| stored.as_files().unwrap_or_default()).map(|(_, data)| data);
+    let visible =
+        || grader.stored.iter().flat_map(|stored| stored.as_files().unwrap_or_default()).map(|(_, data)| data);
     let reference = match &assignment.reference {
         Some(Reference::Source(source)) => Some(assignment.tree.locate(source)),
         _ => None,
@@ -33,7 +34,7 @@ pub fn refuse_among_provided(grader: &Grader<'_>) -> Result<()> {
     for (path, file) in assignment.provided_paths.iter().zip(&assignment.rules.provided) {
         let is_public = || file.bytes.trim_ascii().is_empty() || visible().any(|data| *data == file.bytes);
         let is_answer_of = |hidden: &&StoredCase| {
-            hidden.case.hidden && hidden.case.contents().any(|(_, answer, _)| **answer == file.bytes)
+            hidden.case.hidden && hidden.step.contents().any(|(_, answer, _)| **answer == file.bytes)
         };
         let in_reference =
             reference.as_ref().is_some_and(|source| is_part_of_solution(path, &file.bytes, source, grader));

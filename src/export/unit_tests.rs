@@ -5,23 +5,25 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use toml::Table;
 
-use crate::course::cases::StoredCase;
+use crate::plan::Plan;
 use crate::store::files::Files;
-use crate::unit_tests::suite::{TestFile, Tests};
+use crate::unit_tests::files::{TestFile, TestList, Tests};
 
 const FOLDER: &str = ".grader/tests";
 const LIST: &str = ".list.json";
 
-/// Those that any of `cases` is in.
-pub fn files_of<'a>(tests: Option<&'a Tests>, cases: &[StoredCase]) -> Vec<&'a TestFile> {
-    let is_used =
-        |file: &&TestFile| cases.iter().flat_map(|stored| &stored.case.run.test).any(|test| test.file == file.path);
+/// The test files that the plan builds.
+pub fn files_of<'a>(tests: Option<&'a Tests>, plan: &Plan) -> Vec<&'a TestFile> {
+    let is_used = |file: &&TestFile| {
+        plan.targets.iter().flat_map(|target| &target.driver).any(|driver| driver.code.path == file.path)
+    };
     tests.iter().flat_map(|tests| &tests.files).filter(is_used).collect()
 }
 
 /// The kit's files for the tests in `packed`.
-pub fn files(tests: &Tests, packed: &[&TestFile]) -> Result<Files> {
-    let mut list = tests.list.clone().unwrap_or_default();
+pub fn files(list: &TestList, packed: &[&TestFile]) -> Result<Files> {
+    let mut list = list.clone();
+    list.defines.retain(|name| packed.iter().any(|file| file.mentions(name)));
     list.tests.retain(|test| packed.iter().any(|file| file.path == test.file));
     let all = packed.iter().flat_map(|file| file.files.iter().chain(&file.shared));
     let mut files: Files = all.map(|(path, bytes)| (format!("{FOLDER}/{path}"), bytes.clone())).collect();

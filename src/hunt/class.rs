@@ -11,9 +11,10 @@ use super::search::{Found, Search, Supply};
 use super::shrink::Shrinker;
 use crate::course::cases::StoredCase;
 use crate::intake::HandIn;
-use crate::model::case::Case;
 use crate::parallel;
+use crate::plan::Target;
 use crate::results::{Counterexample, HuntResult, Results, Status};
+use crate::run;
 use crate::store::cache;
 use crate::store::digest::Digest;
 use crate::text::escape::excerpt;
@@ -23,7 +24,8 @@ const TEXT_KEPT: usize = 2000;
 
 pub struct ClassHunt<'a> {
     generator: &'a Generator<'a>,
-    inputs: Vec<Case>,
+    target: Target,
+    inputs: Vec<StoredCase>,
     hidden: HashSet<Digest>,
     key: Digest,
 }
@@ -44,15 +46,15 @@ struct Hunted {
 }
 
 impl<'a> ClassHunt<'a> {
-    pub fn new(generator: &'a Generator<'a>, cases: &[StoredCase], count: usize) -> Result<Self> {
-        let hidden_cases = || cases.iter().map(|stored| &stored.case).filter(|case| case.hidden);
+    pub fn new(generator: &'a Generator<'a>, target: Target, cases: &[StoredCase], count: usize) -> Result<Self> {
+        let hidden_cases = || cases.iter().filter(|stored| stored.case.hidden);
         // A small input can equal a hidden case by chance, and would then give it away.
-        let hidden: HashSet<Digest> = hidden_cases().map(|case| tokens_digest(&case.input)).collect();
+        let hidden: HashSet<Digest> = hidden_cases().map(|case| tokens_digest(&case.step.input)).collect();
         let (mut supply, mut inputs) = (Supply::new(generator, SEED, count), Vec::new());
         while inputs.len() < count
             && let Some(batch) = supply.next_batch()?
         {
-            inputs.extend(batch.into_iter().filter(|case| !hidden.contains(&tokens_digest(&case.input))));
+            inputs.extend(batch.into_iter().filter(|case| !hidden.contains(&tokens_digest(&case.step.input))));
         }
         if inputs.is_empty() {
             bail!(generator.nothing_valid(SEED));
@@ -60,10 +62,10 @@ impl<'a> ClassHunt<'a> {
         inputs.truncate(count);
         let mut key = cache::key_for("hunt");
         for case in inputs.iter().chain(hidden_cases()) {
-            key.digest(generator.oracle.runner.case_key(case));
+            key.digest(generator.oracle.runner.key_of(&case.step));
         }
         let key = key.digest(generator.oracle.key()).finish();
-        Ok(Self { generator, inputs, hidden, key })
+        Ok(Self { generator, target, inputs, hidden, key })
     }
 
     /// Fills in each graded student's `hunt`. `hand_ins` are in the order of the students.
@@ -89,10 +91,10 @@ impl<'a> ClassHunt<'a> {
             };
             let is_news = |input: &Vec<u8>| first.has_full_marks() && kept.insert(Digest::of(input));
             let case = hunted.input.filter(is_news).and_then(|input| self.generator.case_of(input).ok()?.ok());
-            let description = "A program that passed every other case fails on this input.";
-            report
-                .missing_cases
-                .extend(case.map(|case| self.generator.stored(Case { description: description.into(), ..case })));
+            report.missing_cases.extend(case.map(|mut stored| {
+                stored.case.description = "A program that passed every other case fails on this input.".into();
+                stored
+            }));
             group.into_iter().for_each(|index| results.students[index].hunt = Some(hunted.result.clone()));
         }
         report
@@ -100,14 +102,13 @@ impl<'a> ClassHunt<'a> {
 
     fn hunt(&self, hand_in: &HandIn) -> Result<Hunted> {
         let runner = self.generator.oracle.runner;
-        let (assignment, builder) = (runner.assignment, runner.builder);
-        let recipe = builder.recipe(hand_in.open(&assignment.rules)?, &assignment.rules, assignment.build_limits)?;
+        let (builder, recipe) = (runner.builder, runner.recipe(&self.target, hand_in.open(&self.target.rules)?)?);
         let recipe = recipe.context("the submission has changed")?;
         let key = cache::key_for("hunted").digest(self.key).digest(recipe.key).finish();
         if let Some(hunted) = builder.cache.get(key).and_then(|record| serde_json::from_slice(&record).ok()) {
             return Ok(hunted);
         }
-        let program = builder.build(&recipe, &assignment.rules)?.1.context("the submission no longer builds")?;
+        let program = run::build(builder, &recipe, runner.provided)?.1.context("the submission no longer builds")?;
         let mut search = Search::default();
         search.try_cases(runner, &program, &self.inputs, None)?;
         let shrinker = Shrinker {
@@ -121,13 +122,14 @@ impl<'a> ClassHunt<'a> {
         let found = found.map(|(found, _)| found);
         let result =
             HuntResult { seed: SEED, inputs_tried: search.tried, counterexample: found.as_ref().map(counterexample) };
-        let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.case.input.to_vec()) };
+        let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.stored.step.input.to_vec()) };
         builder.cache.put(key, &serde_json::to_vec(&hunted)?);
         Ok(hunted)
     }
 }
 
 fn counterexample(found: &Found) -> Counterexample {
-    let [input, expected] = [&found.case.input, found.case.expected_output()].map(|bytes| excerpt(bytes, TEXT_KEPT));
+    let [input, expected] =
+        [&found.stored.step.input, found.stored.step.expected_output()].map(|bytes| excerpt(bytes, TEXT_KEPT));
     Counterexample { input, expected, verdict: found.verdict, failure: found.failure.clone() }
 }

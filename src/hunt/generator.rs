@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::course::cases::{Answers, Defaults, Extras, StoredCase, Suite};
-use crate::model::case::Case;
 use crate::model::fault;
+use crate::oracle::{self, Oracle};
 use crate::parallel;
 use crate::reference::Builtin;
-use crate::run::{Oracle, Tool};
+use crate::run::Tool;
 use crate::sandbox::Ending;
 use crate::store::digest::{Digest, Digester};
 use crate::text::phrases::count;
@@ -19,14 +19,14 @@ const LARGEST: u32 = 100;
 /// Rounds in which no new case is found before a generator is taken to have no more.
 const MOST_BARREN_ROUNDS: u32 = 40;
 
-enum Source {
+enum Maker {
     Builtin(Builtin),
     Program(Box<Tool>),
 }
 
 pub struct Generator<'a> {
     pub oracle: &'a Oracle<'a>,
-    source: Source,
+    maker: Maker,
     defaults: &'a Defaults,
     /// What the stored cases have beside their inputs, and so what a new one is given too.
     extras: Extras,
@@ -34,18 +34,18 @@ pub struct Generator<'a> {
 }
 
 /// A case, or why its input cannot be one.
-pub type Made = Result<Case, String>;
+pub type Made = Result<StoredCase, String>;
 
 impl<'a> Generator<'a> {
     pub fn new(oracle: &'a Oracle<'a>, suite: &'a Suite) -> Result<Self> {
-        let assignment = oracle.runner.assignment;
+        let assignment = oracle.assignment;
         ensure!(
             oracle.has_reference(),
             "{} has no `reference` to judge new inputs by. A teacher names one in grader.toml, and a kit does not carry it",
             assignment.name
         );
-        let own = Tool::build_if_named("generator", assignment.generator.as_ref(), assignment, oracle.runner.builder)?;
-        let source = own.map(|tool| Source::Program(Box::new(tool))).or(assignment.builtin().map(Source::Builtin));
+        let own = oracle::tool("generator", assignment.generator.as_ref(), assignment, oracle.runner.builder)?;
+        let maker = own.map(|tool| Maker::Program(Box::new(tool))).or(assignment.builtin().map(Maker::Builtin));
         let advice = || {
             format!(
                 "{} has no generator. Add generator = {{ source = \"FILE\" }} to grader.toml: a program that takes a seed \
@@ -53,9 +53,9 @@ impl<'a> Generator<'a> {
                 assignment.name
             )
         };
-        let (source, (extras, answers)) = (source.with_context(advice)?, suite.template(assignment)?);
-        let generator = Self { oracle, source, defaults: &suite.defaults, extras, answers };
-        if let Source::Program(tool) = &generator.source {
+        let (maker, (extras, answers)) = (maker.with_context(advice)?, suite.template(assignment)?);
+        let generator = Self { oracle, maker, defaults: &suite.defaults, extras, answers };
+        if let Maker::Program(tool) = &generator.maker {
             let repeats = generator.input(1, LARGEST / 2)? == generator.input(1, LARGEST / 2)?;
             ensure!(
                 repeats,
@@ -66,20 +66,15 @@ impl<'a> Generator<'a> {
         Ok(generator)
     }
 
-    /// The case in the form in which it can be written.
-    pub fn stored(&self, case: Case) -> StoredCase {
-        StoredCase::made(case, self.extras.clone())
-    }
-
     /// The input number `index` of `seed`, which may be invalid.
     pub fn nth_input(&self, seed: u64, index: usize, size: u32) -> Result<Vec<u8>> {
         self.input(own_seed(seed, index), size)
     }
 
     fn input(&self, seed: u32, size: u32) -> Result<Vec<u8>> {
-        let tool = match &self.source {
-            Source::Builtin(builtin) => return Ok(builtin.generate(seed.into(), size)),
-            Source::Program(tool) => tool,
+        let tool = match &self.maker {
+            Maker::Builtin(builtin) => return Ok(builtin.generate(seed.into(), size)),
+            Maker::Program(tool) => tool,
         };
         let request = tool.request([seed.to_string(), size.to_string()]);
         let run = self.oracle.runner.builder.sandbox.run(&request)?;
@@ -98,24 +93,24 @@ impl<'a> Generator<'a> {
         if let Some(objection) = self.oracle.objection(&input)? {
             return Ok(Err(objection));
         }
-        let assignment = self.oracle.runner.assignment;
+        let assignment = self.oracle.assignment;
         let time_factor = assignment.builtin().map_or(1, |builtin| builtin.time_factor(&input));
-        let case = self.defaults.case("", input.into(), &self.extras, &self.answers, time_factor.into());
-        match self.oracle.answered(case) {
-            Ok(case)
-                if case.contents().any(|(_, answer, _)| answer.len() as u64 > assignment.limits.output.as_u64()) =>
+        let step = self.defaults.step("", input.into(), &self.extras, &self.answers, time_factor.into());
+        match self.oracle.answered(step) {
+            Ok(step)
+                if step.contents().any(|(_, answer, _)| answer.len() as u64 > assignment.limits.output.as_u64()) =>
             {
                 Ok(Err("one whose expected output is over the output limit".into()))
             }
-            Ok(case) => Ok(Ok(case)),
+            Ok(step) => Ok(Ok(StoredCase::made(step, self.extras.clone(), time_factor.into()))),
             Err(error) if fault::is_ours(&error) => Err(error),
             Err(error) => Ok(Err(format!("one that the reference fails on: {error:#}"))),
         }
     }
 
     /// Exactly `wanted` cases of evenly spread sizes, unlike each other and unlike those in `taken`.
-    pub fn distinct_cases(&self, seed: u64, wanted: usize, mut taken: HashSet<Digest>) -> Result<Vec<Case>> {
-        let mut slots: Vec<Option<Case>> = vec![None; wanted];
+    pub fn distinct_cases(&self, seed: u64, wanted: usize, mut taken: HashSet<Digest>) -> Result<Vec<StoredCase>> {
+        let mut slots: Vec<Option<StoredCase>> = vec![None; wanted];
         let (mut round, mut barren_rounds, mut last_cause) = (0, 0, String::new());
         while slots.iter().any(Option::is_none) {
             let open: Vec<usize> = (0..wanted).filter(|slot| slots[*slot].is_none()).collect();
@@ -132,9 +127,10 @@ impl<'a> Generator<'a> {
             barren_rounds += 1;
             for (slot, made) in open.into_iter().zip(made) {
                 match made {
-                    Ok(case) if taken.insert(tokens_digest(&case.input)) => {
-                        let description = format!("Generated from seed {seed}, at size {} of {LARGEST}.", size(slot));
-                        (slots[slot], barren_rounds) = (Some(Case { description, ..case }), 0);
+                    Ok(mut stored) if taken.insert(tokens_digest(&stored.step.input)) => {
+                        stored.case.description =
+                            format!("Generated from seed {seed}, at size {} of {LARGEST}.", size(slot));
+                        (slots[slot], barren_rounds) = (Some(stored), 0);
                     }
                     Ok(_) => last_cause = "it repeated an input".into(),
                     Err(cause) => last_cause = cause,

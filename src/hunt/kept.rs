@@ -15,7 +15,7 @@ const PREFIX: &str = "hunt-";
 /// Writes them in the place of an earlier hunt's.
 pub fn write(cases: &[StoredCase], out: &Path) -> Result<()> {
     kept(out).try_for_each(|old| fs::remove_dir_all(old.path()))?;
-    let name = |stored: &StoredCase| format!("{PREFIX}{:08x}", stored.case.input.digest().number() as u32);
+    let name = |stored: &StoredCase| format!("{PREFIX}{:08x}", stored.step.input.digest().number() as u32);
     cases.iter().try_for_each(|stored| stored.write(&out.join(FOLDER).join(name(stored))))
 }
 

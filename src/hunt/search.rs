@@ -8,10 +8,10 @@ use anyhow::Result;
 
 use super::generator::Generator;
 use crate::build::Program;
-use crate::model::case::Case;
+use crate::course::cases::StoredCase;
 use crate::model::judgement::{Failure, Verdict};
 use crate::parallel;
-use crate::run::{End, Margin, Outcome, Runner};
+use crate::run::{Outcome, Runner};
 use crate::store::digest::Digest;
 
 /// Sizes climb from the smallest to the largest over this many inputs, and then start again.
@@ -22,7 +22,7 @@ const MOST_FRUITLESS: usize = 2 * CLIMB;
 /// An input on which a program fails.
 #[derive(Clone, Debug)]
 pub struct Found {
-    pub case: Case,
+    pub stored: StoredCase,
     pub verdict: Verdict,
     pub failure: Arc<Failure>,
     pub cpu_ms: u32,
@@ -30,9 +30,9 @@ pub struct Found {
 
 impl Found {
     /// A run that the machine disturbed shows nothing.
-    pub(super) fn unless_passed(case: Case, outcome: Outcome) -> Option<Self> {
-        let failure = outcome.judgement.failure.filter(|_| !matches!(outcome.end, End::Disturbed(_)))?;
-        Some(Self { case, verdict: outcome.judgement.verdict, failure, cpu_ms: outcome.cpu_ms })
+    pub(super) fn unless_passed(stored: StoredCase, outcome: Outcome) -> Option<Self> {
+        let failure = outcome.judgement.failure.clone().filter(|_| outcome.is_sound())?;
+        Some(Self { stored, verdict: outcome.judgement.verdict, failure, cpu_ms: outcome.cpu_ms })
     }
 }
 
@@ -61,7 +61,7 @@ impl<'a> Supply<'a> {
     }
 
     /// `None` when the generator has nothing new. A batch may be empty.
-    pub fn next_batch(&mut self) -> Result<Option<Vec<Case>>> {
+    pub fn next_batch(&mut self) -> Result<Option<Vec<StoredCase>>> {
         let indices = self.made..self.made + 4 * rayon::current_num_threads();
         self.made = indices.end;
         // Squaring dwells on the small sizes, which are quick to run and to read.
@@ -72,7 +72,7 @@ impl<'a> Supply<'a> {
             if self.fruitless >= MOST_FRUITLESS {
                 break;
             }
-            let case = case.ok().filter(|case| self.seen.insert(Digest::of(&case.input)));
+            let case = case.ok().filter(|case| self.seen.insert(Digest::of(&case.step.input)));
             self.fruitless = if case.is_some() { 0 } else { self.fruitless + 1 };
             batch.extend(case);
         }
@@ -86,7 +86,7 @@ impl Search {
         &mut self,
         runner: &Runner<'_>,
         program: &Program,
-        cases: &[Case],
+        cases: &[StoredCase],
         deadline: Option<Instant>,
     ) -> Result<()> {
         // A round is one run a core, so a program that always loops wastes one limit's time and no more.
@@ -94,18 +94,14 @@ impl Search {
             if self.found.is_some() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 break;
             }
-            let outcomes: Vec<_> = parallel::try_map(round, |case| runner.run(program, case, Margin::None))?;
-            for (case, outcome) in round.iter().zip(outcomes) {
+            for (stored, outcome) in round.iter().zip(runner.settle(program, round.iter().map(|stored| &stored.step))?)
+            {
                 self.tried += 1;
-                if outcome.judgement.has_full_credit() {
-                    self.startup_ms = Some(self.startup_ms.unwrap_or(u32::MAX).min(outcome.cpu_ms));
-                    continue;
-                }
-                // As in grading, a failure counts only when it has been seen twice.
-                self.found = Found::unless_passed(case.clone(), runner.run(program, case, Margin::None)?);
-                if self.found.is_some() {
+                if !outcome.judgement.has_full_credit() {
+                    self.found = Found::unless_passed(stored.clone(), outcome);
                     break;
                 }
+                self.startup_ms = Some(self.startup_ms.unwrap_or(u32::MAX).min(outcome.cpu_ms));
             }
         }
         Ok(())

@@ -9,10 +9,8 @@ use super::cuts;
 use super::generator::{Generator, tokens_digest};
 use super::search::Found;
 use crate::build::Program;
-use crate::model::case::Case;
 use crate::model::judgement::Verdict;
 use crate::parallel;
-use crate::run::Margin;
 use crate::sandbox::Limits;
 use crate::store::digest::Digest;
 
@@ -31,12 +29,13 @@ pub struct Shrinker<'a> {
     pub seed: u64,
     /// By [`tokens_digest`], the inputs that must not come out.
     pub forbidden: &'a HashSet<Digest>,
+    /// No further candidate is tried after this.
     pub deadline: Option<Instant>,
 }
 
 struct Progress {
     /// Each is smaller than the one before.
-    steps: Vec<Found>,
+    smaller: Vec<Found>,
     tried: HashSet<Digest>,
     spent: usize,
     ran_out_of_time: bool,
@@ -50,33 +49,35 @@ impl Shrinker<'_> {
         let usual_ms = if found.verdict == Verdict::TimeLimit { startup_ms.unwrap_or(40) } else { found.cpu_ms };
         let quick_cpu = SHORTEST_LIMIT.max(Duration::from_millis(u64::from(usual_ms) * 4));
         let mut progress =
-            Progress { steps: Vec::new(), tried: HashSet::new(), spent: 0, ran_out_of_time: false, quick_cpu };
-        let assignment = self.generator.oracle.runner.assignment;
+            Progress { smaller: Vec::new(), tried: HashSet::new(), spent: 0, ran_out_of_time: false, quick_cpu };
+        let assignment = self.generator.oracle.assignment;
         if assignment.generator.is_some() {
             let shorter = |(turn, size): (usize, u32)| -> Vec<Vec<u8>> {
                 let make = |index| self.generator.nth_input(!self.seed, turn * TRIES_A_SIZE + index, size).ok();
                 let inputs = parallel::map(0..TRIES_A_SIZE, make).into_iter().flatten();
-                inputs.filter(|input| input.len() < found.case.input.len()).collect()
+                inputs.filter(|input| input.len() < found.stored.step.input.len()).collect()
             };
             // Once a size gives nothing shorter, the larger ones will not either.
             let sizes = SIZES.into_iter().enumerate().map(shorter).take_while(|inputs| !inputs.is_empty());
-            self.step(sizes.flatten(), &found, &mut progress)?;
+            self.shrink_once(sizes.flatten(), &found, &mut progress)?;
         }
         loop {
-            let input = progress.steps.last().unwrap_or(&found).case.input.clone();
+            let input = progress.smaller.last().unwrap_or(&found).stored.step.input.clone();
             let has_shrunk = match assignment.builtin() {
-                Some(builtin) => self.step(builtin.shrink(&input), &found, &mut progress)?,
+                Some(builtin) => self.shrink_once(builtin.shrink(&input), &found, &mut progress)?,
                 // Without a validator a cut input may break the format, and then no program is to blame.
-                None => assignment.validator.is_some() && self.step(cuts::simpler(&input), &found, &mut progress)?,
+                None => {
+                    assignment.validator.is_some() && self.shrink_once(cuts::simpler(&input), &found, &mut progress)?
+                }
             };
             if !has_shrunk {
-                return Ok((self.confirm(found, progress.steps)?, progress.ran_out_of_time));
+                return Ok((self.confirm(found, progress.smaller)?, progress.ran_out_of_time));
             }
         }
     }
 
     /// Takes the first of `candidates` that fails like `original`, if there is one and the budget lasts.
-    fn step(
+    fn shrink_once(
         &self,
         mut candidates: impl Iterator<Item = Vec<u8>>,
         original: &Found,
@@ -98,12 +99,10 @@ impl Shrinker<'_> {
                 if progress.spent >= BUDGET || !progress.tried.insert(Digest::of(input)) {
                     continue;
                 }
-                let broke_a_limit = |found: &Found| {
-                    [Verdict::TimeLimit, Verdict::MemoryLimit, Verdict::OutputLimit].contains(&found.verdict)
-                };
+                let broke_a_limit = |found: &Found| found.verdict.is_broken_limit();
                 progress.spent += if failure.as_ref().is_some_and(broke_a_limit) { COST_OF_A_LIMIT } else { 1 };
                 if let Some(found) = failure.filter(|found| fails_alike(found, original)) {
-                    progress.steps.push(found);
+                    progress.smaller.push(found);
                     return Ok(true);
                 }
             }
@@ -112,25 +111,27 @@ impl Shrinker<'_> {
     }
 
     fn try_quickly(&self, input: &[u8], quick_cpu: Duration) -> Result<Option<Found>> {
-        let Ok(case) = self.generator.case_of(input.to_vec())? else { return Ok(None) };
-        let full = case.run.limits;
-        self.failure_on(case, Limits { cpu: full.cpu.min(quick_cpu), wall: full.wall.min(quick_cpu * 3), ..full })
+        let Ok(stored) = self.generator.case_of(input.to_vec())? else { return Ok(None) };
+        let full = stored.step.run.limits;
+        let hurried = stored.step.with_limits(Limits {
+            cpu: full.cpu.min(quick_cpu),
+            wall: full.wall.min(quick_cpu * 3),
+            ..full
+        });
+        Ok(Found::unless_passed(stored, self.generator.oracle.runner.sample(self.program, &hurried)?))
     }
 
-    fn failure_on(&self, case: Case, limits: Limits) -> Result<Option<Found>> {
-        let mut limited = case.clone();
-        limited.run.limits = limits;
-        Ok(Found::unless_passed(case, self.generator.oracle.runner.run(self.program, &limited, Margin::None)?))
-    }
-
-    /// The smallest step that fails under the real limits too: a program that is only slow passes the later ones.
-    fn confirm(&self, original: Found, steps: Vec<Found>) -> Result<Found> {
-        let (mut best, mut unknown) = (original, 0..steps.len());
-        let mut index = steps.len().saturating_sub(1);
+    /// The smallest input that fails under the real limits too: a program that is only slow passes the later ones.
+    fn confirm(&self, original: Found, smaller: Vec<Found>) -> Result<Found> {
+        let (mut best, mut unknown) = (original, 0..smaller.len());
+        let mut index = smaller.len().saturating_sub(1);
         while !unknown.is_empty() {
-            let case = steps[index].case.clone();
-            let limits = case.run.limits;
-            match self.failure_on(case, limits)?.filter(|found| fails_alike(found, &best)) {
+            let stored = &smaller[index].stored;
+            let outcome = self.generator.oracle.runner.settle(self.program, [&stored.step])?.pop();
+            match outcome
+                .and_then(|outcome| Found::unless_passed(stored.clone(), outcome))
+                .filter(|found| fails_alike(found, &best))
+            {
                 Some(found) => (best, unknown.start) = (found, index + 1),
                 None => unknown.end = index,
             }

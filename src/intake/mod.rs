@@ -43,6 +43,6 @@ pub use forbid::Forbid;
 pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
 pub use opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
 pub use paths::fold as fold_name;
-pub use rules::{BrokenRule, ProvidedFile, Rules, TestRules};
+pub use rules::{BrokenRule, Outline, ProvidedFile, Rules, TestRules};
 
 pub use crate::store::files::Files;

@@ -10,6 +10,8 @@ pub struct Opened {
     pub broken_rules: Vec<BrokenRule>,
     /// Filled after a refusal too, as far as the files could be read.
     pub files: Files,
+    /// The folders that wrapped every file, and were dropped from the paths.
+    pub root: String,
     pub program: Result<Sources, Refusal>,
 }
 
@@ -55,4 +57,7 @@ pub enum Refusal {
     /// What was handed in cannot be built, for this cause.
     #[error("{0}")]
     Unusable(String),
+    /// It lacks something that the reference defines and a test file uses.
+    #[error("{cause}")]
+    Lacking { name: String, cause: String },
 }

@@ -21,6 +21,15 @@ use crate::text::phrases::list;
 impl HandIn {
     /// An error is our failure, such as a file that we may not read, and never the student's.
     pub fn open(&self, rules: &Rules) -> Result<Opened> {
+        let mut opened = self.as_handed_in(rules)?;
+        if rules.is_library {
+            library::arrange(&mut opened, rules);
+        }
+        Ok(opened)
+    }
+
+    /// Its files keep their own names and places, whatever unit tests ask for.
+    pub(super) fn as_handed_in(&self, rules: &Rules) -> Result<Opened> {
         if let Some(doubt) = &self.doubt {
             bail!("{doubt}");
         }
@@ -29,14 +38,21 @@ impl HandIn {
 
     /// Its files and folders once archives are opened and names are repaired.
     pub(super) fn unpacked(&self, rules: &Rules) -> Result<Vec<Item>, Stop> {
-        let mut work = Work { hand_in: self, rules, gathered: Gathered::new(), broken_rules: Vec::new() };
+        let mut work = Preparation {
+            hand_in: self,
+            rules,
+            gathered: Gathered::new(),
+            broken_rules: Vec::new(),
+            root: String::new(),
+        };
         work.unpack()?;
         Ok(work.gathered.into_items())
     }
 }
 
 fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
-    let mut work = Work { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new() };
+    let mut work =
+        Preparation { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new(), root: String::new() };
     hand_in.notes.iter().for_each(|note| work.gathered.notes.add(note));
     let program = match work.find_program() {
         Ok(Some(sources)) => Ok(sources),
@@ -44,18 +60,19 @@ fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
         Err(Stop::Refused(cause)) => Err(Refusal::Unusable(one_line(cause))),
         Err(Stop::Ours(error)) => return Err(error),
     };
-    let Work { gathered: Gathered { files, notes, .. }, broken_rules, .. } = work;
-    Ok(Opened { notes: notes.finish(), broken_rules, files, program })
+    let Preparation { gathered: Gathered { files, notes, .. }, broken_rules, root, .. } = work;
+    Ok(Opened { notes: notes.finish(), broken_rules, files, root, program })
 }
 
-struct Work<'a> {
+struct Preparation<'a> {
     hand_in: &'a HandIn,
     rules: &'a Rules,
     gathered: Gathered,
     broken_rules: Vec<BrokenRule>,
+    root: String,
 }
 
-impl Work<'_> {
+impl Preparation<'_> {
     fn unpack(&mut self) -> Result<(), Stop> {
         let (rules, HandIn { items, origin, .. }) = (self.rules, self.hand_in);
         let uploads =
@@ -198,6 +215,7 @@ impl Work<'_> {
                 false => program::python::package_to_keep(files, &sources, &outer),
             };
         }
+        self.root = root.strip_suffix(&package).unwrap_or_default().trim_end_matches('/').into();
         let shorten = |path: &str| paths::join(&package, paths::inside(&root, path).unwrap_or(path));
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
         sources.main = shorten(&sources.main);

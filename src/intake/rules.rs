@@ -34,27 +34,52 @@ pub struct TestRules {
     pub(super) reserved: Vec<String>,
     /// A file that matches it holds tests.
     pub(super) pattern: Option<String>,
-    /// The names of the reference's files. A student's file of such a name is their work, even with tests in it.
-    pub own_names: Vec<String>,
+    /// The paths of the course's files that students know of.
+    pub(super) visible: BTreeSet<String>,
+    /// A student's file that is named like one of the reference's is their work, even with tests in it.
+    pub reference: Outline,
     /// The top-level names that the tests import in Python.
     pub(super) imports: BTreeSet<String>,
 }
 
+/// Where the reference has its files.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    pub expected_files: Vec<String>,
+    /// The folders that wrap those files in the reference. A test may name them.
+    pub root: String,
+    /// The provided files that students are to complete. None of them is tested in place of the student's.
+    pub starters: Vec<String>,
+}
+
+impl Outline {
+    pub fn has_file_named(&self, name: &str) -> bool {
+        self.expected_files.iter().any(|path| paths::name(path) == name)
+    }
+}
+
 impl TestRules {
+    /// Each of the course's `files` comes with whether it is hidden.
     pub fn new<'a>(
-        files: impl Iterator<Item = (&'a String, &'a Vec<u8>)>,
+        files: impl Iterator<Item = (&'a String, &'a Vec<u8>, bool)>,
         reserved: Vec<String>,
         pattern: Option<String>,
     ) -> Self {
         let mut rules = Self { reserved, pattern, ..Self::default() };
         // An empty `__init__.py` is as much the student's as the course's.
-        for (path, bytes) in files.filter(|(_, bytes)| !bytes.trim_ascii().is_empty()) {
+        for (path, bytes, is_hidden) in files.filter(|(_, bytes, _)| !bytes.trim_ascii().is_empty()) {
+            rules.visible.extend((!is_hidden).then(|| path.clone()));
             rules.copies.insert((paths::name(path).into(), Digest::of(bytes)));
             if Syntax::of_file(path) == Syntax::Python {
                 rules.imports.extend(imports(bytes).into_iter().filter_map(|import| import.path.into_iter().next()));
             }
         }
         rules
+    }
+
+    pub fn outlined(&self, reference: Outline) -> Self {
+        Self { reference, ..self.clone() }
     }
 }
 

@@ -52,7 +52,8 @@ pub fn provide(rules: &Rules, gathered: &mut Gathered) -> Result<Supplied, Stop>
         }
         let is_code = rules.is_for_build(&file.name) || kinds::named_like_source(&file.name);
         let take = if is_code { Gathered::take } else { Gathered::take_as_it_is };
-        if copies.is_empty() && !file.replace && take(gathered, &place)? {
+        let is_starter = rules.is_library && rules.tests.reference.starters.contains(&file.name);
+        if copies.is_empty() && !file.replace && (take(gathered, &place)? || is_starter) {
             continue;
         } else if copies.is_empty() {
             // Data, and files that the course always supplies, are not the student's to miss.

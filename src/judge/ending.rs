@@ -18,7 +18,7 @@ impl Evidence<'_> {
         let mut summary = match ending {
             _ if was_refused_memory => "memory limit: asked for more memory than it could be given".into(),
             _ if self.run.is_endless => "time limit: it would never have ended, and was stopped early".into(),
-            _ => self.memory_error().unwrap_or_else(|| explain::summary(verdict, ending, &self.case.run.limits)),
+            _ => self.memory_error().unwrap_or_else(|| explain::summary(verdict, ending, &self.step.run.limits)),
         };
         if self.memory_error().is_none() && self.is_output_right() {
             summary += ", although the output was right";
@@ -36,7 +36,7 @@ impl Evidence<'_> {
 
     /// A search may find its text in a wrong output, and a checker was not asked, so neither counts.
     fn is_output_right(&self) -> bool {
-        let mut contents = self.case.contents().peekable();
+        let mut contents = self.step.contents().peekable();
         contents.peek().is_some_and(|(_, expected, _)| !expected.is_empty())
             && contents.all(|(of, expected, by)| {
                 let is_compared = by.mode.is_whole() && by.mode != Compare::Checker;

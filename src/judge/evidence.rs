@@ -1,4 +1,4 @@
-//! Holds a run against its case's expectations.
+//! Holds a run against its step's expectations.
 
 use bstr::ByteSlice;
 
@@ -6,11 +6,11 @@ use super::checker::Ruling;
 use super::compare::is_binary;
 use super::sanitizer::sanitizer_reports;
 use super::traces::{Trace, read_trace};
-use crate::model::case::{Case, ExitRule, Stream};
 use crate::model::cause::CauseKind;
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::Verdict;
 use crate::model::language::Syntax;
+use crate::model::step::{ExitRule, Step, Stream};
 use crate::sandbox::{Ending, Execution, Files, Limit};
 
 /// What a sanitizer build exits with when it has found an error.
@@ -20,7 +20,7 @@ const NOT_FOUND_EXIT: i32 = 127;
 
 /// A run, and all that is needed to understand it.
 pub struct Evidence<'a> {
-    pub case: &'a Case,
+    pub step: &'a Step,
     pub run: &'a Execution,
     /// What the checker said of [`Self::output_to_check`].
     pub ruling: Option<&'a Ruling>,
@@ -91,7 +91,7 @@ impl<'a> Evidence<'a> {
 
     /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
     fn ending_breach(&self) -> Option<Breach<'a>> {
-        let rule = self.case.exit_rule();
+        let rule = self.step.exit_rule();
         let verdict = match ending_of(self.run) {
             Ending::OverLimit(Limit::Cpu | Limit::Wall) => Verdict::TimeLimit,
             Ending::OverLimit(Limit::Memory) => Verdict::MemoryLimit,
@@ -119,12 +119,12 @@ impl<'a> Evidence<'a> {
     /// The line names an executable that was never built. Its code is then the shell's, and must not pass for `nonzero`.
     fn shell_lacks_program(&self) -> bool {
         let is_complaint = |line: &[u8]| line.starts_with(b"/bin/sh: ") && line.contains_str(": ./");
-        self.case.run.command.is_some() && self.run.stderr.lines().any(is_complaint)
+        self.step.run.command.is_some() && self.run.stderr.lines().any(is_complaint)
     }
 
     /// The output that a checker must rule on, if the case has one and the run got that far.
     pub fn output_to_check(&self) -> Option<&'a [u8]> {
-        let (stream, ..) = self.case.contents().find(|(.., by)| by.mode == Compare::Checker)?;
+        let (stream, ..) = self.step.contents().find(|(.., by)| by.mode == Compare::Checker)?;
         written(self.run, stream).filter(|_| self.ending_breach().is_none())
     }
 
@@ -133,7 +133,7 @@ impl<'a> Evidence<'a> {
         let ending = self.ending_breach();
         let are_outputs_judged = !matches!(ending, Some(Breach::Ending(_)));
         let contents =
-            self.case.contents().filter(move |_| are_outputs_judged).filter_map(move |(of, expected, by)| {
+            self.step.contents().filter(move |_| are_outputs_judged).filter_map(move |(of, expected, by)| {
                 let Some(actual) = written(self.run, of) else { return Some(Breach::Missing(of)) };
                 let mode = mode.filter(|_| by.mode.is_whole()).unwrap_or(by.mode);
                 let by = fitting(Comparison { mode, ..by }, of, expected);

@@ -7,16 +7,16 @@ use super::compare::{common_prefix, is_binary};
 use super::diff::visible;
 use super::evidence::{Breach, Evidence, ending_of, written};
 use super::explain;
-use crate::model::case::{ExitRule, Stream};
 use crate::model::comparison::{Compare, Comparison};
-use crate::model::judgement::{Diff, Failure, Judgement, Verdict, Verdicts};
+use crate::model::judgement::{Detail, Diff, Failure, Judgement, Verdict, Verdicts};
 use crate::model::kept_output::KeptOutput;
+use crate::model::step::{ExitRule, Stream};
 use crate::sandbox::Ending;
 use crate::store::digest::Digest;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, list};
 
-const STDERR_KEPT: usize = 800;
+pub(super) const STDERR_KEPT: usize = 800;
 /// How much of an output in which a search found nothing is quoted.
 const SEARCHED_SHOWN: usize = 300;
 
@@ -31,10 +31,10 @@ impl Evidence<'_> {
         }
         let ending = ending_of(self.run);
         if !matches!(first, Breach::Ending(_)) && matches!(ending, Ending::Signalled(_)) {
-            let (ended, cause) = (explain::ending(ending, &self.case.run.limits), explain::likely_cause(ending));
+            let (ended, cause) = (explain::ending(ending, &self.step.run.limits), explain::likely_cause(ending));
             failure.hints.push(format!("The program {ended}. {}", cause.unwrap_or_default()).trim_end().into());
         }
-        let shown = stream_of(&first).or(self.case.run.collect.first()).unwrap_or(&Stream::Stdout);
+        let shown = stream_of(&first).or(self.step.run.collect.first()).unwrap_or(&Stream::Stdout);
         failure.output = KeptOutput::new(written(self.run, shown).unwrap_or_default());
         failure.stderr = excerpt(&self.run.stderr, STDERR_KEPT);
         let [exact, trim, tokens] =
@@ -50,38 +50,57 @@ impl Evidence<'_> {
         let percent = (credit * 10_000.0).floor() / 100.0;
         let mut failure = ruled(Verdict::Passed, format!("partial credit: the checker gave {percent}%"), ruling);
         let output = self.output_to_check().unwrap_or_default();
-        (failure.output, failure.output_digest) = (KeptOutput::new(output), Some(Digest::of(output)));
+        failure.output = KeptOutput::new(output);
+        failure.detail = Detail::Wrong { stream: None, diff: None, output_digest: Digest::of(output) };
         Judgement { verdict: Verdict::Passed, credit, failure: Some(Arc::new(failure)) }
     }
 
     fn explain(&self, breach: &Breach<'_>) -> Failure {
         let new = |summary: String| Failure::new(breach.verdict(), summary);
-        let failure = match *breach {
+        let lacking = |of: &Stream| Detail::Lacking { stream: one_line_name(of) };
+        match *breach {
             Breach::Ending(verdict) => self.explain_ending(verdict),
             Breach::ExitCode(code) => {
-                let wanted = match self.case.exit_rule() {
+                let wanted = match self.step.exit_rule() {
                     ExitRule::Code(wanted) => wanted.to_string(),
                     _ => "any code but 0".into(),
                 };
                 let summary = format!("wrong exit code: exited with {code}, and {wanted} was expected");
-                return Failure { stream: Some("exit code".into()), ..new(summary) };
+                Failure { detail: Detail::Lacking { stream: "exit code".into() }, ..new(summary) }
             }
-            Breach::Missing(Stream::OutputFile(_)) => Failure {
+            Breach::Missing(of @ Stream::OutputFile(_)) => Failure {
+                detail: lacking(of),
                 hints: self.printed_instead().into_iter().chain(self.other_files()).collect(),
                 ..new("no output: the file named in the arguments was not written".into())
             },
             Breach::Missing(of) => Failure {
+                detail: lacking(of),
                 hints: Vec::from_iter(self.files_written().map(|names| format!("The program wrote {names} instead."))),
                 ..new(format!("no output: the {} was not written", one_line_name(of)))
             },
             Breach::Differs { of, expected, actual, by } => {
-                Failure { output_digest: Some(Digest::of(actual)), ..self.explain_difference(of, expected, actual, by) }
+                let is_text = !by.mode.is_search() && !is_binary(expected);
+                let diff = is_text
+                    .then(|| by.mismatch(expected, actual))
+                    .flatten()
+                    .map(|at| Diff::new(expected, actual, at, by));
+                let failure = self.explain_difference(of, expected, actual, by, diff.as_ref());
+                Failure {
+                    detail: Detail::Wrong { stream: Some(one_line_name(of)), diff, output_digest: Digest::of(actual) },
+                    ..failure
+                }
             }
-        };
-        Failure { stream: stream_of(breach).map(one_line_name), ..failure }
+        }
     }
 
-    fn explain_difference(&self, of: &Stream, expected: &[u8], actual: &[u8], by: Comparison) -> Failure {
+    fn explain_difference(
+        &self,
+        of: &Stream,
+        expected: &[u8],
+        actual: &[u8],
+        by: Comparison,
+        diff: Option<&Diff>,
+    ) -> Failure {
         let (wrong, new) =
             (format!("wrong {}", one_line_name(of)), |summary| Failure::new(Verdict::WrongOutput, summary));
         if by.mode.is_search() {
@@ -95,14 +114,9 @@ impl Evidence<'_> {
             let hints = vec![format!("The {what} to find: {sought}"), found];
             return Failure { hints, ..new(format!("{wrong}: the expected {what} was not found")) };
         }
-        let diff = by.mismatch(expected, actual).filter(|_| !is_binary(expected));
-        let diff = diff.map(|at| Diff::new(expected, actual, at, by));
         if let Some(ruling) = self.ruling.filter(|_| by.mode == Compare::Checker) {
             // A checker decides alone, so a near miss would mislead.
-            return Failure {
-                diff,
-                ..ruled(Verdict::WrongOutput, format!("{wrong}: the checker rejected it"), ruling)
-            };
+            return ruled(Verdict::WrongOutput, format!("{wrong}: the checker rejected it"), ruling);
         }
         let Some(diff) = diff else { return new(format!("{wrong}: {}", binary_difference(expected, actual))) };
         let near_miss = match by.ignore_case {
@@ -116,11 +130,11 @@ impl Evidence<'_> {
             format!("A decimal number may be off by {most}; all else must match.")
         }));
         let summary = format!("{wrong}, first at line {}, column {}", diff.line, diff.column);
-        Failure { hints, diff: Some(diff), ..new(summary) }
+        Failure { hints, ..new(summary) }
     }
 
     fn printed_instead(&self) -> Option<String> {
-        let (printed, answer) = (self.run.stdout.trim_ascii(), self.case.expected_output().trim_ascii());
+        let (printed, answer) = (self.run.stdout.trim_ascii(), self.step.expected_output().trim_ascii());
         let is_answer = !answer.is_empty()
             && printed.strip_suffix(answer).is_some_and(|before| before.last().is_none_or(u8::is_ascii_whitespace));
         is_answer
@@ -129,7 +143,7 @@ impl Evidence<'_> {
 
     /// The first few files that the run made and that the case does not ask for.
     fn files_written(&self) -> Option<String> {
-        let spec = &self.case.run;
+        let spec = &self.step.run;
         let is_unasked = |name: &&String| {
             !spec.files.contains_key(*name)
                 && !self.program.contains_key(*name)
@@ -166,7 +180,7 @@ fn one_line_name(stream: &Stream) -> String {
 }
 
 fn ruled(verdict: Verdict, summary: String, ruling: &Ruling) -> Failure {
-    let hints = ruling.for_students.iter().chain(&ruling.for_staff).cloned().collect();
+    let hints = Vec::from_iter(ruling.for_students.clone());
     Failure { hints, staff_hint: ruling.for_staff.clone(), ..Failure::new(verdict, summary) }
 }
 

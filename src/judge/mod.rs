@@ -4,19 +4,24 @@ pub mod checker;
 mod compare;
 mod diff;
 mod ending;
+pub mod entries;
 mod evidence;
 pub mod explain;
 mod failure;
+mod junit;
 mod numbers;
 mod own_sources;
 mod sanitizer;
 mod slow_cases;
+mod test_messages;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod unit_test;
 
 pub use compare::is_binary;
 pub use evidence::{Evidence, SANITIZER_EXIT, ending_of, fitting, written};
 pub use own_sources::{OwnSources, line_starts};
 pub use sanitizer::{first_stack, sanitizer_reports};
 pub use slow_cases::{SlowCase, slow_cases};
+pub use unit_test::not_built;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::cause::Cause;
 use super::kept_output::KeptOutput;
@@ -79,38 +79,74 @@ pub struct Verdicts {
 
 /// Why a case did not earn full credit. All its text is printable, and any of it may echo the case's input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Failure {
     pub summary: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hints: Vec<String>,
-    /// The one of `hints` that students are not shown, which is a checker's message to staff.
+    /// A checker's message to staff, which students are never shown.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub staff_hint: Option<String>,
-    /// What broke its expectation: `output`, `standard error`, `file NAME` or `exit code`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stream: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
-    /// What a test file needs and the student's code lacks. Students are told it of a hidden test too.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub missing_name: Option<String>,
-    /// `hints` say it too.
+    /// One of the hints puts it into words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
-    /// The CPU time in which the program passed when it was given more, where that was tried.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub needed_cpu_ms: Option<u32>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub diff: Option<Diff>,
+    #[serde(flatten)]
+    pub detail: Detail,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub stderr: String,
-    /// The digest of the whole of `stream`, when it was judged.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output_digest: Option<Digest>,
     pub verdicts: Verdicts,
-    /// What the run wrote to `stream`, or else its output. The cache keeps it, and `results.json` does not.
+    /// What the run wrote to the stream at fault, or else its output. The cache keeps it, and `results.json` does not.
     #[serde(skip)]
     pub output: KeptOutput,
+}
+
+/// What only one kind of failure has. A stream is `output`, `standard error`, `file NAME` or `exit code`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Detail {
+    /// What was written to the stream is wrong. A failed unit test names no stream, and has the digest of its message.
+    Wrong {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stream: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        diff: Option<Diff>,
+        output_digest: Digest,
+    },
+    /// A file was not written, or the exit code is not the expected one.
+    Lacking {
+        stream: String,
+    },
+    /// A test file needs this name, and the student's code lacks it. Students are told it of a hidden test too.
+    Unbuilt {
+        missing_name: String,
+    },
+    /// The program passed in this CPU time when it was given more.
+    Slow {
+        needed_cpu_ms: u32,
+    },
+    None {},
+}
+
+/// In `results.json` the staff's hint is among the `hints` too.
+impl Serialize for Failure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.staff_hint {
+            Some(_) => {
+                Self::serialize(&Self { hints: self.all_hints().cloned().collect(), ..self.clone() }, serializer)
+            }
+            None => Self::serialize(self, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Failure {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut failure = Self::deserialize(deserializer)?;
+        failure.hints.retain(|hint| Some(hint) != failure.staff_hint.as_ref());
+        Ok(failure)
+    }
 }
 
 /// A line of a student's source, or of the unit test that failed.
@@ -133,28 +169,43 @@ impl Failure {
             summary,
             hints: Vec::new(),
             staff_hint: None,
-            stream: None,
             location: None,
-            missing_name: None,
             cause: None,
-            needed_cpu_ms: None,
-            diff: None,
+            detail: Detail::None {},
             stderr: String::new(),
-            output_digest: None,
             verdicts: Verdicts { exact: verdict, trim: verdict, tokens: verdict },
             output: KeptOutput::default(),
         }
     }
 
     pub fn for_students(&self) -> Self {
-        let hints = self.hints.iter().filter(|hint| Some(*hint) != self.staff_hint.as_ref()).cloned().collect();
-        Self { hints, staff_hint: None, ..self.clone() }
+        Self { staff_hint: None, ..self.clone() }
+    }
+
+    pub fn all_hints(&self) -> impl Iterator<Item = &String> {
+        self.hints.iter().chain(&self.staff_hint)
+    }
+
+    pub fn stream(&self) -> Option<&str> {
+        match &self.detail {
+            Detail::Wrong { stream, .. } => stream.as_deref(),
+            Detail::Lacking { stream } => Some(stream),
+            _ => None,
+        }
+    }
+
+    pub fn diff(&self) -> Option<&Diff> {
+        if let Detail::Wrong { diff, .. } = &self.detail { diff.as_ref() } else { None }
+    }
+
+    pub fn output_digest(&self) -> Option<Digest> {
+        if let Detail::Wrong { output_digest, .. } = self.detail { Some(output_digest) } else { None }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diff {
-    /// Of the first difference, in the program's output, from 1.
+    /// Where the program's output first differs, counted from 1.
     pub line: usize,
     pub column: usize,
     pub rows: Vec<Row>,

@@ -8,7 +8,7 @@ const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-U
                      -encoding UTF-8 {flags} -d . {sources}";
 // One collector thread and a small first heap make a run's time and memory the same on every machine. One array must
 // fit in the old generation, so that gets 15 of the heap's 16 parts.
-const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms16m -XX:NewSize=8m \
+pub const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms16m -XX:NewSize=8m \
                     -XX:NewRatio=15 -Xmx{memory} -Xss{stack} -cp {dir} {main_class}";
 /// What the Java runtime needs beside its heap.
 const JAVA_RUNTIME_BYTES: u64 = 64 << 20;
@@ -20,9 +20,9 @@ pub use crate::text::source::Syntax;
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Language {
     pub name: String,
-    /// Of the files that are compiled or run, without the dot.
+    /// The extensions of the files that are compiled or run, without the dot.
     pub extensions: Vec<String>,
-    /// Of other files that the sources need, such as headers.
+    /// The extensions of other files that the sources need, such as headers.
     pub support: Vec<String>,
     /// File names, such as `Makefile`, that choose this language whatever the extensions say.
     pub markers: Vec<String>,
@@ -42,7 +42,43 @@ pub struct Language {
     pub paths: Vec<PathBuf>,
 }
 
+/// How a program is built and started. They are its language's own, or those of a course's test framework.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Commands {
+    pub build: Vec<String>,
+    pub run: Vec<String>,
+    pub tools: Tools,
+}
+
+/// What some commands need of the machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Tools {
+    /// What a message calls the programs that need them.
+    pub needed_by: String,
+    /// The first is asked for its version.
+    pub programs: Vec<String>,
+    pub paths: Vec<PathBuf>,
+    /// This decides which of the machine's libraries a program can use.
+    pub syntax: Syntax,
+}
+
+/// The programs that these commands start, where those are installed and not built.
+pub fn installed<'a>(commands: impl IntoIterator<Item = &'a Vec<String>>) -> impl Iterator<Item = String> {
+    let is_installed = |word: &&String| !word.contains('{') && (word.starts_with('/') || !word.contains('/'));
+    commands.into_iter().filter_map(|command| command.first()).filter(is_installed).cloned()
+}
+
 impl Language {
+    pub fn commands(&self) -> Commands {
+        let tools = Tools {
+            needed_by: self.name.clone(),
+            programs: installed([&self.build, &self.run]).chain(self.tools.clone()).collect(),
+            paths: self.paths.clone(),
+            syntax: if self.name == MAKE { Syntax::C } else { self.entry },
+        };
+        Commands { build: self.build.clone(), run: self.run.clone(), tools }
+    }
+
     pub fn builtin() -> Vec<Self> {
         let language = |name: &str, entry, [extensions, support, build, flags, run]: [&str; 5]| Self {
             name: name.into(),

@@ -33,12 +33,28 @@ impl Limits {
         processes: 256,
     };
 
+    /// The larger of each of the two limits.
+    pub fn at_least(self, other: Self) -> Self {
+        Self {
+            cpu: self.cpu.max(other.cpu),
+            wall: self.wall.max(other.wall),
+            memory: self.memory.max(other.memory),
+            output: self.output.max(other.output),
+            disk: self.disk.max(other.disk),
+            processes: self.processes.max(other.processes),
+        }
+    }
+
+    pub fn with_more_time(self, cpu: Duration) -> Self {
+        Self { cpu: self.cpu + cpu, wall: self.wall + cpu * 3, ..self }
+    }
+
     pub fn with_time_factor(self, factor: f64) -> Self {
         Self { cpu: self.cpu.mul_f64(factor), wall: self.wall.mul_f64(factor), ..self }
     }
 
-    /// The CPU time at which a run with a margin is killed. One that is only just too slow finishes before then.
+    /// The CPU time at which a run with a margin is killed. Sharing a core does not slow a program that much.
     pub fn fatal_cpu(&self) -> Duration {
-        self.cpu * 3 / 2
+        self.cpu * 2
     }
 }

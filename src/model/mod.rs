@@ -3,6 +3,7 @@
 pub mod case;
 pub mod cause;
 pub mod comparison;
+pub mod data;
 pub mod fault;
 pub mod judgement;
 pub mod kept_output;
@@ -11,5 +12,8 @@ pub mod limits;
 pub mod mark;
 pub mod notice;
 pub mod points;
+pub mod reported;
 pub mod score_line;
+pub mod status;
+pub mod step;
 pub mod units;

@@ -59,8 +59,8 @@ pub fn how_it_is_run(case: &CaseInfo) -> String {
 
 /// What goes under the headline and the input.
 pub fn explanation(failure: &Failure) -> String {
-    let diff = failure.diff.as_ref().map(diff_lines).unwrap_or_default();
-    let hints: String = failure.hints.iter().map(|hint| sentence(hint)).collect();
+    let diff = failure.diff().map(diff_lines).unwrap_or_default();
+    let hints: String = failure.all_hints().map(|hint| sentence(hint)).collect();
     format!("{diff}{}{hints}", labelled("stderr", &failure.stderr))
 }
 

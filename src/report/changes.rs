@@ -16,6 +16,8 @@ use crate::store::digest::Digest;
 use crate::text::escape::one_line;
 use crate::text::phrases::{count, list};
 
+const UPGRADE: &str = "grader's version (docs/upgrading.md says what can move a score)";
+
 /// The little of an earlier `results.json` that explains a change, so that it fits in memory beside the new results.
 #[derive(Deserialize)]
 pub struct Earlier {
@@ -135,7 +137,8 @@ impl<'a> Regrade<'a> {
     }
 
     fn reasons(&self, old: &EarlierStudent, new: &Student) -> Vec<String> {
-        let has_new_files = self.now.setup.differences(&self.earlier.setup, "").iter().any(|name| name == "provided");
+        let has_new_files = !self.is_upgrade()
+            && self.now.setup.differences(&self.earlier.setup, "").iter().any(|name| name == "provided");
         let mut reasons = match (old.status, new.status) {
             (Status::Ungraded, now) if now != Status::Ungraded => vec!["was ungraded".into()],
             (was, Status::Ungraded) if was != Status::Ungraded => vec!["could not be graded this time".into()],
@@ -143,8 +146,8 @@ impl<'a> Regrade<'a> {
             _ if old.digest != new.digest && old.attempt != new.attempt => vec!["another attempt counts".into()],
             (Status::NoSubmission, now) if now != Status::NoSubmission => vec!["new submission".into()],
             _ if old.digest != new.digest && has_new_files => vec!["changed provided files, or submission".into()],
-            _ if old.digest != new.digest && self.earlier.setup.settings.is_empty() => {
-                vec!["changed submission, or release 0.1 chose other files from it".into()]
+            _ if old.digest != new.digest && self.is_upgrade() => {
+                vec![format!("changed submission, or {UPGRADE}")]
             }
             _ if old.digest != new.digest => vec!["changed submission".into()],
             (was, now) if was != now => {
@@ -180,17 +183,13 @@ impl<'a> Regrade<'a> {
 
     /// Why the same program now passes what it failed, or fails what it passed.
     fn changed_verdicts(&self, old: &EarlierStudent, new: &Student) -> Vec<String> {
-        let (mut changed, mut completed, mut flipped) = (Vec::new(), Vec::new(), Vec::new());
-        let is_upgrade = self.earlier.setup.settings.is_empty();
+        let (mut changed, mut flipped) = (Vec::new(), Vec::new());
         for ((case, result), twin) in self.now.cases_of(new).zip(&self.twins) {
             let Some((was, twin)) = twin.and_then(|(at, twin)| Some((old.cases.get(at)?, twin))) else { continue };
-            let has_more = case.command.is_some() || !case.files.is_empty() || !case.also_judged.is_empty();
             if was.credit.unwrap_or(f64::from(was.verdict == Verdict::Passed)) == result.credit() {
                 continue;
             } else if (twin.digest, twin.time_factor) == (case.digest, case.time_factor) {
                 flipped.push(format!("{} ({} → {})", case.name, was.verdict, result.verdict_text()));
-            } else if is_upgrade && has_more {
-                completed.push(&*case.name);
             } else {
                 changed.push(&*case.name);
             }
@@ -204,23 +203,18 @@ impl<'a> Regrade<'a> {
             self.setup_change(new).unwrap_or_else(|| format!("{cause} on {}", list(&flipped)))
         });
         // A setting such as `outputs` changes what the cases hold, and is then the cause of their change.
-        let flips = flips.or_else(|| self.setup_change(new).filter(|_| !changed.is_empty() && !is_upgrade));
-        let completed = naming("files that release 0.1 passed over now count in", &completed);
-        naming("changed case", &changed).into_iter().chain(completed).chain(flips).collect()
+        let flips = flips.or_else(|| self.setup_change(new).filter(|_| !changed.is_empty()));
+        naming("changed case", &changed).into_iter().chain(flips).collect()
+    }
+
+    fn is_upgrade(&self) -> bool {
+        self.earlier.grader_version != self.now.grader_version
     }
 
     fn setup_change(&self, student: &Student) -> Option<String> {
         let (old, new) = (&self.earlier.setup, &self.now.setup);
         let mut changed = new.differences(old, student.language.as_deref().unwrap_or_default());
-        if old.settings.is_empty() {
-            let corrections = [
-                (old.tolerance.is_some(), "the tolerance now covers numbers that touch punctuation"),
-                (student.cases.iter().any(|run| run.credit.is_some()), "the checker's partial credit now counts"),
-                (new.follows_problem_yaml, "problem.yaml is now followed"),
-            ];
-            changed.extend(corrections.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()));
-        }
-        changed.extend((self.earlier.grader_version != self.now.grader_version).then(|| "grader's version".into()));
+        changed.extend(self.is_upgrade().then(|| UPGRADE.into()));
         (!changed.is_empty()).then(|| format!("changed setup: {}", list(changed)))
     }
 }

@@ -27,8 +27,9 @@ pub fn explanations(
     let mut failed: Vec<_> = failed.collect();
     failed.sort_by_key(|(case, ..)| (!case.input_is_whole, case.input.len()));
     let mut kinds = HashSet::new();
-    let (mut shown, repeats): (Vec<_>, Vec<_>) =
-        failed.iter().partition(|(_, result, failure)| kinds.insert((result.verdict, &failure.stream, &failure.hints)));
+    let (mut shown, repeats): (Vec<_>, Vec<_>) = failed
+        .iter()
+        .partition(|(_, result, failure)| kinds.insert((result.verdict, failure.stream(), &failure.hints)));
     shown.extend(repeats.into_iter().take(MOST_EXPLAINED.saturating_sub(shown.len())));
     shown.truncate(2 * MOST_EXPLAINED);
 

@@ -174,7 +174,7 @@ struct Failures<'a> {
 
 impl<'a> Failures<'a> {
     fn place_of(&mut self, failure: &'a Failure) -> usize {
-        let alike = self.places.entry((&failure.summary, &failure.stderr, failure.output_digest)).or_default();
+        let alike = self.places.entry((&failure.summary, &failure.stderr, failure.output_digest())).or_default();
         alike.iter().copied().find(|place| self.distinct.get(*place) == Some(&failure)).unwrap_or_else(|| {
             alike.push(self.distinct.len());
             self.distinct.push(failure);

@@ -51,7 +51,7 @@ fn remarks(student: &Student) -> String {
     remarks.extend(student.unstable.then(|| "unstable".into()));
     if student.status != Status::Graded {
         let first_error = student.build_log.lines().find(|line| crate::text::build_log::is_error(line));
-        let cause = first_error.or(student.build_log.lines().last()).or(student.cause.as_deref()).unwrap_or_default();
+        let cause = student.cause.as_deref().or(first_error).or(student.build_log.lines().last()).unwrap_or_default();
         remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default().trim_end_matches('.')));
     }
     remarks.extend(student.adjustments.iter().map(|step| format!("{:+} {}", step.points, step.reason)));

@@ -7,16 +7,20 @@ use bstr::ByteSlice;
 use super::document::{
     CaseInfo, CaseResult, FileInfo, NOT_GRADED, Results, SCHEMA, Setup, Status, Student, ToolchainInfo,
 };
+use crate::course::Assignment;
 use crate::course::cases::{Defaults, StoredCase};
-use crate::intake::{BrokenRule, HandIn, Refusal};
+use crate::intake::{BrokenRule, HandIn};
 use crate::judge::is_binary;
-use crate::model::case::{Data, RunSpec};
+use crate::model::case::Case;
+use crate::model::data::Data;
 use crate::model::judgement::Verdict;
 use crate::model::score_line::{Deduction, Source};
-use crate::run::class::{Fate, Work};
-use crate::run::{Outcome, Runner};
+use crate::model::step::RunSpec;
+use crate::plan::Plan;
+use crate::run::{Outcome, Runner, Submission};
 use crate::score::policy::Policy;
 use crate::score::{self, Scheme};
+use crate::store::digest::Digester;
 use crate::store::fingerprint::Fingerprint;
 use crate::text::escape::{excerpt, one_line, printable, shell_word};
 
@@ -25,19 +29,25 @@ const INPUT_KEPT: usize = 1500;
 const FILE_KEPT: usize = 600;
 
 pub struct Assembly<'a> {
-    pub runner: &'a Runner<'a>,
+    pub assignment: &'a Assignment,
     pub defaults: &'a Defaults,
-    pub cases: &'a [StoredCase],
+    /// The plan's first cases, as the course stores them.
+    pub stored: &'a [StoredCase],
+    pub plan: &'a Plan,
+    pub runner: &'a Runner<'a>,
     pub policy: &'a Policy,
 }
 
 impl Assembly<'_> {
-    /// `works` are in the order of `hand_ins`.
-    pub fn results(&self, hand_ins: &[HandIn], works: Vec<Work>, ignored: Vec<String>) -> Results {
-        let assignment = self.runner.assignment;
-        let scheme = assignment.scheme(self.cases.iter().map(|stored| &stored.case));
-        let student = |(hand_in, work)| self.student(hand_in, work, &scheme);
-        let students: Vec<Student> = hand_ins.iter().zip(works).map(student).collect();
+    /// `submissions` are in the order of `hand_ins`.
+    pub fn results(&self, hand_ins: &[HandIn], submissions: Vec<Submission>) -> Results {
+        let assignment = self.assignment;
+        let scheme = assignment.scheme(&self.plan.cases);
+        let student = |(hand_in, submission)| self.student(hand_in, submission, &scheme);
+        let students: Vec<Student> = hand_ins.iter().zip(submissions).map(student).collect();
+        let tests = self.plan.cases.iter().zip(self.plan.origins()).skip(self.stored.len());
+        let tests =
+            tests.map(|(case, origin)| self.test_info(case, origin.step.reported().map(|reported| &reported.file)));
         let mut groups = assignment.groups.clone();
         groups.retain(|name, _| !scheme.unused_groups().contains(name));
         Results {
@@ -48,31 +58,42 @@ impl Assembly<'_> {
             release_hidden: assignment.release_hidden,
             setup: self.setup(&students),
             groups,
-            cases: self.cases.iter().map(case_info).collect(),
-            ignored,
+            cases: self.stored.iter().map(case_info).chain(tests).collect(),
+            ignored: Vec::new(),
             students,
             shard: None,
         }
     }
 
-    fn student(&self, hand_in: &HandIn, work: Work, scheme: &Scheme) -> Student {
-        let Work { mut notes, broken_rules, leak, version, source, fate, .. } = work;
-        let (status, build_log, cause) = match &*fate {
-            Fate::Ran { log, .. } => (Status::Graded, log.clone(), None),
-            Fate::BuildFailed { log } => (Status::BuildFailed, log.clone(), None),
-            Fate::Refused(Refusal::Empty(cause)) => (Status::NoSubmission, String::new(), Some(cause.clone())),
-            Fate::Refused(Refusal::Unusable(cause)) => (Status::BuildFailed, String::new(), Some(cause.clone())),
-            Fate::Ungraded(cause) => (Status::Ungraded, String::new(), Some(cause.clone())),
-        };
+    /// A unit test's digest is that of its file and its support.
+    fn test_info(&self, case: &Case, path: Option<&String>) -> CaseInfo {
+        let mut digest = Digester::new();
+        digest.bytes("").bytes("");
+        let files = self.assignment.tests.iter().flat_map(|tests| &tests.files);
+        files.filter(|file| Some(&file.path) == path).for_each(|file| _ = digest.digest(file.digest));
+        CaseInfo::new(case, digest.finish())
+    }
+
+    fn student(&self, hand_in: &HandIn, submission: Submission, scheme: &Scheme) -> Student {
+        let Submission {
+            status,
+            cause,
+            mut notes,
+            broken_rules,
+            leak,
+            version,
+            digest,
+            language,
+            build_log,
+            outcomes,
+            is_unstable,
+            ..
+        } = submission;
         if let Some(cause) = &cause {
             let opening = if status == Status::Ungraded { NOT_GRADED } else { "" };
             notes.insert(0, format!("{opening}{cause}"));
         }
-        let (outcomes, unstable) = match &*fate {
-            Fate::Ran { outcomes, is_unstable, .. } => (outcomes.as_slice(), *is_unstable),
-            _ => (&[][..], false),
-        };
-        let assignment = self.runner.assignment;
+        let assignment = self.assignment;
         let deduction = |rule: &BrokenRule| {
             let (kind, penalty) = match rule {
                 BrokenRule::Forbidden(_) => (Source::Forbid, assignment.rules.forbid.penalty),
@@ -96,15 +117,15 @@ impl Assembly<'_> {
             team: hand_in.team.clone(),
             reply_to: hand_in.reply_to.clone(),
             cause,
-            unstable,
+            unstable: is_unstable,
             notes,
-            digest: source.as_ref().map(|source| source.digest),
-            language: source.map(|source| source.language),
+            digest,
+            language,
             version,
             marks: Vec::new(),
             reviewed: false,
             build_log,
-            cases: self.cases.iter().zip(outcomes).map(|(stored, outcome)| case_result(stored, outcome)).collect(),
+            cases: self.plan.cases.iter().zip(outcomes).map(case_result).collect(),
             hunt: None,
         };
         student.rescore(scheme, self.policy);
@@ -112,11 +133,20 @@ impl Assembly<'_> {
     }
 
     fn setup(&self, students: &[Student]) -> Setup {
-        let (Runner { assignment, builder, .. }, keys) = (self.runner, &self.defaults.keys);
+        let (assignment, builder, keys) = (self.assignment, self.runner.builder, &self.defaults.keys);
         let is_used = |name: &String| students.iter().any(|student| student.language.as_ref() == Some(name));
         let mut toolchains = BTreeMap::new();
-        for language in assignment.rules.languages.iter().filter(|language| is_used(&language.name)) {
-            let Ok(toolchain) = builder.toolchain(language) else { continue };
+        let languages = self
+            .plan
+            .targets
+            .iter()
+            .flat_map(|target| target.rules.languages.iter().map(move |language| (target, language)));
+        for (target, language) in languages.filter(|(_, language)| is_used(&language.name)) {
+            let tools = target
+                .driver
+                .as_ref()
+                .map_or_else(|| language.commands().tools, |driver| driver.commands.tools.clone());
+            let Ok(toolchain) = builder.toolchain(&tools) else { continue };
             let (version, flags) = (toolchain.version.clone(), language.flags.clone());
             toolchains
                 .insert(language.name.clone(), ToolchainInfo { version, flags, settings: Fingerprint::of(language) });
@@ -128,7 +158,7 @@ impl Assembly<'_> {
             tolerance: comparison.tolerance.map(|tolerance| tolerance.absolute.max(tolerance.relative)),
             ignore_case: comparison.ignore_case,
             follows_problem_yaml: assignment.follows_problem_yaml,
-            checker: self.runner.checker_digest(),
+            checker: self.runner.checker.as_ref().map(|checker| checker.source_digest),
             provided: assignment.rules.provided_digest(),
             exit: keys.exit.unwrap_or_default(),
             args: keys.args.clone().unwrap_or_default(),
@@ -149,8 +179,8 @@ impl Results {
 }
 
 impl Student {
-    /// Works out the score from what is stored, and runs nothing. A student whom release 0.1 graded has no stored
-    /// arrival or broken rules, and must be graded again first.
+    /// Works out the score from what is stored, and runs nothing. A student who has no stored arrival must be graded
+    /// again first.
     pub fn rescore(&mut self, scheme: &Scheme, policy: &Policy) {
         let mut who = HandIn::without_files(&self.id, self.arrival.unwrap_or_default());
         who.aliases.clone_from(&self.aliases);
@@ -161,57 +191,53 @@ impl Student {
     }
 }
 
-fn case_result(stored: &StoredCase, outcome: &Outcome) -> CaseResult {
+fn case_result((case, outcome): (&Case, Outcome)) -> CaseResult {
     let Outcome { judgement, cpu_ms, memory_kib, .. } = outcome;
     let is_partial = judgement.verdict == Verdict::Passed && !judgement.has_full_credit();
     CaseResult {
-        name: stored.case.name.clone(),
+        name: case.name.clone(),
         verdict: judgement.verdict,
         credit: is_partial.then_some(judgement.credit),
-        cpu_ms: *cpu_ms,
-        memory_kib: *memory_kib,
-        failure: judgement.failure.clone(),
+        cpu_ms,
+        memory_kib,
+        failure: judgement.failure,
     }
 }
 
 fn case_info(stored: &StoredCase) -> CaseInfo {
-    let (case, keys) = (&stored.case, &stored.extras.keys);
+    let (step, keys) = (&stored.step, &stored.extras.keys);
     let is_own_line = keys.args.is_some()
         || keys.env.is_some()
-        || case.run.command.is_some()
+        || step.run.command.is_some()
         || !stored.extras.named_inputs.is_empty();
     let file = |(name, data): (&String, &Data)| {
         let text = (data.len() <= FILE_KEPT && !is_binary(data)).then(|| printable(data.replace("\r\n", "\n")));
         FileInfo { name: one_line(name), bytes: data.len(), text }
     };
     let is_input = |name: &str, data: &Data| {
-        *data == case.input && name.starts_with("in-") && !stored.extras.files.contains_key(name)
+        *data == step.input && name.starts_with("in-") && !stored.extras.files.contains_key(name)
     };
     // Only both ends of a long input are kept, so only they are copied.
-    let ends = match case.input.len() {
+    let ends = match step.input.len() {
         length if length > 4 * INPUT_KEPT => {
-            [&case.input[..2 * INPUT_KEPT], &case.input[length - 2 * INPUT_KEPT..]].concat()
+            [&step.input[..2 * INPUT_KEPT], &step.input[length - 2 * INPUT_KEPT..]].concat()
         }
-        _ => case.input.to_vec(),
+        _ => step.input.to_vec(),
     };
     CaseInfo {
-        name: case.name.clone(),
-        description: case.description.clone(),
-        weight: case.weight,
-        hidden: case.hidden,
-        time_factor: case.time_factor,
-        digest: stored.digest(),
+        time_factor: stored.time_factor,
         input: excerpt(&ends.replace("\r\n", "\n"), INPUT_KEPT),
-        input_is_whole: case.input.len() <= INPUT_KEPT,
-        command: is_own_line.then(|| command_line(&case.run)),
-        files: case.run.files.iter().filter(|(name, data)| !is_input(name, data)).map(file).collect(),
-        also_judged: case
+        input_is_whole: step.input.len() <= INPUT_KEPT,
+        command: is_own_line.then(|| command_line(&step.run)),
+        files: step.run.files.iter().filter(|(name, data)| !is_input(name, data)).map(file).collect(),
+        also_judged: step
             .run
             .collect
             .iter()
             .filter(|stream| !stream.is_output())
             .map(|stream| one_line(stream.to_string()))
             .collect(),
+        ..CaseInfo::new(&stored.case, stored.digest())
     }
 }
 

@@ -1,7 +1,6 @@
 //! The keys of `results.json`. A key that is added has a default, so that older files still open.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -9,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::shard::Stamp;
 use crate::intake::{Arrival, ReplyTo};
-use crate::model::case::ExitRule;
+use crate::model::case::Case;
 use crate::model::comparison::Compare;
 use crate::model::judgement::{Failure, Verdict};
 use crate::model::limits::Limits;
 use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::{Adjustment, Deduction, GroupRule, ScoreLine, Source};
+pub use crate::model::status::Status;
+use crate::model::step::ExitRule;
 use crate::sandbox::Level;
 use crate::score::Scheme;
 use crate::store::digest::Digest;
@@ -67,7 +68,7 @@ pub struct Setup {
     pub limits: Limits,
     pub build_limits: Limits,
     pub stop_after_timeouts: Option<NonZeroUsize>,
-    /// Every default of the cases, to name the one that has changed. Release 0.1 did not store it.
+    /// Every default of the cases, to name the one that has changed.
     #[serde(default)]
     pub settings: Fingerprint,
     /// By language, for those that the class used.
@@ -115,16 +116,6 @@ pub struct FileInfo {
     pub text: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Graded,
-    BuildFailed,
-    NoSubmission,
-    /// The fault is ours or the course's, so there is no score.
-    Ungraded,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Student {
     /// Like `name`, `aliases` and `notes`, this is the student's own text, and must be escaped.
@@ -152,7 +143,7 @@ pub struct Student {
     pub team: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<ReplyTo>,
-    /// Why the status is `ungraded`, or why the work was refused without a build.
+    /// Why the status is `ungraded`, why the work was refused without a build, or what ended the build.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     /// Two runs of one case ended by themselves and differed.
@@ -211,20 +202,31 @@ pub struct Counterexample {
     pub failure: Arc<Failure>,
 }
 
+impl CaseInfo {
+    /// A case with no input and no files.
+    pub fn new(Case { name, description, weight, hidden }: &Case, digest: Digest) -> Self {
+        Self {
+            name: name.clone(),
+            description: description.clone(),
+            weight: *weight,
+            hidden: *hidden,
+            time_factor: 1.0,
+            digest,
+            input: String::new(),
+            input_is_whole: true,
+            command: None,
+            files: Vec::new(),
+            also_judged: Vec::new(),
+        }
+    }
+}
+
 impl Setup {
     /// The names of the settings that differ, for a program in this language. They come from the stored values
     /// themselves, so a new setting needs no line here.
     pub fn differences(&self, earlier: &Self, language: &str) -> Vec<String> {
         let mut names = Fingerprint::of(self).differences(&Fingerprint::of(earlier));
         names.retain(|name| !["settings", "toolchains", "follows_problem_yaml"].contains(&name.as_str()));
-        if earlier.settings.is_empty() {
-            // Release 0.1 made these two digests in another way, so only their coming or going can be seen.
-            names.retain(|name| match name.as_str() {
-                "checker" => self.checker.is_some() != earlier.checker.is_some(),
-                "provided" => self.provided.is_some() != earlier.provided.is_some(),
-                _ => true,
-            });
-        }
         names.extend(self.settings.differences(&earlier.settings));
         names.sort();
         names.dedup();
@@ -235,24 +237,6 @@ impl Setup {
             names.extend(keys.map(|key| format!("languages.{language}.{key}")));
         }
         names
-    }
-}
-
-impl Status {
-    /// As in `results.json` and `grades.csv`.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Graded => "graded",
-            Self::BuildFailed => "build_failed",
-            Self::NoSubmission => "no_submission",
-            Self::Ungraded => "ungraded",
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&self.key().replace('_', " "))
     }
 }
 

@@ -51,7 +51,7 @@ impl Results {
         }
         let results = results
             .with_context(|| format!("{} is not a whole results file; grade the class again", path.display()))?;
-        Ok(if results.setup.settings.is_empty() { results.migrated() } else { results })
+        Ok(if results.grader_version.starts_with("0.1.") { results.migrated() } else { results })
     }
 
     /// Release 0.1 stored no lines, and kept the cause of a missing build as the first note.

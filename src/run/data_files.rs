@@ -3,23 +3,24 @@
 use std::collections::BTreeMap;
 
 use crate::intake::{DataFiles, fold_name};
-use crate::model::case::{RunSpec, Stream};
+use crate::model::step::{RunSpec, Stream};
 use crate::store::files::has_room_for;
 
 /// Every case has files of these names, so a student's copy is an old one from their own testing.
 const CASE_FILES: [&str; 2] = ["input.txt", "expected.txt"];
 
-/// Whether the files that the student handed in go into the run's folder.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Whether the data files that the student handed in were in a run's folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum HandedIn {
+    None,
     Given,
     Withheld,
 }
 
 /// All that the run's folder starts with. The case outranks the student, who outranks the course's data.
-pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, handed_in: HandedIn) -> BTreeMap<String, &'a [u8]> {
+pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, withholds: bool) -> BTreeMap<String, &'a [u8]> {
     let mut files: BTreeMap<String, &[u8]> = spec.files.iter().map(|(name, data)| (name.clone(), &**data)).collect();
-    let own = data.handed_in.iter().filter(|(name, _)| handed_in == HandedIn::Given && !concerns(spec, name));
+    let own = data.handed_in.iter().filter(|(name, _)| !withholds && !concerns(spec, name));
     for (name, bytes) in own.chain(&data.provided) {
         if has_room_for(&files, name) {
             files.insert(name.clone(), bytes);
@@ -28,8 +29,12 @@ pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, handed_in: HandedIn) 
     files
 }
 
-pub fn has_handed_in(data: &DataFiles, spec: &RunSpec) -> bool {
-    data.handed_in.keys().any(|name| !concerns(spec, name))
+pub fn handed_in(data: &DataFiles, spec: &RunSpec, withholds: bool) -> HandedIn {
+    match data.handed_in.keys().any(|name| !concerns(spec, name)) {
+        false => HandedIn::None,
+        true if withholds => HandedIn::Withheld,
+        true => HandedIn::Given,
+    }
 }
 
 /// Whether the case supplies, judges or names a file of this name, in whichever folder and letter case. An empty

@@ -1,19 +1,19 @@
-//! Runs programs on cases: the course's own, to know the answers, and then the students'.
+//! Builds and runs what a plan says, and runs again what cannot be trusted yet.
 
-pub mod answers;
-mod attempt;
-pub mod case_warnings;
+mod builds;
 pub mod class;
 mod data_files;
-pub mod deadline;
-mod fate;
-mod oracle;
 mod outcome;
 mod runner;
+mod seal;
 mod second_runs;
+mod submission;
+mod tests_in_turn;
 mod tool;
+mod trial;
 
-pub use oracle::Oracle;
-pub use outcome::{End, Outcome, Timeout};
-pub use runner::{Margin, Runner};
+pub use builds::build;
+pub use outcome::Outcome;
+pub use runner::{Care, Runner};
+pub use submission::Submission;
 pub use tool::Tool;

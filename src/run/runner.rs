@@ -1,107 +1,86 @@
-//! Runs one program on one case, and has the run judged.
+//! Runs one step of one program, and has the run judged.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::data_files::{self, HandedIn};
-use super::outcome::{End, Outcome, Timeout};
+use super::data_files;
+use super::outcome::Outcome;
+use super::seal::Seal;
 use super::tool::Tool;
 use crate::build::{self, Builder, Program, Recipe};
-use crate::course::Assignment;
-use crate::intake::{HandIn, Opened, Refusal, library};
+use crate::intake::{Opened, ProvidedFile, Refusal, library};
 use crate::judge::Evidence;
 use crate::judge::checker::{FEEDBACK_FOLDER, Ruling, STAFF_MESSAGE};
-use crate::model::case::{Case, DEFAULT_PROGRAM, RunSpec, Stream, UnitTest};
 use crate::model::fault;
 use crate::model::language::Syntax;
+use crate::model::step::{DEFAULT_PROGRAM, Step, Stream};
+use crate::plan::Target;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, PROGRAM_FOLDER, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files::has_room_for;
-use crate::unit_tests::judge::judge;
-use crate::unit_tests::recipes::Prepared;
-use crate::unit_tests::seal::Seal;
 
 pub struct Runner<'a> {
-    pub assignment: &'a Assignment,
     pub builder: &'a Builder,
-    /// It is empty until a session has listed the unit tests.
-    pub prepared: Arc<Prepared>,
-    checker: Option<Tool>,
+    pub checker: Option<Tool>,
+    /// The course's files, which even an empty program is built with.
+    pub provided: &'a [ProvidedFile],
+    pub stop_after_timeouts: Option<NonZeroUsize>,
 }
 
-/// Whether a run may go on past its CPU limit, so that a close call can be told from a hopeless run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Margin {
-    Given,
-    None,
+/// How a run is watched. The default is a plain run that is stopped at its limits.
+#[derive(Clone, Copy, Default)]
+pub struct Care {
+    /// It may go on past its CPU limit, so that a close call can be told from a hopeless run.
+    pub has_margin: bool,
+    pub proves_loops: bool,
+    /// It is traced, to tell whether a signal came from outside.
+    pub is_traced: bool,
+    /// The data files that the student handed in stay out of its folder.
+    pub withholds_data: bool,
 }
 
-impl<'a> Runner<'a> {
-    pub fn new(assignment: &'a Assignment, builder: &'a Builder) -> Result<Self> {
-        let checker = Tool::build_if_named("checker", assignment.checker.as_ref(), assignment, builder)?;
-        Ok(Self { assignment, builder, prepared: Arc::default(), checker })
+impl Runner<'_> {
+    /// All that the step's outcomes depend on, apart from the program.
+    pub fn key_of(&self, step: &Step) -> Digest {
+        let machine = (Ceiling::under(&step.run.limits), self.checker.as_ref().map(Tool::key));
+        Digester::new().value(&(step, machine, step.reported().and(self.stop_after_timeouts))).finish()
     }
 
-    pub fn checker_digest(&self) -> Option<Digest> {
-        self.checker.as_ref().map(|checker| checker.source_digest)
-    }
-
-    /// All that an outcome depends on, apart from the program.
-    pub fn case_key(&self, case: &Case) -> Digest {
-        let machine = (Ceiling::under(&case.run.limits), self.checker.as_ref().map(Tool::key));
-        Digester::new().value(&(&case.name, &case.input, &case.run, &case.expect, machine)).finish()
-    }
-
-    /// Reads a hand-in for its main program, or for the unit tests.
-    pub fn open(&self, hand_in: &HandIn, for_tests: bool) -> Result<Opened> {
-        let Some(tests) = self.assignment.tests.as_ref().filter(|_| for_tests) else {
-            return hand_in.open(&self.assignment.rules);
+    /// How to build the target from work that was opened with its rules, or why that cannot be done.
+    pub fn recipe(&self, target: &Target, opened: Opened) -> Result<Result<Recipe, Refusal>> {
+        let Some(driver) = &target.driver else {
+            return self.builder.recipe_of(opened, &target.rules, target.build_limits);
         };
-        let mut opened = hand_in.open(&tests.rules)?;
-        tests.list.iter().for_each(|list| library::arrange(&mut opened, &list.expected_files, &tests.rules));
-        Ok(opened)
+        let language = target.rules.languages.first().context("the tests have no language")?;
+        let (files, sources) = match library::with_tests(opened, &driver.code, &target.rules, language) {
+            Ok(both) => both,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let recipe = self.builder.recipe(language, &driver.commands, files, sources, target.build_limits)?;
+        Ok(Ok(recipe.with_prepared(driver.prepared.clone())))
     }
 
-    /// How to build the program that runs `test`, or with none the main one.
-    pub fn recipe(&self, hand_in: &HandIn, test: Option<&UnitTest>) -> Result<Result<Recipe, Refusal>> {
-        self.recipe_from(self.open(hand_in, test.is_some())?, test)
-    }
-
-    pub fn recipe_from(&self, opened: Opened, test: Option<&UnitTest>) -> Result<Result<Recipe, Refusal>> {
-        let Assignment { rules, tests, build_limits, .. } = self.assignment;
-        match test.zip(tests.as_ref()) {
-            Some((test, tests)) => self.prepared.recipe(&opened, tests, &test.file, self.builder, *build_limits),
-            None => self.builder.recipe(opened, rules, *build_limits),
-        }
-    }
-
-    pub fn execute(&self, program: &Program, spec: &RunSpec, margin: Margin) -> Result<Execution> {
-        self.execute_with(program, spec, margin, HandedIn::Given)
-    }
-
-    fn execute_with(
-        &self,
-        program: &Program,
-        spec: &RunSpec,
-        margin: Margin,
-        handed_in: HandedIn,
-    ) -> Result<Execution> {
-        let files = data_files::for_run(&program.data, spec, handed_in);
-        let test = spec.test.as_ref().map(|test| (test, Seal::new(program, test)));
+    /// Starts the program once.
+    pub fn execute(&self, program: &Program, step: &Step, care: Care) -> Result<Execution> {
+        let (spec, seal) = (&step.run, step.reported().map(|reported| Seal::new(program, reported)));
+        let files = data_files::for_run(&program.data, spec, care.withholds_data);
         let mut request = Request {
             files: files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect(),
             stdin: &spec.stdin,
             collect: Collect::Named(spec.collect.iter().filter_map(Stream::file_name).map(String::from).collect()),
             judges_stdout: spec.collect.contains(&Stream::Stdout),
             judges_stderr: spec.collect.contains(&Stream::Stderr),
-            is_sanitized: is_sanitized(program, spec),
-            has_margin: margin == Margin::Given,
+            is_sanitized: is_sanitized(program, step),
+            has_margin: care.has_margin,
+            proves_loops: care.proves_loops,
+            traces_signals: care.is_traced,
             ..program.request(spec.args.clone(), spec.limits)
         };
         request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
-        if let Some((test, seal)) = &test {
-            seal.set_up(&mut request, program, test);
+        if let Some(seal) = &seal {
+            seal.set_up(&mut request, program);
         }
         if let Some(line) = &spec.command {
             let start = std::mem::replace(&mut request.command, ["/bin/sh", "-c", line].map(String::from).into());
@@ -121,53 +100,39 @@ impl<'a> Runner<'a> {
         Ok(run)
     }
 
-    /// A handed-in file may be one that the program needs, or an old input or saved state that misleads it. Only a run
-    /// can tell, so a failure with such files is tried without them.
-    pub fn run(&self, program: &Program, case: &Case, margin: Margin) -> Result<Outcome> {
-        let outcome = self.run_with(program, case, margin, HandedIn::Given)?;
-        if outcome.judgement.has_full_credit() || !data_files::has_handed_in(&program.data, &case.run) {
-            return Ok(outcome);
+    /// Runs the step once. Of its outcomes it gives at least those that are `wanted`.
+    pub fn run(&self, program: &Program, step: &Step, care: Care, wanted: &[bool]) -> Result<Vec<Option<Outcome>>> {
+        if let Some(reported) = step.reported() {
+            return self.run_tests(program, step, reported, care, wanted);
         }
-        let without = self.run_with(program, case, margin, HandedIn::Withheld)?;
-        // A run that the machine may have spoiled is passed on, so that it is made again.
-        let is_doubtful = |run: &Outcome| matches!(run.end, End::Disturbed(_) | End::Timeout(Timeout::Close));
-        let is_better = without.judgement.credit > outcome.judgement.credit;
-        Ok(if is_better || is_doubtful(&without) && !is_doubtful(&outcome) { without } else { outcome })
-    }
-
-    fn run_with(&self, program: &Program, case: &Case, margin: Margin, handed_in: HandedIn) -> Result<Outcome> {
-        let run = self.execute_with(program, &case.run, margin, handed_in)?;
-        let evidence = Evidence {
-            case,
-            run: &run,
-            ruling: None,
-            sanitized: is_sanitized(program, &case.run),
-            syntax: program.language.entry,
-            program: program.bundle.files(),
-            named_files: &program.named_files,
-        };
-        let ruling = evidence.output_to_check().map(|actual| self.ask_checker(case, actual)).transpose()?.flatten();
-        let mut judgement = match &case.run.test {
-            Some(test) => judge(&evidence, test, &Seal::new(program, test).text),
-            None => Evidence { ruling: ruling.as_ref(), ..evidence }.judge(),
-        };
+        let run = self.execute(program, step, care)?;
+        let evidence = evidence(program, step, &run);
+        let ruling = evidence.output_to_check().map(|actual| self.ask_checker(step, actual)).transpose()?.flatten();
+        let mut judgement = Evidence { ruling: ruling.as_ref(), ..evidence }.judge();
         if let (Some(failure), Some(absence)) = (&mut judgement.failure, program.absence())
-            && case.run.command.as_ref().is_none_or(|line| line.contains(&format!("./{}", case.run.program)))
+            && step.run.command.as_ref().is_none_or(|line| line.contains(&format!("./{}", step.run.program)))
         {
             Arc::make_mut(failure).hints.push(absence);
         }
         if !judgement.has_full_credit() && run.ending != Ending::Exited(0) {
-            self.builder.prove(&program.language, &self.assignment.rules, Limits::TOOL, case.run.limits)?;
+            self.builder.prove(&program.language, self.provided, Limits::TOOL, step.run.limits)?;
         }
         let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
-        Ok(Outcome { frames, ..Outcome::new(judgement, case, &run, margin == Margin::Given) })
+        let handed_in = data_files::handed_in(&program.data, &step.run, care.withholds_data);
+        Ok(vec![Some(Outcome { frames, handed_in, ..Outcome::new(judgement, step, &run) })])
+    }
+
+    /// One run of a step that has one outcome, for a search that no score depends on.
+    pub fn sample(&self, program: &Program, step: &Step) -> Result<Outcome> {
+        let outcomes = self.run(program, step, Care { proves_loops: true, ..Care::default() }, &[true])?;
+        outcomes.into_iter().flatten().next().context("the step had no outcome")
     }
 
     /// It is `None` when the assignment has no checker. The checker's own failure is an error.
-    pub fn ask_checker(&self, case: &Case, actual: &[u8]) -> Result<Option<Ruling>> {
+    pub fn ask_checker(&self, step: &Step, actual: &[u8]) -> Result<Option<Ruling>> {
         let Some(checker) = &self.checker else { return Ok(None) };
         let request = Request {
-            files: vec![("input", &case.input), ("answer", case.expected_output()), (STAFF_MESSAGE, &[])],
+            files: vec![("input", &step.input), ("answer", step.expected_output()), (STAFF_MESSAGE, &[])],
             stdin: actual,
             collect: Collect::Everything,
             ..checker.request(["input", "answer", FEEDBACK_FOLDER].map(String::from))
@@ -177,6 +142,18 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn is_sanitized(program: &Program, spec: &RunSpec) -> bool {
-    spec.sanitize && program.language.entry == Syntax::C
+pub(super) fn evidence<'a>(program: &'a Program, step: &'a Step, run: &'a Execution) -> Evidence<'a> {
+    Evidence {
+        step,
+        run,
+        ruling: None,
+        sanitized: is_sanitized(program, step),
+        syntax: program.language.entry,
+        program: program.bundle.files(),
+        named_files: &program.named_files,
+    }
+}
+
+fn is_sanitized(program: &Program, step: &Step) -> bool {
+    step.run.sanitize && program.language.entry == Syntax::C
 }

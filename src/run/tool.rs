@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::builds::build;
 use crate::build::{Builder, Program};
-use crate::course::{Assignment, CourseProgram};
 use crate::intake::{self, Rules};
 use crate::judge::{ending_of, explain};
 use crate::sandbox::{Execution, Limits, Request};
@@ -22,28 +22,23 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn build(role: &str, source: &Path, rules: &Rules, assignment: &Assignment, builder: &Builder) -> Result<Self> {
-        let path = assignment.tree.locate(source);
-        let title = format!("the {role} {}", path.display());
-        let opened = intake::read_one(&path).and_then(|hand_in| hand_in.open(rules));
-        let opened = opened.with_context(|| format!("check the {role}'s `source` in grader.toml"))?;
-        let recipe = builder.recipe(opened, rules, assignment.build_limits)?;
-        let recipe = recipe.with_context(|| format!("{title} cannot be built"))?;
-        let (report, program) = builder.build(&recipe, rules)?;
-        let program = program.with_context(|| format!("{title} does not build:\n{}", report.log))?;
-        Ok(Self { program, source_digest: recipe.source_digest, args: Vec::new(), title })
-    }
-
-    pub fn build_if_named(
+    /// `args` follow the arguments of the role's convention in every run.
+    pub fn build(
         role: &str,
-        named: Option<&CourseProgram>,
-        assignment: &Assignment,
+        path: &Path,
+        args: &[String],
+        rules: &Rules,
+        limits: Limits,
         builder: &Builder,
-    ) -> Result<Option<Self>> {
-        let Some(named) = named else { return Ok(None) };
-        let tool = Self::build(role, &named.source, &assignment.tool_rules, assignment, builder)?;
-        let source_digest = Digester::new().digest(tool.source_digest).value(&named.args).finish();
-        Ok(Some(Self { args: named.args.clone(), source_digest, ..tool }))
+    ) -> Result<Self> {
+        let title = format!("the {role} {}", path.display());
+        let opened = intake::read_one(path).and_then(|hand_in| hand_in.open(rules));
+        let opened = opened.with_context(|| format!("check the {role}'s `source` in grader.toml"))?;
+        let recipe = builder.recipe_of(opened, rules, limits)?.with_context(|| format!("{title} cannot be built"))?;
+        let (report, program) = build(builder, &recipe, &rules.provided)?;
+        let program = program.with_context(|| format!("{title} does not build:\n{}", report.text()))?;
+        let source_digest = Digester::new().digest(recipe.source_digest).value(args).finish();
+        Ok(Self { program, source_digest, args: args.to_vec(), title })
     }
 
     /// All that its behaviour depends on.
@@ -51,7 +46,6 @@ impl Tool {
         Digester::new().digest(self.program.key).value(&self.args).finish()
     }
 
-    /// The configured arguments follow those of the convention.
     pub fn request(&self, arguments: impl IntoIterator<Item = String>) -> Request<'_> {
         self.program.request(arguments.into_iter().chain(self.args.clone()), Limits::TOOL)
     }

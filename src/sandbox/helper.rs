@@ -9,8 +9,8 @@ use super::folder::Folder;
 use super::platform::Confinement;
 use super::spawn::{self, Spawner};
 use super::watch::Watcher;
-use super::wire::{self, Channel, Job, Ready, Report, Setup, Tag};
-use super::{Ceiling, Ending, Limit};
+use super::wire::{self, Channel, Job, Ready, Setup, Tag};
+use super::{Ceiling, Ending, Execution, Limit};
 
 /// The first argument that makes the executable a helper.
 pub const HELPER_ARGUMENT: &str = "--sandbox-helper";
@@ -43,8 +43,8 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
 
     while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
         let job: Job = postcard::from_bytes(&frame)?;
-        let report = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
-        wire::send_message(&mut channel.replies, &report)?;
+        let execution = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
+        wire::send_message(&mut channel.replies, &execution)?;
         channel.replies.flush()?;
     }
     Ok(())
@@ -57,16 +57,14 @@ fn run(
     spawner: &Spawner,
     watcher: &mut Watcher,
     channel: &mut Channel,
-) -> Result<Report> {
+) -> Result<Execution> {
     confinement.before_run(job)?;
     let stdin = folder.fill(job, &mut channel.requests)?;
     let running = spawner.start(job, confinement, folder, stdin)?;
     let is_traced = running.is_traced;
-    let report = watcher.watch(running, job, folder, channel);
+    let execution = watcher.watch(running, job, folder, channel);
     let denial = confinement.after_run(folder)?;
-    let mut report = report?;
-    let execution = &mut report.execution;
-    (execution.denial, execution.was_traced) = (denial, is_traced);
+    let mut execution = Execution { denial, was_traced: is_traced, ..execution? };
 
     let remains = folder.close(job)?;
     if let Some(limit) = remains.broken_limit {
@@ -81,8 +79,8 @@ fn run(
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
     folder.empty(&remains)?;
 
-    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(execution)) {
+    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
         bail!("the program may have failed because {}", ceiling.advice());
     }
-    Ok(report)
+    Ok(execution)
 }

@@ -18,6 +18,7 @@ mod ceilings;
 mod disk;
 mod folder;
 mod helper;
+mod laps;
 mod launchers;
 mod level;
 #[cfg(target_os = "linux")]
@@ -50,7 +51,9 @@ pub use level::Level;
 use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
 use posix::{self as platform, self as system};
-pub use request::{Bundle, Collect, Ending, Execution, Files, Limit, Limits, PROGRAM_FOLDER, Request};
+pub use request::{
+    Bundle, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, PROGRAM_FOLDER, Request, TIMED,
+};
 pub use view::{Privacy, is_system_path};
 use worker::Worker;
 

@@ -76,6 +76,36 @@ pub struct Request<'a> {
     pub has_margin: bool,
     /// Notice a signal from outside to any process of the run, such as one pass of a compiler, and not only to the first.
     pub traces_signals: bool,
+    /// End the run as soon as it is proved to loop for ever. The search can disturb it.
+    pub proves_loops: bool,
+    pub laps: Option<Laps>,
+}
+
+/// Lets one process do many things in turn, each of which has the limits of time to itself.
+///
+/// The program ends a lap by writing a line that begins with `mark` to standard error. The next lap is timed if
+/// [`TIMED`] follows the mark.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Laps {
+    pub mark: String,
+    /// Further lines are passed over, so that the run ends.
+    pub most: u32,
+    /// The CPU time that the first timed lap gets beyond its limits.
+    pub warm_up: Duration,
+    /// The CPU time that a lap which is not timed gets beyond the limits.
+    pub grace: Duration,
+}
+
+pub const TIMED: &str = "start";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Lap {
+    /// The line that ended it, without the mark.
+    pub line: Vec<u8>,
+    pub cpu: Duration,
+    pub is_over_limit: bool,
+    pub memory_kib: u64,
+    pub stderr: Vec<u8>,
 }
 
 impl Request<'_> {
@@ -96,6 +126,8 @@ impl Request<'_> {
             is_sanitized: false,
             has_margin: true,
             traces_signals: false,
+            proves_loops: false,
+            laps: None,
         }
     }
 }
@@ -132,6 +164,10 @@ pub enum Disturbance {
     Paused,
     DiskFull,
     OutsideSignal,
+    /// Only tracing can tell whether the signal that ended or stopped it was its own.
+    UntracedSignal,
+    /// The search for an endless loop may have changed what the program did.
+    LoopSearch,
 }
 
 impl fmt::Display for Disturbance {
@@ -141,6 +177,8 @@ impl fmt::Display for Disturbance {
             Self::Paused => "it was paused from outside",
             Self::DiskFull => "the disk of TMPDIR was nearly full",
             Self::OutsideSignal => "a signal from outside ended it",
+            Self::UntracedSignal => "a signal ended it",
+            Self::LoopSearch => "it was searched for an endless loop",
         })
     }
 }
@@ -177,6 +215,10 @@ pub struct Execution {
     pub was_traced: bool,
     /// The program was proved never to end. The ending is then the CPU limit, though it was stopped long before that.
     pub is_endless: bool,
+    /// It broke its CPU limit, and finished within the margin.
+    pub is_close_call: bool,
+    /// The laps that were ended. `cpu` and `stderr` are those of the lap after them.
+    pub laps: Vec<Lap>,
     pub cpu: Duration,
     pub memory_kib: u64,
     /// Only its start and its end, when it is long and not judged.

@@ -9,7 +9,6 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
-use super::Limits;
 use super::folder::Folder;
 use super::platform::{self, Confinement};
 use super::system;
@@ -99,7 +98,7 @@ impl Spawner {
             rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
             system::change_folder(&work)?;
             confinement.restrict_child(job)?;
-            apply_limits(&job.limits)?;
+            apply_limits(job)?;
             confinement.be_traced(job)
         };
         let mut is_traced = false;
@@ -183,9 +182,12 @@ fn safe_path(folders: &str) -> String {
 }
 
 /// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.
-fn apply_limits(limits: &Limits) -> Result<()> {
+fn apply_limits(Job { limits, laps, .. }: &Job) -> Result<()> {
+    let for_laps = laps
+        .as_ref()
+        .map(|laps| limits.with_more_time(laps.warm_up + laps.grace).fatal_cpu().saturating_mul(laps.most));
     // Only a backstop, a whole second late, because the kernel's count runs a little ahead of the reported time.
-    lower(Resource::Cpu, limits.fatal_cpu().as_secs() + 2)?;
+    lower(Resource::Cpu, for_laps.unwrap_or(limits.fatal_cpu()).as_secs().min(u32::MAX.into()) + 2)?;
     // Each thread asks for a stack of this size, and the system refuses a request for more than it has.
     lower(Resource::Stack, limits.memory.as_u64().min(platform::machine_memory() / 8 * 7))?;
     lower(Resource::Fsize, limits.disk.as_u64().saturating_add(1))?;

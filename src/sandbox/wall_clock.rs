@@ -48,6 +48,11 @@ impl WallClock {
         Self { cores: cores.max(1), ..Self::default() }
     }
 
+    /// Starts to count anew, and forgets no pause.
+    pub fn restart(&mut self) {
+        *self = Self { was_paused: self.was_paused, ..Self::new(self.cores) };
+    }
+
     pub fn note_gap(&mut self, gap: Duration) {
         self.was_paused |= gap >= SHORTEST_PAUSE;
     }

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::folder::Folder;
+use super::laps::Stopwatch;
 use super::launchers;
 use super::platform::{self, Tracer};
 use super::process_tree::ProcessTree;
@@ -17,7 +18,7 @@ use super::sample::{LoopSearch, Sample};
 use super::spawn::{Running, read_some};
 use super::streams::Streams;
 use super::wall_clock::{Look, TICK, WallClock};
-use super::wire::{Channel, Job, Report};
+use super::wire::{Channel, Job};
 
 /// Waking a reader is charged to the writer. Letting output gather keeps a program that flushes every line as fast as
 /// it would be with a file, and lets a short run end without waking us at all.
@@ -49,6 +50,7 @@ struct WatchedRun<'a> {
     tree: ProcessTree,
     streams: Streams,
     clock: WallClock,
+    stopwatch: Stopwatch<'a>,
     last_look: Instant,
     printed_at_last_look: u64,
     next_loop_search: Duration,
@@ -69,7 +71,13 @@ impl Watcher {
     }
 
     /// Returns only when every process of the run has ended, even on an error.
-    pub fn watch(&mut self, running: Running<'_>, job: &Job, folder: &Folder, channel: &mut Channel) -> Result<Report> {
+    pub fn watch(
+        &mut self,
+        running: Running<'_>,
+        job: &Job,
+        folder: &Folder,
+        channel: &mut Channel,
+    ) -> Result<Execution> {
         let mut run = WatchedRun {
             tree: ProcessTree::new(running.pid, running.is_traced.then(|| Tracer::new(&running, job))),
             running,
@@ -77,6 +85,7 @@ impl Watcher {
             folder,
             streams: Streams::default(),
             clock: WallClock::new(self.cores),
+            stopwatch: Stopwatch::new(job),
             last_look: Instant::now(),
             printed_at_last_look: 0,
             next_loop_search: FIRST_LOOP_SEARCH,
@@ -89,8 +98,12 @@ impl Watcher {
         run.tree.end_all()?;
         let stopped_for = stopped_for?;
         while run.streams.drain(&run.running, job, &mut self.buffer, &mut channel.replies)? > 0 {}
+        // A lap that ended while the run was being stopped must not pass the blame on to the next.
+        if stopped_for.is_none() {
+            run.end_laps();
+        }
         let exec_error = run.running.exec_error(job, &mut self.buffer)?;
-        run.into_report(stopped_for, exec_error)
+        run.into_execution(stopped_for, exec_error)
     }
 
     /// Waits until the first process ends, or until the limit that it returns is broken.
@@ -125,6 +138,10 @@ impl Watcher {
             {
                 rest_until = Instant::now() + REST;
             }
+            if !run.streams.marked.is_empty() {
+                run.tree.measure(&run.job.limits);
+                run.end_laps();
+            }
             if run.streams.judged_size(run.job) > run.job.limits.output.as_u64() {
                 return Ok(Some(Limit::Output));
             }
@@ -139,14 +156,27 @@ impl Watcher {
 }
 
 impl WatchedRun<'_> {
+    fn cpu(&self) -> Duration {
+        self.tree.cpu().saturating_sub(self.stopwatch.started_at)
+    }
+
+    fn end_laps(&mut self) {
+        for (line, stderr) in std::mem::take(&mut self.streams.marked) {
+            if self.stopwatch.end_lap(line, stderr, self.tree.cpu(), self.tree.peak_memory_kib) {
+                self.clock.restart();
+                (self.next_loop_search, self.streams.stdout_size) = (FIRST_LOOP_SEARCH, 0);
+            }
+        }
+    }
+
     /// Measures the run, and names a limit that calls for ending it.
     fn look(&mut self, overslept: Duration) -> Option<Limit> {
-        let (limits, now) = (&self.job.limits, Instant::now());
+        let (limits, now) = (&self.stopwatch.limits(), Instant::now());
         let sample = self.tree.measure(limits);
         self.clock.advance(Look {
             gap: now - std::mem::replace(&mut self.last_look, now),
             overslept,
-            cpu: self.tree.cpu(),
+            cpu: self.cpu(),
             own_runnable: sample.runnable,
             other_runnable: platform::runnable_elsewhere().saturating_sub(sample.runnable),
             shares_memory: sample.runnable > 1
@@ -161,7 +191,7 @@ impl WatchedRun<'_> {
             Some(Limit::Memory)
         } else if self.tree.peak_tasks > limits.processes {
             Some(Limit::Processes)
-        } else if self.tree.cpu() >= self.job.fatal_cpu && self.tree.cpu() > limits.cpu {
+        } else if self.cpu() >= self.stopwatch.fatal_cpu() && self.cpu() > limits.cpu {
             Some(Limit::Cpu)
         } else if self.clock.is_over(limits.wall) {
             Some(Limit::Wall)
@@ -174,21 +204,26 @@ impl WatchedRun<'_> {
         let printed = self.streams.stdout_size + self.streams.stderr_size;
         let is_silent = std::mem::replace(&mut self.printed_at_last_look, printed) == printed;
         let is_candidate = is_silent && sample.tasks == 1 && sample.runnable == 1 && !self.running.is_traced;
-        if !self.job.tracing.for_loops || !is_candidate || self.tree.cpu() < self.next_loop_search {
+        if !self.job.tracing.for_loops
+            || !self.stopwatch.is_timed
+            || !is_candidate
+            || self.cpu() < self.next_loop_search
+        {
             return None;
         }
-        let (found, cost) = platform::search_for_loop(self.running.pid, self.tree.cpu(), self.job.fatal_cpu);
+        let (found, cost) = platform::search_for_loop(self.running.pid, self.cpu(), self.job.fatal_cpu);
         self.tree.refund(cost);
         self.loop_search = found;
         // Stepping is dear, so a search that stepped in vain puts the next one off for longer.
-        self.next_loop_search = self.tree.cpu() * LOOP_SEARCH_GROWTH.pow(if cost.is_zero() { 1 } else { 2 });
+        self.next_loop_search = self.cpu() * LOOP_SEARCH_GROWTH.pow(if cost.is_zero() { 1 } else { 2 });
         self.last_look = Instant::now();
         (found != LoopSearch::NotProved).then_some(Limit::Cpu)
     }
 
-    fn into_report(self, stopped_for: Option<Limit>, exec_error: Option<i32>) -> Result<Report> {
-        let Self { running, job, tree, streams, .. } = self;
-        let (limits, traced) = (&job.limits, &tree.traced);
+    fn into_execution(self, stopped_for: Option<Limit>, exec_error: Option<i32>) -> Result<Execution> {
+        let cpu = self.cpu();
+        let Self { running, job, tree, streams, stopwatch, .. } = self;
+        let (limits, traced) = (&stopwatch.limits(), &tree.traced);
         let launched_signal = if running.is_traced || job.launchers.is_empty() {
             traced.launched_signal
         } else {
@@ -202,37 +237,39 @@ impl WatchedRun<'_> {
             (Limit::Output, output_size > limits.output.as_u64()),
             (Limit::Disk, died_of(libc::SIGXFSZ)),
             (Limit::Processes, tree.peak_tasks > limits.processes),
-            (Limit::Cpu, tree.cpu() > limits.cpu),
+            (Limit::Cpu, cpu > limits.cpu),
         ];
         let broken = broken.into_iter().find(|(_, is_broken)| *is_broken).map(|(limit, _)| limit).or(stopped_for);
         let ending = exec_error.map(Ending::NotStarted).or(broken.map(Ending::OverLimit)).or(tree.ending);
         let Some(ending) = ending else { bail!("the program's exit status was lost") };
 
+        // Shells and Java runtimes turn a signal into an exit code.
+        let tells_of = |signal: &i32| died_of(*signal) || ending == Ending::Exited(128 + signal);
+        let suspects_signal = broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped);
         let sent_no_signal = running.is_traced && job.tracing.for_signals && !traced.may_have_sent_signal;
-        let disturbed = if broken.is_none() && sent_no_signal && traced.got_stopping_signal {
+        let disturbed = if self.loop_search == LoopSearch::SpoiledTheRun {
+            Some(Disturbance::LoopSearch)
+        } else if suspects_signal && !job.tracing.for_signals {
+            Some(Disturbance::UntracedSignal)
+        } else if broken.is_none() && sent_no_signal && traced.got_stopping_signal {
             Some(Disturbance::OutsideSignal)
         } else if broken.is_none() && self.disk_was_full {
             Some(Disturbance::DiskFull)
         } else {
             self.clock.disturbance(ending, limits.wall)
         };
-        // Shells and Java runtimes turn a signal into an exit code.
-        let tells_of = |signal: &i32| died_of(*signal) || ending == Ending::Exited(128 + signal);
-        Ok(Report {
-            suspects_signal: broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped),
-            sent_no_signal,
-            is_spoiled: self.loop_search == LoopSearch::SpoiledTheRun,
-            execution: Execution {
-                ending,
-                launched_signal,
-                launched_exit_codes: traced.launched_exit_codes.clone(),
-                disturbed,
-                is_endless: self.loop_search == LoopSearch::Proved && broken == Some(Limit::Cpu),
-                cpu: tree.cpu(),
-                memory_kib: tree.peak_memory_kib,
-                stderr: streams.into_ends_of_stderr(),
-                ..Execution::default()
-            },
+        Ok(Execution {
+            ending,
+            launched_signal,
+            launched_exit_codes: traced.launched_exit_codes.clone(),
+            disturbed,
+            is_endless: self.loop_search == LoopSearch::Proved && broken == Some(Limit::Cpu),
+            is_close_call: broken == Some(Limit::Cpu) && stopped_for.is_none() && cpu < stopwatch.fatal_cpu(),
+            laps: stopwatch.laps,
+            cpu,
+            memory_kib: tree.peak_memory_kib,
+            stderr: streams.into_ends_of_stderr(),
+            ..Execution::default()
         })
     }
 }

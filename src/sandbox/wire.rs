@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::level::Level;
-use super::request::{Collect, Execution, Limits};
+use super::request::{Collect, Laps, Limits};
 use super::view::View;
 
 /// The helper's ends of the two sockets.
@@ -20,7 +20,7 @@ pub struct Channel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
-    /// A [`Setup`] and its [`Ready`] first, and then a [`Job`] and its [`Report`] for each run.
+    /// A [`Setup`] and its [`Ready`] first, and then a [`Job`] and its `Execution` for each run.
     Message,
     /// The helper failed, says why, and exits.
     Failure,
@@ -71,6 +71,7 @@ pub struct Job {
     /// The CPU time at which the run is ended.
     pub fatal_cpu: Duration,
     pub tracing: Tracing,
+    pub laps: Option<Laps>,
 }
 
 /// What the helper may trace a run for, beside the launchers of a shell line.
@@ -78,18 +79,6 @@ pub struct Job {
 pub struct Tracing {
     pub for_loops: bool,
     pub for_signals: bool,
-}
-
-/// The helper's answer to a job.
-#[derive(Serialize, Deserialize)]
-pub struct Report {
-    pub execution: Execution,
-    /// The search for an endless loop may have changed what the program did.
-    pub is_spoiled: bool,
-    /// The run seems to have been ended or stopped by a signal that could have come from outside.
-    pub suspects_signal: bool,
-    /// The run was traced for signals, and did nothing that could cause one.
-    pub sent_no_signal: bool,
 }
 
 pub fn send(to: &mut impl Write, tag: Tag, bytes: &[u8]) -> Result<()> {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::view::View;
-use super::wire::{self, Job, Listing, Ready, Report, Setup, Tag, Tracing};
+use super::wire::{self, Job, Listing, Ready, Setup, Tag, Tracing};
 use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, platform};
 use crate::store::digest::Digest;
 
@@ -92,23 +92,8 @@ impl Worker {
     }
 
     pub fn run(&mut self, request: &Request<'_>) -> Result<Execution> {
-        let for_loops = std::env::var_os(NO_LOOP_PROOF).is_none_or(|value| value.is_empty());
-        let tracing = Tracing { for_loops, for_signals: request.traces_signals };
-        let mut report = self.run_once(request, tracing)?;
-        if report.is_spoiled {
-            report = self.run_once(request, Tracing { for_loops: false, ..tracing })?;
-        }
-        // Only tracing can tell whose a signal was, and that is too slow for every run.
-        if report.suspects_signal && !tracing.for_signals && !report.execution.needs_guide() {
-            let traced = self.run_once(request, Tracing { for_signals: true, ..tracing })?;
-            if traced.sent_no_signal {
-                report = traced;
-            }
-        }
-        Ok(report.execution)
-    }
-
-    fn run_once(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<Report> {
+        let may_prove = || std::env::var_os(NO_LOOP_PROOF).is_none_or(|value| value.is_empty());
+        let tracing = Tracing { for_loops: request.proves_loops && may_prove(), for_signals: request.traces_signals };
         // A helper that fails while it reads a request leaves its reason, which says more than a broken pipe.
         if self.send(request, tracing).is_err() {
             let _ = self.requests.get_ref().shutdown(Shutdown::Write);
@@ -140,6 +125,7 @@ impl Worker {
             is_sanitized: request.is_sanitized,
             fatal_cpu: if request.has_margin { request.limits.fatal_cpu() } else { request.limits.cpu },
             tracing,
+            laps: request.laps.clone(),
         };
         wire::send_message(&mut self.requests, &job)?;
         for (_, bytes) in program.iter().flatten().chain(&request.files) {
@@ -166,7 +152,7 @@ impl Worker {
             .fold(folder::rename_other_folders(&self.ready.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
-    fn receive(&mut self) -> Result<Report> {
+    fn receive(&mut self) -> Result<Execution> {
         let (mut frame, mut stdout, mut stderr, mut collected) = (Vec::new(), Vec::new(), Vec::new(), Files::new());
         let mut file_name = String::new();
         loop {
@@ -184,12 +170,12 @@ impl Worker {
                 }
                 Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
                 Tag::Message => {
-                    let report: Report = postcard::from_bytes(&frame)?;
-                    let stderr = self.without_paths(if stderr.is_empty() { &report.execution.stderr } else { &stderr });
-                    return Ok(Report {
-                        execution: Execution { stdout, collected, stderr, ..report.execution },
-                        ..report
-                    });
+                    let mut run: Execution = postcard::from_bytes(&frame)?;
+                    let stderr = self.without_paths(if stderr.is_empty() { &run.stderr } else { &stderr });
+                    for lap in &mut run.laps {
+                        (lap.line, lap.stderr) = (self.without_paths(&lap.line), self.without_paths(&lap.stderr));
+                    }
+                    return Ok(Execution { stdout, collected, stderr, ..run });
                 }
                 tag => bail!("a helper sent {tag:?} in the middle of a run"),
             }

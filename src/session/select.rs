@@ -1,33 +1,35 @@
 //! Narrows a session to the cases or the student that the command line names.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 
-use crate::course::cases::StoredCase;
 use crate::intake::HandIn;
+use crate::model::case::Case;
 use crate::text::phrases::list;
 
 /// A pattern is a case's name, a group or a glob. With no pattern, every case is kept.
-pub fn cases(cases: Vec<StoredCase>, patterns: &[String]) -> Result<Vec<StoredCase>> {
-    let mut wanted = vec![patterns.is_empty(); cases.len()];
+pub fn cases<'a>(cases: impl Iterator<Item = &'a Case> + Clone, patterns: &[String]) -> Result<HashSet<&'a str>> {
+    let names = || cases.clone().map(|case| &*case.name);
+    let mut wanted: HashSet<&str> = names().filter(|_| patterns.is_empty()).collect();
     for pattern in patterns {
         let (glob, group) = (
             globset::Glob::new(pattern).map(|glob| glob.compile_matcher()),
             format!("{}/", pattern.trim_end_matches('/')),
         );
-        let is_a_name = cases.iter().any(|stored| *stored.case.name == **pattern);
+        let is_a_name = names().any(|name| name == pattern);
         let matches = |name: &str| {
             name == pattern
                 || (!is_a_name && (name.starts_with(&group) || glob.as_ref().is_ok_and(|glob| glob.is_match(name))))
         };
-        let names = || cases.iter().map(|stored| &*stored.case.name);
         let nearest = names().min_by_key(|name| strsim::levenshtein(name, pattern)).unwrap_or_default();
         ensure!(
             names().any(matches),
             "no case matches {pattern:?}. The nearest name is {nearest}; without --case, all are run"
         );
-        wanted.iter_mut().zip(names()).for_each(|(is_wanted, name)| *is_wanted |= matches(name));
+        wanted.extend(names().filter(|name| matches(name)));
     }
-    Ok(cases.into_iter().zip(wanted).filter_map(|(case, is_wanted)| is_wanted.then_some(case)).collect())
+    Ok(wanted)
 }
 
 /// A student is found by id, or else by an alias or a name that only one has.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::slice;
 
 use super::fingerprint::{Base, Fingerprint};
-use super::{File, Work};
+use super::{File, Specimen};
 
 /// A file that is more times as long as the provided one holds more than its job.
 const MAX_GROWTH: usize = 3;
@@ -13,7 +13,7 @@ const MAX_GROWTH: usize = 3;
 /// A header that was given out to be filled in keeps its code or outgrows it, and so is no edition.
 ///
 /// Gives one copy of each edition, and how many have it.
-pub fn other_editions<'a>(works: &'a [Work], base: &[File]) -> Vec<(&'a File, usize)> {
+pub fn other_editions<'a>(works: &'a [Specimen], base: &[File]) -> Vec<(&'a File, usize)> {
     let keys = |file: &File| Fingerprint::new(slice::from_ref(file), &Base::default()).keys;
     let mut editions: BTreeMap<Vec<u64>, (&File, usize)> = BTreeMap::new();
     let headers: BTreeMap<_, _> =

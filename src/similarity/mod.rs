@@ -48,7 +48,7 @@ impl File {
 }
 
 /// What one student handed in, or one outside source.
-pub struct Work {
+pub struct Specimen {
     pub id: String,
     /// Teammates are not compared.
     pub team: Option<String>,

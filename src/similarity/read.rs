@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use super::lex::lex;
-use super::{File, Work};
+use super::{File, Specimen};
 use crate::intake::{Files, HandIn, Rules};
 use crate::model::language::Syntax;
 use crate::parallel;
@@ -17,10 +17,10 @@ use crate::text::decode::has_utf16_bom;
 const MAX_BASE_FILE_BYTES: u64 = 1 << 20;
 
 /// Also gives an error for each student whose files could not be read.
-pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Work>, Vec<anyhow::Error>) {
+pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Specimen>, Vec<anyhow::Error>) {
     let read = |entry: &HandIn| {
         let opened = entry.open(rules).with_context(|| format!("{} was not compared", entry.id))?;
-        Ok(Work { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
+        Ok(Specimen { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
     };
     let (mut works, mut errors) = (Vec::new(), Vec::new());
     for read in parallel::map(entries, read) {
@@ -33,7 +33,7 @@ pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Work>, Vec<anyhow::Er
 }
 
 /// Their ids start with `sources/`, which no student's can.
-pub fn sources(entries: &[HandIn], rules: &Rules) -> Result<Vec<Work>> {
+pub fn sources(entries: &[HandIn], rules: &Rules) -> Result<Vec<Specimen>> {
     let open = |entry: &HandIn| {
         let (id, opened) = (format!("sources/{}", entry.id), entry.open(rules)?);
         let programs = if opened.program.is_ok() { vec![(id, opened.files)] } else { programs_in(id, opened.files) };
@@ -71,11 +71,11 @@ fn parts_of(files: &Files) -> (&str, BTreeMap<&str, Files>) {
     (root, parts)
 }
 
-fn work(id: String, mut files: Files, rules: &Rules) -> Work {
+fn work(id: String, mut files: Files, rules: &Rules) -> Specimen {
     // A build file's project and a program's resources come with files that are no code.
     files.retain(|path, _| rules.is_for_build(path) || Syntax::of_file(path) != Syntax::Other);
     files.retain(|_, bytes| rules.provided.iter().all(|provided| provided.bytes != *bytes));
-    Work { id, team: None, files: files.iter().map(|(path, bytes)| File::new(path, bytes)).collect() }
+    Specimen { id, team: None, files: files.iter().map(|(path, bytes)| File::new(path, bytes)).collect() }
 }
 
 /// The assignment's provided files, and every text file at or under `path`.

@@ -6,7 +6,7 @@ use std::io::Write;
 use super::editions::other_editions;
 use super::fingerprint::{Base, Fingerprint};
 use super::score::{Pair, Score, score_pairs};
-use super::{File, MAX_TOKENS, Work};
+use super::{File, MAX_TOKENS, Specimen};
 use crate::parallel;
 use crate::text::escape::{one_line, spreadsheet_cell};
 use crate::text::phrases::list;
@@ -18,7 +18,7 @@ const PLAUSIBLE_RING: usize = 5;
 
 pub struct Screening {
     /// The students, then the outside sources.
-    pub(super) works: Vec<Work>,
+    pub(super) works: Vec<Specimen>,
     pub(super) students: usize,
     pub(super) base: Base,
     pub(super) threshold: f64,
@@ -31,7 +31,7 @@ pub struct Screening {
 
 impl Screening {
     /// Compares `students` with each other and with `sources`. Code found in `base` does not count.
-    pub fn new(students: Vec<Work>, sources: Vec<Work>, base: &[File], threshold: f64) -> Self {
+    pub fn new(students: Vec<Specimen>, sources: Vec<Specimen>, base: &[File], threshold: f64) -> Self {
         let count = students.len();
         let works: Vec<_> = students.into_iter().chain(sources).collect();
         let editions = other_editions(&works, base);

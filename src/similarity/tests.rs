@@ -14,8 +14,8 @@ fn file(path: &str, text: &str) -> File {
     File::new(path, text.as_bytes())
 }
 
-fn works(path: &str, texts: &[impl AsRef<str>]) -> Vec<Work> {
-    let work = |(at, text): (usize, &str)| Work { id: format!("s{at}"), team: None, files: vec![file(path, text)] };
+fn works(path: &str, texts: &[impl AsRef<str>]) -> Vec<Specimen> {
+    let work = |(at, text): (usize, &str)| Specimen { id: format!("s{at}"), team: None, files: vec![file(path, text)] };
     texts.iter().map(AsRef::as_ref).enumerate().map(work).collect()
 }
 
@@ -108,7 +108,7 @@ fn broken_code_is_still_compared() {
 fn every_way_of_saving_a_file_scores_the_same() {
     let wide: Vec<u8> = format!("\u{FEFF}{ORIGINAL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut class = works("main.cpp", &[ORIGINAL, &ORIGINAL.replace('\n', "\r\n"), &ORIGINAL.replace('\n', "\r")]);
-    class.push(Work { id: "wide".into(), team: None, files: vec![File::new("MAIN.CPP", &wide)] });
+    class.push(Specimen { id: "wide".into(), team: None, files: vec![File::new("MAIN.CPP", &wide)] });
     let screening = Screening::new(class, Vec::new(), &[], 1.0);
     assert_eq!(screening.flagged().len(), 6);
 }

@@ -21,10 +21,6 @@ impl Fingerprint {
         self
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The fields whose values differ. A field that one side lacks is from another release, and is no difference.
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let differs = |(name, digest): &(&String, &Digest)| other.0.get(*name).is_some_and(|theirs| theirs != *digest);

@@ -1,11 +1,12 @@
-//! The built-in frameworks. Each has a small harness in `templates/frameworks`, which runs exactly one test through the
-//! framework's own interface, and seals the report only if that test passed.
+//! The built-in frameworks. Each has a small harness in `templates/frameworks`, which starts the framework through its
+//! public interface and adds a listener. `judge/entries.rs` describes what a listener writes.
 
 use std::time::Duration;
 
 use include_dir::{Dir, include_dir};
 
 use super::framework::Framework;
+use crate::model::language::JAVA;
 use crate::store::files::Files;
 
 static HARNESSES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates/frameworks");
@@ -16,8 +17,9 @@ const JUNIT4_JARS: &str = "junit4 hamcrest";
 const JUNIT5_JARS: &str = "junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons \
                            junit-platform-engine junit-platform-launcher opentest4j apiguardian-api univocity-parsers \
                            junit4 hamcrest";
-const JAVA: &str = "{runtime} -ea -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-UsePerfData -Xms16m -XX:NewSize=8m \
-                    -XX:NewRatio=15 -Xmx{memory}";
+const PYTEST_SETTINGS: &str = "pytest.toml .pytest.toml pytest.ini .pytest.ini pyproject.toml tox.ini setup.cfg";
+const GUARD: &str =
+    "Your code runs when the tests import it. Put all but its definitions under `if __name__ == \"__main__\":`.";
 
 const MISSING_IN_PYTHON: [&str; 2] =
     [r"(?:cannot import name|has no attribute|NameError: name) '(\w+)'", r"No module named '(?:\w+\.)*(\w+)'"];
@@ -37,8 +39,8 @@ const MISSING_IN_CPP: [&str; 4] = [
 pub fn frameworks() -> Vec<Framework> {
     vec![
         pytest(),
-        junit("junit4", JUNIT4_JARS, 1),
-        junit("junit5", JUNIT5_JARS, 3),
+        junit("junit4", JUNIT4_JARS),
+        junit("junit5", JUNIT5_JARS),
         cpp("gtest", "libgtest-dev libgmock-dev", "gtest.h", "-lgmock -lgtest"),
         cpp("catch2", "catch2", "catch.hpp catch_amalgamated.hpp catch_amalgamated.cpp", "-lCatch2"),
         cpp("doctest", "doctest-dev", "doctest.h", ""),
@@ -59,8 +61,6 @@ fn base(name: &str, language: &str, packages: &str, missing: &[&str]) -> Framewo
     Framework {
         name: name.into(),
         language: language.into(),
-        select: words("{id}"),
-        sealed: true,
         missing: missing.iter().map(|pattern| pattern.to_string()).collect(),
         packages: words(packages),
         harness,
@@ -73,25 +73,27 @@ fn pytest() -> Framework {
         version: words("{runtime} -B -s harness.py"),
         prepare: words("{runtime} -B -s harness.py"),
         build: words("cp -R {dir} .grader"),
-        run: words("{runtime} -B -s {flags} {dir}/.grader/harness.py {file} {report}"),
-        startup: Duration::from_secs(2),
-        companions: words("conftest.py __init__.py pytest.ini"),
-        reserved: words("conftest.py pytest.py unittest.py test_*.py *_test.py"),
+        run: words("{runtime} -B -s {flags} {dir}/.grader/harness.py {file}"),
+        loading_advice: Some(GUARD),
+        companions: words(&format!("conftest.py __init__.py {PYTEST_SETTINGS}")),
+        reserved: words(&format!("conftest.py pytest.py unittest.py test_*.py *_test.py {PYTEST_SETTINGS}")),
         ..base("pytest", "python", "python3-pytest", &MISSING_IN_PYTHON)
     }
 }
 
-fn junit(name: &str, jars: &str, startup_seconds: u64) -> Framework {
+fn junit(name: &str, jars: &str) -> Framework {
     let jars = words(jars).iter().map(|jar| format!("{JARS}/{jar}.jar")).collect::<Vec<_>>().join(":");
     // The student's classes come last, so that none can stand in for one of JUnit's.
     let class_path = format!("{{dir}}/.grader/harness:{{dir}}/.grader/lib/*:{jars}:{{dir}}/.grader/classes:.");
+    let options = JAVA.split(' ').filter(|word| word.starts_with("-X")).collect::<Vec<_>>().join(" ");
     let is_test = r"(?m)^\s*@(Test|ParameterizedTest|TestFactory|RunWith)\b|^\s*package\s+(org\.)?junit\b";
     Framework {
         version: words(&format!("bash build.sh {{compiler}} {jars}")),
         prepare: words(&format!("bash build.sh {{compiler}} {jars}")),
         build: words(&format!("bash {{dir}}/build.sh {{compiler}} {jars} {{file}} {{flags}} {{sources}}")),
-        run: words(&format!("{JAVA} -cp {class_path} grader.Main {{dir}}/.grader/classes {{file}} {{report}}")),
-        startup: Duration::from_secs(startup_seconds),
+        run: words(&format!("{{runtime}} -ea {options} -cp {class_path} grader.Main {{dir}}/.grader/classes {{file}}")),
+        reserved: words("junit-platform.properties"),
+        startup: Duration::from_secs(1),
         shared: words("*.jar"),
         test_pattern: Some(is_test.into()),
         // Naming the folder makes a newly installed or removed JUnit count as another toolchain.
@@ -106,9 +108,10 @@ fn cpp(name: &str, packages: &str, own_files: &str, libraries: &str) -> Framewor
         version: words("bash version.sh {compiler} {flags}"),
         prepare: words(&format!("bash prepare.sh {{compiler}} {{flags}} -- {libraries}")),
         build: words("bash {dir}/build.sh {compiler} {file} {flags} -- {sources}"),
-        run: words("{dir}/.grader/tests {report}"),
+        run: words("{dir}/.grader/tests"),
         shared: words(own_files),
         reserved: words(own_files),
+        tools: words("nm"),
         test_pattern: Some(is_test.into()),
         ..base(name, "cpp", packages, &MISSING_IN_CPP)
     }

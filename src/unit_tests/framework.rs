@@ -1,10 +1,13 @@
-//! Test frameworks as data: how a test file is built, how one test is run, and what its messages look like.
+//! Test frameworks as data: how a test file is built, how it is run, and what its messages look like.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use serde::Serialize;
 
+use crate::model::language::{Commands, Language, Tools, installed};
+use crate::model::reported::Reporter;
 use crate::store::files::Files;
 use crate::text::words::fits;
 
@@ -20,13 +23,13 @@ pub struct Framework {
     pub prepare: Vec<String>,
     /// Run for each student and test file. `{file}` is the test file, and is not among the `{sources}`.
     pub build: Vec<String>,
-    /// Writes JUnit XML to `{report}`, with an entry for each test of the file.
+    /// Runs the tests of the file. It writes JUnit XML to `{report}`, unless it is ours and has a listener.
     pub run: Vec<String>,
-    /// Added to `run`, at `{select}` or at its end, to choose one test, by the `{class}`, `{name}` or `{id}` of its entry.
+    /// Added to `run`, at `{select}` or at its end, to choose one test by the `{class}` or `{name}` of its entry.
     pub select: Vec<String>,
     /// Whether a test passes only if its report holds the seal, which the run reads from a file and then deletes.
     pub sealed: bool,
-    /// The time that the framework takes to start, which is added to a test's limits.
+    /// The time that the framework takes to start, which is added to the limits of a process's first test.
     pub startup: Duration,
     /// Names of the support files that go to the folder `lib` of `prepare`. A name may hold a `*`.
     pub shared: Vec<String>,
@@ -38,6 +41,8 @@ pub struct Framework {
     pub test_pattern: Option<String>,
     /// Patterns whose first group is the name that a failed build lacked.
     pub missing: Vec<String>,
+    /// What a student is told whose code does harm while it is being loaded.
+    pub loading_advice: Option<&'static str>,
     /// The Debian packages that bring it.
     pub packages: Vec<String>,
     pub tools: Vec<String>,
@@ -53,15 +58,42 @@ impl Framework {
         let name = path.rsplit('/').next().unwrap_or_default();
         self.shared.iter().any(|shared| fits(shared, name))
     }
+
+    pub fn reporter(&self) -> Reporter {
+        match self.run.iter().any(|word| word.contains("{report}")) {
+            true => Reporter::File { select: self.select.clone(), is_sealed: self.sealed },
+            false => Reporter::Listener,
+        }
+    }
+
+    /// `build` is one of its own commands.
+    pub fn commands(&self, language: &Language, build: &[String]) -> Commands {
+        let [compiler, runtime] =
+            [&language.build, &language.run].map(|command| command.first().cloned().unwrap_or_default());
+        let fill = |command: &[String]| -> Vec<String> {
+            let word = |word: &String| {
+                word.replace("{file}", "{main}").replace("{compiler}", &compiler).replace("{runtime}", &runtime)
+            };
+            command.iter().map(word).collect()
+        };
+        let (own, all) = (
+            language.commands().tools,
+            [&self.version, &self.prepare, &self.build, &self.run].map(|command| fill(command)),
+        );
+        let tools = Tools {
+            needed_by: format!("{} test", self.name),
+            programs: own.programs.into_iter().chain(installed(&all)).chain(self.tools.clone()).collect(),
+            paths: [own.paths, self.paths.clone()].concat(),
+            syntax: own.syntax,
+        };
+        Commands { build: fill(build), run: fill(&self.run), tools }
+    }
 }
 
-/// The name under which the harness of a C++ framework offers the framework's header.
-pub const HEADER: &str = "grader-framework.h";
-
-/// `junit` stands for the version that a test file is written for.
-pub fn version_for<'a>(name: &'a str, test_file: &str) -> &'a str {
+/// `junit` stands for the version that a test file needs. Our harness for version 5 runs tests of version 4 too.
+pub fn version_for<'a>(name: &'a str, mut code: impl Iterator<Item = &'a Vec<u8>>) -> &'a str {
     match name {
-        "junit" if test_file.contains("org.junit.jupiter") => "junit5",
+        "junit" if code.any(|text| text.contains_str("org.junit.jupiter")) => "junit5",
         "junit" => "junit4",
         _ => name,
     }

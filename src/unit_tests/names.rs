@@ -2,20 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::junit::ReportedTest;
+use crate::model::reported::{KEY_SEPARATOR, Test};
 use crate::text::escape::one_line;
 
 /// One name for each test of a file, all different and without a `/`, which would start a group.
 ///
 /// A test's class is named only where that tells two tests apart. The parameters of a hidden test would give its inputs
 /// away, so they become a number in sequence.
-pub fn case_names(tests: &[ReportedTest], is_hidden: bool) -> Vec<String> {
+pub fn case_names(tests: Vec<Test>, is_hidden: bool) -> Vec<(String, Test)> {
+    let tests: Vec<Test> =
+        tests.iter().map(|test| Test { name: with_brackets(test, &tests), ..test.clone() }).collect();
     let mut classes: HashMap<&str, Vec<&str>> = HashMap::new();
-    for test in tests {
+    for test in &tests {
         classes.entry(split_parameters(&test.name).0).or_default().push(&test.class);
     }
     let (mut variants, mut uses) = (HashMap::<String, usize>::new(), HashMap::<String, usize>::new());
-    let name_of = |test: &ReportedTest| {
+    let name_of = |test: &Test| {
         let (base, parameters) = split_parameters(&test.name);
         let is_ambiguous = !test.class.is_empty() && classes[base].iter().any(|class| *class != test.class);
         let mut name = if is_ambiguous { format!("{}.{base}", split_parameters(&test.class).0) } else { base.into() };
@@ -31,7 +33,17 @@ pub fn case_names(tests: &[ReportedTest], is_hidden: bool) -> Vec<String> {
             number => format!("{name}#{number}"),
         }
     };
-    tests.iter().map(name_of).collect()
+    tests.iter().map(name_of).zip(tests.clone()).collect()
+}
+
+/// Catch2 names the tests of one template `NAME - TYPE`. Their keys start alike, with the line that they share.
+fn with_brackets(test: &Test, all: &[Test]) -> String {
+    let line = |test: &'_ Test| test.key.split_once(KEY_SEPARATOR).and_then(|(line, _)| line.parse::<u32>().ok());
+    let is_template = || line(test).is_some() && all.iter().filter(|other| line(other) == line(test)).count() > 1;
+    match test.name.rsplit_once(" - ").filter(|_| is_template()) {
+        Some((name, parameter)) => format!("{name}[{parameter}]"),
+        None => test.name.clone(),
+    }
 }
 
 /// `pops[3-a]` and `pops(3, a)` have parameters. `pop()`, `operator[]` and `pops (twice)` have none.
@@ -50,12 +62,9 @@ mod tests {
     use super::*;
 
     fn names(tests: &[(&str, &str)], is_hidden: bool) -> Vec<String> {
-        let test = |(class, name): &(&str, &str)| ReportedTest {
-            class: class.to_string(),
-            name: name.to_string(),
-            ..ReportedTest::default()
-        };
-        case_names(&tests.iter().map(test).collect::<Vec<_>>(), is_hidden)
+        let test =
+            |(class, name): &(&str, &str)| Test { class: class.to_string(), name: name.to_string(), ..Test::default() };
+        case_names(tests.iter().map(test).collect(), is_hidden).into_iter().map(|(name, _)| name).collect()
     }
 
     #[test]

@@ -66,6 +66,19 @@ fn no_files_of_a_folder_import_each_other_in_a_circle() {
         let sibling = |other: &str| Path::new(name).with_file_name(other).display().to_string();
         graph.insert(name.into(), names_after(&code, "super::").into_iter().map(sibling).collect());
     }
-    assert!(graph["run/class"].contains("run/attempt"));
+    assert!(graph["run/class"].contains("run/trial"));
     assert_eq!(in_circles(graph), Vec::<String>::new());
+}
+
+#[test]
+fn building_and_running_know_no_course_framework_platform_or_format() {
+    let names = "crate::course crate::unit_tests pytest junit gtest googletest catch2 doctest kattis ostep canvas moodle \
+                 blackboard brightspace gradescope classroom";
+    let is_core = |name: &str| ["build/", "run/", "sandbox/"].iter().any(|folder| name.starts_with(folder));
+    let core: Vec<_> = sources().into_iter().filter(|(name, _)| is_core(name)).collect();
+    assert!(core.len() > 30);
+    for (file, code) in core {
+        let named: Vec<&str> = names.split(' ').filter(|name| code.to_lowercase().contains(name)).collect();
+        assert!(named.is_empty(), "{file} names {named:?}");
+    }
 }

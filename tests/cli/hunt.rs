@@ -116,8 +116,8 @@ fn a_shrink_that_time_cuts_short_says_so() {
     place.write("right.sh", "echo right");
     place.write("make.sh", "echo 5 6 7 8");
     // One cut input takes longer than all the time that shrinking has.
-    place.write("slow.sh", "read line; [ \"$line\" = '5 6 7 8' ] || sleep 21");
+    place.write("slow.sh", "read line; [ \"$line\" = '5 6 7 8' ] || sleep 0.3");
     place.write("main.sh", "echo wrong");
-    let hunt = place.grader(&["hunt", "double", "main.sh", "--time", "1s", "--jobs", "1"]);
+    let hunt = place.grader(&["hunt", "double", "main.sh", "--time", "100ms", "--jobs", "1"]);
     hunt.exits(1).prints("from 8 to 4 bytes").prints("Time ran out while it was being shrunk");
 }

@@ -96,16 +96,16 @@ fn results_of_a_newer_schema_are_refused_and_kept() {
 }
 
 #[test]
-fn a_regrade_names_the_file_that_now_counts_or_the_corrected_comparison() {
+fn a_regrade_after_an_upgrade_names_what_changed() {
     let (place, config) = (Place::new(), fixture("0.1", "passed-over/grader.toml"));
     for (assignment, moved) in [
-        ("stderr", "100.00 →   0.00  files that release 0.1 passed over now count in one"),
-        ("files", "0.00 → 100.00  files that release 0.1 passed over now count in one"),
-        ("run", "0.00 → 100.00  files that release 0.1 passed over now count in 1"),
+        ("stderr", "100.00 →   0.00  changed case one"),
+        ("files", "0.00 → 100.00  changed case one"),
+        ("run", "0.00 → 100.00  changed case 1"),
         ("list", "100.00 →  50.00  new case two"),
-        ("kattis", "0.00 → 100.00  changed setup: ignore_case, problem.yaml is now followed"),
-        ("near", "0.00 → 100.00  changed setup: the tolerance now covers numbers that touch punctuation"),
-        ("partial", "100.00 →  50.00  changed setup: the checker's partial credit now counts"),
+        ("kattis", "0.00 → 100.00  changed setup: ignore_case and grader's version (docs/upgrading.md"),
+        ("near", "0.00 → 100.00  changed setup: grader's version (docs/upgrading.md"),
+        ("partial", "100.00 →  50.00  changed setup: checker and grader's version (docs/upgrading.md"),
     ] {
         place.write(
             &format!("{assignment}/results.json"),

@@ -49,11 +49,12 @@ fn an_unstable_program_is_decided_by_a_third_run_and_everyone_is_told() {
 }
 
 #[test]
-fn a_program_that_seeds_itself_with_the_time_is_found_out() {
+fn a_program_that_seeds_itself_with_the_time_is_found_out_once_the_rest_of_the_class_has_run() {
     let place = Place::with_doubling("");
     let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <time.h>\nint main(void) { srand(time(0)); printf(\"%d\\n\", rand()); }";
     place.write("class/guesses.c", source);
-    assert_eq!(student(&place.grade(&[]), "guesses")["unstable"], true);
+    place.write("class/takes-a-second.sh", format!("sleep 0.4; {RIGHT}"));
+    assert_eq!(student(&place.grade(&["--jobs", "1"]), "guesses")["unstable"], true);
 }
 
 #[test]
@@ -73,4 +74,14 @@ fn a_build_that_fails_once_is_tried_again_and_one_that_fails_twice_is_remembered
         assert_eq!(student(&results, "twice")["status"], "build_failed");
         assert_eq!(place.read("log"), "once\ntwice\nonce\ntwice\n");
     }
+}
+
+#[test]
+fn one_second_run_confirms_the_failures_of_its_kind_and_no_others() {
+    let place = Place::with_doubling("");
+    let log = place.path("log").display().to_string();
+    let crash_once = format!("[ $n = 1 ] && [ $(grep -c 1 {log}) = 1 ] && kill -SEGV $$");
+    place.write("class/a.sh", format!("read n; echo $n >>{log}; {crash_once}; echo 2"));
+    assert_eq!(verdicts(student(&place.grade(&UNCONFINED), "a")), ["wrong_output", "wrong_output", "passed"]);
+    assert_eq!(place.read("log"), "3\n2\n1\n3\n1\n");
 }

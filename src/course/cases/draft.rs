@@ -10,8 +10,10 @@ use super::placeholders;
 use super::resolve::{Answers, Defaults};
 use super::stored::{Extras, Home, StoredCase, is_sample};
 use crate::course::keys::{CaseKeys, RunKeys, check_path};
-use crate::model::case::{Case, Data, ExitRule, Stream};
+use crate::model::case::Case;
 use crate::model::comparison::Compare;
+use crate::model::data::Data;
+use crate::model::step::{ExitRule, Stream};
 use crate::store::files::has_room_for;
 use crate::text::decode::decode;
 
@@ -37,7 +39,7 @@ impl Draft {
     pub fn placeholders(&self, defaults: &Defaults) -> Vec<(String, bool)> {
         let keys = self.own_keys().over(&defaults.keys);
         let further = placeholders::find(&keys).into_iter().filter(|found| !["input", "output"].contains(&found.name));
-        // Release 0.1 passed the likes of `{a1}` in an assignment's `args` to the program as they are.
+        // The likes of `{a1}` in an assignment's `args` may be meant for the program as they are written.
         let may_be_literal =
             |name: &str| self.keys.args.is_none() && keys.args.is_some() && !name.chars().all(char::is_alphabetic);
         further.map(|found| (found.name.into(), found.needs_file && !may_be_literal(found.name))).collect()
@@ -54,16 +56,17 @@ impl Draft {
             description: keys.description,
             weight: keys.weight.map_or(1.0, |weight| weight.0),
             hidden: keys.hidden.unwrap_or(!is_sample(&name)),
-            ..defaults.case(&name, input, &extras, &answers, time_factor)
+            name: name.as_str().into(),
         };
+        let step = defaults.step(&name, input, &extras, &answers, time_factor);
         ensure!(
-            case.contents().next().is_some() || case.exit_rule() != ExitRule::Ignore,
+            step.contents().next().is_some() || step.exit_rule() != ExitRule::Ignore,
             "{keys_origin}: the case judges neither an output nor the exit code, so no program could fail it"
         );
-        let missing = case.run.collect.iter().filter(|stream| answers.of(stream).is_none()).cloned().collect();
-        let mut stored = StoredCase { case, extras, missing, verbatim: keys.verbatim, origin, home };
+        let missing = step.run.collect.iter().filter(|stream| answers.of(stream).is_none()).cloned().collect();
+        let mut stored = StoredCase { case, step, time_factor, extras, missing, verbatim: keys.verbatim, origin, home };
         let searches: Vec<_> =
-            stored.case.contents().filter(|(.., by)| by.mode.is_search()).map(|(of, ..)| of.clone()).collect();
+            stored.step.contents().filter(|(.., by)| by.mode.is_search()).map(|(of, ..)| of.clone()).collect();
         searches.iter().try_for_each(|stream| prepare_search(&mut stored, stream))?;
         Ok(stored)
     }
@@ -84,7 +87,7 @@ fn check_files(extras: &Extras) -> Result<()> {
 /// Takes what an editor added out of a file that holds a text or a pattern to find, and checks what is left.
 fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
     let (place, Some((_, text, by))) =
-        (stored.answer_name(stream), stored.case.contents().find(|(of, ..)| *of == stream))
+        (stored.answer_name(stream), stored.step.contents().find(|(of, ..)| *of == stream))
     else {
         return Ok(());
     };
@@ -106,7 +109,7 @@ fn prepare_search(stored: &mut StoredCase, stream: &Stream) -> Result<()> {
             false => anyhow!("{place} is a pattern that cannot be used: {cause}"),
         })?;
     }
-    stored.case.set_expected(stream, text.into());
+    stored.step.set_expected(stream, text.into());
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use super::keys_origin::KeysOrigin;
 use crate::course::assignment::Assignment;
 use crate::course::tree::KEEPS_FOLDER;
 use crate::course::values::toml_text;
-use crate::model::case::Data;
+use crate::model::data::Data;
 
 pub struct CasesFolder<'a> {
     assignment: &'a Assignment,

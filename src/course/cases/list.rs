@@ -14,7 +14,8 @@ use super::resolve::{Answers, Defaults};
 use super::stored::{EXPECTED, FILES, Home, INPUT, LIST, SETTINGS};
 use crate::course::keys::{CaseKeys, check_path};
 use crate::course::values::{parse_toml, toml_text};
-use crate::model::case::{Data, Stream};
+use crate::model::data::Data;
+use crate::model::step::Stream;
 use crate::store::files;
 
 /// A longer answer would bury the list, so `expect` gives it a file.

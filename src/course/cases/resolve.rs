@@ -7,9 +7,10 @@ use super::stored::Extras;
 use crate::course::assignment::Assignment;
 use crate::course::keys::RunKeys;
 use crate::course::tree::KEEPS_FOLDER;
-use crate::model::case::{Case, Data, ExitRule, Expectation, RunSpec, Stream};
 use crate::model::comparison::{Compare, Comparison, Tolerance};
+use crate::model::data::Data;
 use crate::model::limits::Limits;
+use crate::model::step::{ExitRule, Expectation, RunSpec, Step, Stream};
 use crate::store::digest::Digester;
 use crate::store::fingerprint::Fingerprint;
 
@@ -66,8 +67,8 @@ impl Defaults {
         }
     }
 
-    /// A case of weight 1, which is hidden and has no description.
-    pub fn case(&self, name: &str, input: Data, extras: &Extras, answers: &Answers, time_factor: f64) -> Case {
+    /// The step for the case of this name.
+    pub fn step(&self, name: &str, input: Data, extras: &Extras, answers: &Answers, time_factor: f64) -> Step {
         let keys = extras.keys.over(&self.keys);
         // File names are all of one length, so that a program's memory is laid out alike in every case.
         let tag = Digester::new().bytes(name).bytes(&*input).finish().number() as u32;
@@ -95,29 +96,18 @@ impl Defaults {
         let run = RunSpec {
             args: keys.args.iter().flatten().map(|word| placeholders::fill(word, false, &names)).collect(),
             command: keys.command.as_ref().map(|line| placeholders::fill(line, true, &names)),
-            program: self.program.clone(),
             env: keys.env.clone().unwrap_or_default(),
             stdin: if input_file.is_some() { Data::default() } else { input.clone() },
             files,
             collect: contents.iter().map(|(stream, _)| stream.clone()).collect(),
             limits: self.limits.with_time_factor(time_factor),
-            sanitize: self.sanitize,
-            test: None,
+            ..self.bare_run()
         };
         let exit = keys.exit.filter(|rule| *rule != ExitRule::Code(0)).unwrap_or_default();
         let content =
             |(of, by)| Expectation::Content { expected: answers.of(&of).cloned().unwrap_or_default(), of, by };
         let expect = [Expectation::Exit(exit)].into_iter().chain(contents.into_iter().map(content)).collect();
-        Case {
-            name: name.into(),
-            description: String::new(),
-            weight: 1.0,
-            hidden: true,
-            time_factor,
-            input,
-            run,
-            expect,
-        }
+        Step { input, run, expect }
     }
 
     /// Files are always compared whole. Where the output is searched or ignored, they take the assignment's mode.
@@ -148,9 +138,24 @@ impl Defaults {
         contents
     }
 
+    /// A run with the assignment's variables and limits, and with no arguments or files.
+    pub fn bare_run(&self) -> RunSpec {
+        RunSpec {
+            args: Vec::new(),
+            command: None,
+            program: self.program.clone(),
+            env: self.keys.env.clone().unwrap_or_default(),
+            stdin: Data::default(),
+            files: BTreeMap::new(),
+            collect: Vec::new(),
+            limits: self.limits,
+            sanitize: self.sanitize,
+        }
+    }
+
     /// The settings that every case has unless it says otherwise, by the names of their keys.
     pub fn fingerprint(&self) -> Fingerprint {
-        let case = self.case("", Data::default(), &Extras::default(), &Answers::default(), 1.0);
-        Fingerprint::of(&case.run).and(Fingerprint::of(&self.keys)).and(Fingerprint::of(&self.comparison(&self.keys)))
+        let step = self.step("", Data::default(), &Extras::default(), &Answers::default(), 1.0);
+        Fingerprint::of(&step.run).and(Fingerprint::of(&self.keys)).and(Fingerprint::of(&self.comparison(&self.keys)))
     }
 }

@@ -11,7 +11,8 @@ use super::keys_origin::KeysOrigin;
 use super::pairs::has_extension;
 use super::stored::Home;
 use crate::course::tree::KEEPS_FOLDER;
-use crate::model::case::{Data, ExitRule};
+use crate::model::data::Data;
+use crate::model::step::ExitRule;
 use crate::text::decode::decode;
 use crate::text::phrases::list;
 

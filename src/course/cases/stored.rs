@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::course::keys::RunKeys;
-use crate::model::case::{Case, Data, Stream};
+use crate::model::case::Case;
+use crate::model::data::Data;
+use crate::model::step::{Step, Stream};
 use crate::store::digest::{Digest, Digester};
 use crate::store::files;
 
@@ -29,8 +31,11 @@ pub struct Extras {
 
 #[derive(Clone, Debug)]
 pub struct StoredCase {
-    /// It expects nothing but emptiness of the streams in `missing`, until the reference has given their answers.
     pub case: Case,
+    /// It expects the streams in `missing` to be empty, until the reference has given their answers.
+    pub step: Step,
+    /// The limits of the step are already multiplied by it.
+    pub time_factor: f64,
     pub extras: Extras,
     pub missing: Vec<Stream>,
     /// Its files are meant byte for byte, however odd their encoding looks.
@@ -71,8 +76,9 @@ impl Home {
 
 impl StoredCase {
     /// A case that was made and not read.
-    pub fn made(case: Case, extras: Extras) -> Self {
-        Self { case, extras, missing: Vec::new(), verbatim: false, origin: String::new(), home: Home::default() }
+    pub fn made(step: Step, extras: Extras, time_factor: f64) -> Self {
+        let (case, origin, home) = (Case::named(""), String::new(), Home::default());
+        Self { case, step, time_factor, extras, missing: Vec::new(), verbatim: false, origin, home }
     }
 
     /// What a message calls the answer for `stream`.
@@ -87,15 +93,12 @@ impl StoredCase {
     pub fn digest(&self) -> Digest {
         let Extras { keys, named_inputs, files } = &self.extras;
         let mut digester = Digester::new();
-        digester.bytes(&*self.case.input).bytes(self.case.expected_output());
+        digester.bytes(&*self.step.input).bytes(self.step.expected_output());
         if self.extras != Extras::default() {
             digester.bytes(toml::to_string(keys).unwrap_or_default()).value(named_inputs).value(files);
         }
-        for (stream, expected, _) in self.case.contents().filter(|(stream, ..)| !stream.is_output()) {
+        for (stream, expected, _) in self.step.contents().filter(|(stream, ..)| !stream.is_output()) {
             digester.value(&(stream.file_name(), expected));
-        }
-        if let Some(test) = &self.case.run.test {
-            digester.digest(test.digest);
         }
         digester.finish()
     }
@@ -105,11 +108,11 @@ impl StoredCase {
         let mut all = vec![(SETTINGS.into(), self.settings_text()?.into_bytes().into())];
         all.extend(self.extras.named_inputs.iter().map(|(name, data)| (format!("{name}.txt"), data.clone())));
         all.extend(self.extras.files.iter().map(|(path, data)| (format!("{FILES}/{path}"), data.clone())));
-        for (stream, expected, _) in self.case.contents() {
+        for (stream, expected, _) in self.step.contents() {
             let path = Home::folder(Path::new("")).path(stream).unwrap_or_default();
             all.push((path.to_string_lossy().into_owned(), expected.clone()));
         }
-        all.push((INPUT.into(), self.case.input.clone()));
+        all.push((INPUT.into(), self.step.input.clone()));
         Ok(all)
     }
 
@@ -121,7 +124,7 @@ impl StoredCase {
     fn settings_text(&self) -> Result<String> {
         let (case, mut table) = (&self.case, toml::Table::try_from(&self.extras.keys)?);
         table.insert("description".into(), case.description.as_str().into());
-        for (key, value) in [("weight", case.weight), ("time_factor", case.time_factor)] {
+        for (key, value) in [("weight", case.weight), ("time_factor", self.time_factor)] {
             if value != 1.0 {
                 table.insert(key.into(), value.into());
             }

@@ -12,14 +12,15 @@ use super::stored::{EXPECTED, Extras, INPUT, StoredCase};
 use super::{leftovers, list, own_folder, pairs, run_files};
 use crate::course::assignment::Assignment;
 use crate::course::kattis::{self, Judging};
-use crate::model::case::{Data, Stream};
 use crate::model::comparison::Compare;
+use crate::model::data::Data;
 use crate::model::notice::Notice;
+use crate::model::step::Stream;
 use crate::store::files;
 use crate::text::phrases::indented_list;
 
 pub struct Suite {
-    /// Sorted by name. There may be none. A session adds the unit tests after them.
+    /// Sorted by name. There may be none.
     pub cases: Vec<StoredCase>,
     pub defaults: Defaults,
     pub notices: Vec<Notice>,
@@ -92,7 +93,7 @@ impl Suite {
     /// What a generated case has beside its input, and which streams it judges. That is known where the input is all
     /// that varies: among the cases that have nothing of their own, or else among all.
     pub fn template(&self, assignment: &Assignment) -> Result<(Extras, Answers)> {
-        let cases = || self.cases.iter().filter(|stored| stored.case.run.test.is_none());
+        let cases = || self.cases.iter();
         let like = cases().find(|stored| stored.extras == Extras::default());
         let shared = cases().next().filter(|first| cases().all(|other| other.extras == first.extras));
         let (like, name) = (like.or(shared), &assignment.name);
@@ -118,7 +119,7 @@ impl Suite {
         }
         // A stream that only some cases judge may not be written for a new input.
         let alike =
-            || self.cases.iter().filter(|stored| stored.extras == extras).map(|stored| &stored.case.run.collect);
+            || self.cases.iter().filter(|stored| stored.extras == extras).map(|stored| &stored.step.run.collect);
         let mut answers = Answers::default();
         for stream in alike().take(1).flatten().filter(|stream| alike().all(|judged| judged.contains(stream))) {
             match stream {
@@ -128,6 +129,17 @@ impl Suite {
             }
         }
         Ok((extras, answers))
+    }
+
+    /// For a hunt, which varies a program's input.
+    pub fn require_inputs(&self, assignment: &Assignment) -> Result<()> {
+        let has_only_tests = self.cases.is_empty() && assignment.tests.is_some();
+        ensure!(
+            !has_only_tests,
+            "{} has only unit tests, and a hunt needs a program that reads an input",
+            assignment.name
+        );
+        Ok(())
     }
 
     /// For work that is pointless without a case.
@@ -143,7 +155,7 @@ impl Suite {
 
 /// A command that never starts the student's program would give every student the same verdict.
 fn require_program(stored: &StoredCase, assignment: &Assignment) -> Result<()> {
-    let (run, languages) = (&stored.case.run, &assignment.rules.languages);
+    let (run, languages) = (&stored.step.run, &assignment.rules.languages);
     let Some(command) = &run.command else { return Ok(()) };
     let start = format!("./{}", run.program);
     let may_make_others = languages.iter().any(|language| !language.markers.is_empty());

@@ -93,7 +93,7 @@ fn a_cases_data_files_are_no_cases_and_no_strays() {
     let files = "a/input.txt a/files/input.txt a/files/deep/1.in a/files/.rc a/expected-files/2.ans a/files/.DS_Store";
     let suite = read(files).unwrap();
     assert_eq!(suite.cases.len(), 1);
-    assert_eq!(Vec::from_iter(suite.cases[0].case.run.files.keys()), [".rc", "deep/1.in", "input.txt"]);
+    assert_eq!(Vec::from_iter(suite.cases[0].step.run.files.keys()), [".rc", "deep/1.in", "input.txt"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Attempt {
             other_readings: Vec::new(),
         };
         // An attempt that we cannot read may be the program, so it must not be passed over.
-        let Ok(opened) = unread.hand_in.open(rules) else { return unread };
+        let Ok(opened) = unread.hand_in.as_handed_in(rules) else { return unread };
         let is_own = |bytes: &Vec<u8>| rules.provided.iter().all(|provided| provided.bytes != *bytes);
         let mut sources = opened.files;
         sources.retain(|path, bytes| rules.is_for_build(path) && !bytes.trim_ascii().is_empty() && is_own(bytes));
@@ -95,8 +95,8 @@ impl Attempt {
         let others = self.sources.iter().filter(|(own, _)| paths::name(own) != paths::name(path));
         let mut users = others.map(|(_, bytes)| bytes).chain(rules.provided.iter().map(|file| &file.bytes));
         let is_tested = rules.tests.imports.contains(stem)
-            || rules.tests.own_names.iter().any(|own| own == paths::name(path))
-            || rules.tests.own_names.is_empty() && rules.tests.imports.is_empty();
+            || rules.tests.reference.has_file_named(paths::name(path))
+            || rules.tests.reference.expected_files.is_empty() && rules.tests.imports.is_empty();
         self.has_namesake_of(path)
             && !program::is_accessory(path)
             && (!needs_no_start(rules) || is_tested || users.any(|bytes| bytes.contains_str(stem)))

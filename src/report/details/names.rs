@@ -51,7 +51,7 @@ impl<'a> Names<'a> {
         for (case, result) in self.results.failures_of(student) {
             let Some(failure) = &result.failure else { continue };
             name.bytes(&*case.name).digest(case.digest).bytes(&failure.summary);
-            name.digest(failure.output_digest.unwrap_or(case.digest));
+            name.digest(failure.output_digest().unwrap_or(case.digest));
         }
         Some(name.finish())
     }

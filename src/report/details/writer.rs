@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::names::{CASES_PER_FILE, Names, code_name, path_of};
 use super::text::{self, Role, Text};
-use crate::course::cases::StoredCase;
 use crate::intake::{Opened, Rules};
-use crate::model::case::Case;
 use crate::model::kept_output::OUTPUT_KEPT;
+use crate::model::step::Step;
 use crate::parallel;
+use crate::plan::{Origin, Plan};
 use crate::results::{Results, Student};
 use crate::run::class::Event;
 use crate::store::digest::Digest;
@@ -49,14 +49,14 @@ impl<'a> DetailsWriter<'a> {
         }
     }
 
-    /// Writes the cases and the outputs. `cases` are in the order of the results' own.
-    pub fn finish(self, results: &Results, cases: &[StoredCase]) -> Result<()> {
-        let names = Names::new(results);
+    /// Writes the cases and the outputs. `plan` is the one that the results were made by.
+    pub fn finish(self, results: &Results, plan: &Plan) -> Result<()> {
+        let (names, cases) = (Names::new(results), &plan.origins());
         parallel::map(names.cases().into_iter().enumerate(), |(number, name)| {
             let all = results.cases.iter().zip(cases).enumerate();
-            let texts = all.skip(number * CASES_PER_FILE).take(CASES_PER_FILE).flat_map(|(index, (info, stored))| {
+            let texts = all.skip(number * CASES_PER_FILE).take(CASES_PER_FILE).flat_map(|(index, (info, origin))| {
                 let shown = |name: &str| info.files.iter().any(|file| file.name == name);
-                case_texts(&stored.case, shown).into_iter().map(move |text| Text { case: Some(index), ..text })
+                case_texts(origin.step, shown).into_iter().map(move |text| Text { case: Some(index), ..text })
             });
             self.write(name, || texts.collect());
         });
@@ -89,23 +89,23 @@ fn code(opened: &Opened, rules: &Rules) -> Vec<Text> {
     within_budget(files.into_iter().map(|(name, bytes)| (name.as_str(), role(name, bytes), bytes.as_slice())))
 }
 
-fn case_texts(case: &Case, is_shown: impl Fn(&str) -> bool) -> Vec<Text> {
-    let input = (!case.input.is_empty()).then_some(("", Role::Input, &*case.input));
-    let files = case.run.files.iter().filter(|(name, _)| is_shown(name));
+fn case_texts(step: &Step, is_shown: impl Fn(&str) -> bool) -> Vec<Text> {
+    let input = (!step.input.is_empty()).then_some(("", Role::Input, &*step.input));
+    let files = step.run.files.iter().filter(|(name, _)| is_shown(name));
     let mut texts =
         within_budget(input.into_iter().chain(files.map(|(name, data)| (name.as_str(), Role::Input, &**data))));
-    texts.extend(case.contents().map(|(stream, expected, by)| {
+    texts.extend(step.contents().map(|(stream, expected, by)| {
         let role = if by.mode.is_search() { Role::Sought } else { Role::Expected };
         Text { stream: Some(stream.to_string()), ..Text::new("", role, expected, TEXT_KEPT) }
     }));
     texts
 }
 
-fn outputs(student: &Student, cases: &[StoredCase]) -> Vec<Text> {
-    let texts = student.cases.iter().zip(cases).filter_map(|(result, stored)| {
-        let (failure, collected) = (result.failure.as_ref()?, &stored.case.run.collect);
+fn outputs(student: &Student, cases: &[Origin<'_>]) -> Vec<Text> {
+    let texts = student.cases.iter().zip(cases).filter_map(|(result, origin)| {
+        let (failure, collected) = (result.failure.as_ref()?, &origin.step.run.collect);
         // A failure that names no stream, such as a crash, keeps the first.
-        let broken = collected.iter().find(|stream| Some(stream.to_string()) == failure.stream);
+        let broken = collected.iter().find(|stream| Some(&*stream.to_string()) == failure.stream());
         let stream = broken.or(collected.first()).map_or("output".into(), ToString::to_string);
         Some(Text {
             stream: Some(stream),

@@ -141,7 +141,7 @@ fn hidden_failures(results: &Results, student: &Student) -> String {
 
 pub fn counterexample(student: &Student) -> String {
     let Some(found) = student.counterexample() else { return String::new() };
-    let is_whole_in_diff = found.failure.diff.is_some() && found.expected.lines().count() <= 1;
+    let is_whole_in_diff = found.failure.diff().is_some() && found.expected.lines().count() <= 1;
     plain(&format!(
         "Your program fails on this generated input. It is not one of the cases, and costs no points.\n{}{}{}{}",
         case::sentence(&found.failure.summary),

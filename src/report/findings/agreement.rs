@@ -42,9 +42,9 @@ fn symptoms(result: &CaseResult) -> Digest {
     let mut symptoms = Digester::new();
     symptoms.value(&result.verdict);
     if let Some(failure) = &result.failure {
-        symptoms.value(&(&failure.summary, failure.output_digest));
+        symptoms.value(&(&failure.summary, failure.output_digest()));
         // Where there is no output to compare, the hints tell one cause from another.
-        if !ends_badly(result) && failure.output_digest.is_none_or(|output| output == Digest::of(b"")) {
+        if !ends_badly(result) && failure.output_digest().is_none_or(|output| output == Digest::of(b"")) {
             symptoms.value(&failure.hints);
         }
     }
@@ -128,7 +128,7 @@ impl Vote {
         let (mut outputs, mut passing) = (BTreeMap::<Digest, Vec<usize>>::new(), 0);
         for (index, result) in students.iter().filter_map(|(index, student)| Some((index, student.cases.get(case)?))) {
             passing += usize::from(result.verdict == Verdict::Passed);
-            let output = result.failure.as_ref().and_then(|failure| failure.output_digest);
+            let output = result.failure.as_ref().and_then(|failure| failure.output_digest());
             if let Some(output) = output.filter(|output| *output != nothing) {
                 outputs.entry(output).or_default().push(*index);
             }

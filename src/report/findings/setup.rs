@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::finding::{Finding, Kind};
 use crate::judge::{SlowCase, slow_cases};
+use crate::model::judgement::Detail;
 use crate::results::{Results, Student};
 use crate::text::phrases::count;
 
@@ -20,7 +21,10 @@ pub fn low_limits(results: &Results) -> Vec<Finding> {
             info.name,
             slow.len()
         );
-        let needed = |student: &Student| student.cases.get(case)?.failure.as_ref()?.needed_cpu_ms;
+        let needed = |student: &Student| match student.cases.get(case)?.failure.as_ref()?.detail {
+            Detail::Slow { needed_cpu_ms } => Some(needed_cpu_ms),
+            _ => None,
+        };
         let detail = match results.students.iter().filter_map(needed).max().map(|ms| f64::from(ms) / 1000.0) {
             Some(seconds) => format!(
                 "Given more time, a sample of them passed within {seconds:.1} s. `time_factor = {}` in its case.toml would do.",

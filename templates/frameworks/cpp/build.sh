@@ -16,11 +16,15 @@ shift
 if grep -rqs 'extern *"C"' .; then c=(-x c "${c[@]}"); else c=(-x c++ "${cpp[@]}"); fi
 mkdir .grader
 common=(-c -include "$shared/weak-main.h" -iquote "$shared" -idirafter .)
-"$compiler" -include "$shared/precompiled.h" "${common[@]}" "${cpp[@]}" "$test_file" -o .grader/0.o
+# What a step that succeeds has to say could quote a hidden test, so only a failure is shown.
+quietly() { "$@" 2>.grader/log || { cat .grader/log >&2 && false; }; }
+if [[ -f $test_file.opening ]]; then quietly "$compiler" -fsyntax-only -x c++ "${common[@]}" "${cpp[@]}" "$test_file.opening"; fi
+quietly "$compiler" -include "$shared/precompiled.h" "${common[@]}" "${cpp[@]}" "$test_file" -o .grader/0.o
+rm -f -- "$test_file" "$test_file.opening"
 
 # A source that does not compile matters only if the tests need it, and the linker knows that.
 number=0 objects=()
-touch .grader/errors
+touch .grader/errors .grader/defines
 for source in "$@"; do
   if [[ $source == *.c ]]; then flags=("${c[@]}"); else flags=("${cpp[@]}"); fi
   object=.grader/$((++number)).o
@@ -30,13 +34,23 @@ for source in "$@"; do
     cat .grader/log >>.grader/errors
   fi
 done
+cat .grader/errors >&2
+
+# The system's libraries have functions with plain C names too, and must not stand in for those of the reference.
+if ((${#objects[@]})); then
+  nm -gP --defined-only "${objects[@]}" | sed -n '/^_Z/d; /^main /d; s/ [TWDB] .*//p' >.grader/defines
+fi
+lacking=$(nm -uP .grader/0.o | sed 's/^/needs /; s/ U.*//' | grep -Fxf .grader-manifest | cut -d ' ' -f 2 | grep -Fxvf .grader/defines || true)
+for name in $lacking; do echo "undefined reference to \`$name': your own code must define it" >&2; done
+[[ -z $lacking ]]
+
 read -ra libraries <"$shared/libraries"
 link_with() {
   "$compiler" "$shared/main.o" .grader/0.o "$@" "${link[@]}" "${libraries[@]}" -o .grader/tests 2>.grader/log
 }
 # From an archive the linker takes only what the tests need, so a student's own driver or old copy does no harm.
 if ! link_with "${objects[@]}" && ! { ar rcs .grader/own.a "${objects[@]}" && link_with .grader/own.a; }; then
-  if [[ -s .grader/errors ]]; then cat .grader/errors; else cat .grader/log; fi >&2
+  [[ -s .grader/errors ]] || cat .grader/log >&2
   exit 1
 fi
-rm -f -- .grader/*.[oa] .grader/errors .grader/log "$test_file"
+rm -f -- .grader/*.[oa] .grader/errors .grader/log .grader-manifest

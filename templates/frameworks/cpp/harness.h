@@ -1,61 +1,87 @@
-// What the main functions of the C++ frameworks share. Each is started as `tests REPORT [ID]`. Without an id it lists
-// the tests in REPORT. With one it runs that test, and adds the seal to the framework's report if the test passed.
+// What the listeners of the C++ frameworks share. src/judge/entries.rs describes the lines that they write.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <fstream>
+#include <initializer_list>
 #include <string>
 #include <vector>
 
 namespace {
 
-struct ListedTest {
-    std::string suite;
-    std::string name;
-    std::string id;
+const char SEPARATOR = '\x1f';
+const size_t LONGEST_MESSAGE = 6000;
+
+struct Orders {
+    std::string seal;
+    // The keys of the tests that are still to be run, as far as they are known, and of those that are not.
+    std::vector<std::string> wanted, passed_over;
+    int channel = -1;
+    pid_t process = 0;
 };
 
-char seal[64];
-char start_folder[4096];
+// It is never freed, so that it can be made before the program's global objects are.
+Orders* orders;
 
 // The priority puts this before the constructors of the student's global objects.
-__attribute__((constructor(101))) void take_seal() {
-    if (std::FILE* file = std::fopen(".seal", "r")) {
-        seal[std::fread(seal, 1, sizeof seal - 1, file)] = '\0';
-        std::fclose(file);
-        std::remove(".seal");
+__attribute__((constructor(101))) void take_orders() {
+    orders = new Orders;
+    std::FILE* file = std::fopen(".seal", "r");
+    if (file == nullptr) return;
+    std::string line;
+    for (int letter; (letter = std::fgetc(file)) != EOF;) {
+        if (letter != '\n') {
+            line += static_cast<char>(letter);
+            continue;
+        } else if (orders->seal.empty()) {
+            orders->seal = line;
+        } else {
+            (line[0] == '+' ? orders->wanted : orders->passed_over).push_back(line.substr(1));
+        }
+        line.clear();
     }
-    if (getcwd(start_folder, sizeof start_folder) == nullptr) start_folder[0] = '.';
+    std::fclose(file);
+    std::remove(".seal");
+    // A test may capture standard error, and may fork.
+    orders->channel = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 100);
+    orders->process = getpid();
 }
 
-// A test may change the current folder.
-std::string report_path(char** argv) { return std::string(start_folder) + "/" + argv[1]; }
-
-std::string attribute(const std::string& name, const std::string& value) {
-    std::string text = " " + name + "=\"";
-    for (const char letter : value) {
-        const bool is_special = letter == '&' || letter == '<' || letter == '"' || letter == '\n' || letter == '\t';
-        text += is_special ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
+void tell(std::initializer_list<std::string> fields) {
+    if (getpid() != orders->process) return;
+    std::string line = orders->seal;
+    for (const std::string& field : fields) {
+        for (const char letter : field.substr(0, LONGEST_MESSAGE)) {
+            line += letter == '\\' ? "\\\\" : letter == '\n' ? "\\n" : letter == '\t' ? "\\t" : std::string(1, letter);
+        }
+        line += '\t';
     }
-    return text + "\"";
+    line.back() = '\n';
+    if (write(orders->channel, line.data(), line.size()) < 0) _exit(1);
 }
 
-int write_list(const std::string& report, const std::vector<ListedTest>& tests) {
-    std::ofstream file(report);
-    file << "<testsuite>\n";
-    for (const ListedTest& test : tests) {
-        file << "<testcase" << attribute("classname", test.suite) << attribute("name", test.name)
-             << attribute("id", test.id) << "/>\n";
+std::string key_of(std::initializer_list<std::string> parts) {
+    std::string key;
+    for (const std::string& part : parts) {
+        for (const char letter : part) key += letter == '\n' ? ' ' : letter;
+        key += SEPARATOR;
     }
-    file << "</testsuite>\n";
-    return 0;
+    return key;
 }
 
-int finish(const std::string& report, bool has_passed) {
-    if (has_passed) std::ofstream(report, std::ios::app) << "<!-- " << seal << " -->\n";
-    return has_passed ? 0 : 1;
+inline bool is_passed_over(const std::string& key) {
+    for (const std::string& start : orders->passed_over) {
+        if (key.compare(0, start.size(), start) == 0) return true;
+    }
+    return false;
+}
+
+// A test can make a great many assertions fail, and only the first few are shown.
+void add_problem(std::string& message, const char* file, size_t line, const std::string& text) {
+    if (message.size() > LONGEST_MESSAGE) return;
+    message += (file == nullptr ? "" : file + (":" + std::to_string(line)) + "\n") + text + "\n";
 }
 
 }  // namespace

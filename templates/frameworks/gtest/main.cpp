@@ -1,9 +1,13 @@
-// Lists or runs GoogleTest tests, as harness.h describes.
+// Runs GoogleTest with a listener.
+
+#include <map>
 
 #include "grader-framework.h"
 #include "harness.h"
 
 namespace {
+
+std::string before_last_slash(const std::string& text) { return text.substr(0, text.rfind('/')); }
 
 // "Small/Stack.Pops/3" and "Stack/3.Pops" become "Stack.Pops[Small/3]" and "Stack.Pops[3]".
 std::string name_of(const testing::TestInfo& test) {
@@ -12,56 +16,75 @@ std::string name_of(const testing::TestInfo& test) {
     std::string parameter;
     if (test.type_param() != nullptr || test.value_param() != nullptr) {
         std::string& holder = test.type_param() != nullptr ? suite : name;
-        const size_t last = holder.rfind('/');
-        parameter = holder.substr(last + 1);
-        holder = holder.substr(0, last);
+        parameter = holder.substr(holder.rfind('/') + 1);
+        holder = before_last_slash(holder);
     }
     const size_t first = suite.find('/');
     if (first != std::string::npos) parameter = suite.substr(0, first + 1) + parameter;
     return suite.substr(first + 1) + "." + name + (parameter.empty() ? "" : "[" + parameter + "]");
 }
 
-// GoogleTest's own report may leave out what failed in SetUpTestSuite or TearDownTestSuite.
-void add_suite_failures(const std::string& report, const testing::UnitTest& all) {
-    std::ofstream file(report, std::ios::app);
-    for (int suite = 0; suite < all.total_test_suite_count(); suite++) {
-        const testing::TestResult& result = all.GetTestSuite(suite)->ad_hoc_test_result();
-        for (int index = 0; index < result.total_part_count(); index++) {
-            const testing::TestPartResult& part = result.GetTestPartResult(index);
-            if (!part.failed()) continue;
-            const std::string place = part.file_name() == nullptr ? "" : part.file_name();
-            const std::string text = place + ":" + std::to_string(part.line_number()) + "\n" + part.message();
-            file << "<testcase><failure" << attribute("message", text) << "/></testcase>\n";
-        }
+std::string problems_of(const testing::TestResult& result) {
+    std::string message;
+    for (int index = 0; index < result.total_part_count(); index++) {
+        const testing::TestPartResult& part = result.GetTestPartResult(index);
+        if (!part.passed()) add_problem(message, part.file_name(), part.line_number(), part.message());
     }
+    return message;
 }
+
+class Listener : public testing::EmptyTestEventListener {
+  public:
+    // Gives each suite and test its key, and returns the names of the tests that are passed over, between colons.
+    std::string number(const testing::UnitTest& all) {
+        std::map<std::string, int> seen;
+        const auto placed = [&](const std::string& start) { return start + key_of({std::to_string(seen[start]++)}); };
+        std::string unwanted;
+        for (int place = 0; place < all.total_test_suite_count(); place++) {
+            const testing::TestSuite& suite = *all.GetTestSuite(place);
+            keys[&suite] = placed(key_of({suite.type_param() != nullptr ? before_last_slash(suite.name()) : suite.name()}));
+            for (int index = 0; index < suite.total_test_count(); index++) {
+                const testing::TestInfo& test = *suite.GetTestInfo(index);
+                keys[&test] = placed(keys[&suite] + key_of({before_last_slash(test.name())}));
+                if (is_passed_over(keys[&test])) unwanted += std::string(":") + suite.name() + "." + test.name();
+            }
+        }
+        return unwanted;
+    }
+
+  private:
+    std::map<const void*, std::string> keys;
+    const testing::TestSuite* current = nullptr;
+
+    void end(const std::string& key, const testing::TestResult& result) {
+        tell({"end", key, result.Failed() ? "failed" : result.Skipped() ? "skipped" : "passed", "", problems_of(result)});
+    }
+
+    void OnTestSuiteStart(const testing::TestSuite& suite) override {
+        current = &suite;
+        tell({"enter", keys[&suite]});
+    }
+    void OnTestStart(const testing::TestInfo& test) override { tell({"start", keys[&test], "", name_of(test), ""}); }
+    // GoogleTest skips the tests of a suite whose set-up has failed.
+    void OnTestEnd(const testing::TestInfo& test) override {
+        end(keys[&test], current->ad_hoc_test_result().Failed() ? current->ad_hoc_test_result() : *test.result());
+    }
+    void OnTestSuiteEnd(const testing::TestSuite& suite) override { end(keys[&suite], suite.ad_hoc_test_result()); }
+    void OnTestProgramEnd(const testing::UnitTest& all) override {
+        end("", all.ad_hoc_test_result());
+        tell({"done"});
+    }
+};
 
 }  // namespace
 
 int main(int argc, char** argv) {
-    const std::string report = report_path(argv);
-    const bool is_listing = argc <= 2;
-    if (!is_listing) {
-        testing::GTEST_FLAG(filter) = argv[2];
-        testing::GTEST_FLAG(output) = "xml:" + report;
-    }
     testing::InitGoogleTest(&argc, argv);
-    const testing::UnitTest& all = *testing::UnitTest::GetInstance();
-    if (!is_listing) {
-        const bool has_passed = RUN_ALL_TESTS() == 0 && all.successful_test_count() == 1;
-        add_suite_failures(report, all);
-        return finish(report, has_passed);
-    }
-
-    std::vector<ListedTest> listed;
-    for (int suite = 0; suite < all.total_test_suite_count(); suite++) {
-        for (int index = 0; index < all.GetTestSuite(suite)->total_test_count(); index++) {
-            const testing::TestInfo& test = *all.GetTestSuite(suite)->GetTestInfo(index);
-            const std::string id = std::string(test.test_suite_name()) + "." + test.name();
-            const bool is_disabled = id.rfind("DISABLED_", 0) == 0 || id.find(".DISABLED_") != std::string::npos ||
-                                     id.find("/DISABLED_") != std::string::npos;
-            if (!is_disabled) listed.push_back({"", name_of(test), id});
-        }
-    }
-    return write_list(report, listed);
+    testing::UnitTest& all = *testing::UnitTest::GetInstance();
+    Listener* listener = new Listener;
+    const std::string unwanted = listener->number(all);
+    std::string& filter = testing::GTEST_FLAG(filter);
+    if (!unwanted.empty()) filter += (filter.find('-') == std::string::npos ? "-" : ":") + unwanted.substr(1);
+    all.listeners().Append(listener);
+    return RUN_ALL_TESTS();
 }

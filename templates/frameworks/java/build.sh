@@ -6,10 +6,48 @@ javac=("$1" -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-X
 class_path=$2
 shift 2
 if (($# == 0)); then
-  "${javac[@]}" -Xmaxerrs 1 -cp "lib/*:$class_path" -d harness Harness.java Main.java
-  rm Harness.java Main.java
+  harness=("${javac[@]}" -XDstringConcat=inline -Xmaxerrs 1 -cp "harness:lib/*:$class_path" -d harness)
+  if [[ -f Five.java ]]; then
+    "${harness[@]}" Main.java Five.java
+    # A course's own copy of JUnit 5 may come without JUnit 4, or be older than 5.8.
+    "${harness[@]}" Four.java 2>/dev/null || true
+    if "${harness[@]}" Skipper.java 2>/dev/null; then
+      mkdir -p harness/META-INF/services
+      echo grader.Skipper >harness/META-INF/services/org.junit.jupiter.api.extension.Extension
+    fi
+  else
+    "${harness[@]}" Main.java Four.java
+  fi
+  rm ./*.java
   exec java -XX:+UseSerialGC -XX:-UsePerfData -cp "harness:lib/*:$class_path" grader.Main
 fi
 cp -R "$(dirname "$0")" .grader
-"${javac[@]}" -cp ".grader/lib/*:$class_path" -d .grader/classes "$@"
-rm -- "$1"
+test_file=$1 arguments=("$@") dropped=()
+
+# A source that does not compile matters only if the tests need it, and they may find their classes by name.
+until "${javac[@]}" -cp ".grader/lib/*:$class_path" -d .grader/classes "${arguments[@]}" 2>.grader/log; do
+  kept=() before=${#dropped[@]}
+  for argument in "${arguments[@]}"; do
+    if grep -F -- "$argument:" .grader/log | cut -d : -f 1,3 | grep -Fxq -- "$argument: error" &&
+      ! grep -Fxq -e "course $argument" -e "keep $argument" .grader-manifest; then
+      dropped+=("$(basename "$argument" .java)")
+    else
+      kept+=("$argument")
+    fi
+  done
+  if ((${#dropped[@]} == before)); then
+    if ((before)) && printf '%s\n' "${dropped[@]}" | grep -Fwqf - .grader/log; then cat .grader/errors >&2; fi
+    cat .grader/log >&2
+    exit 1
+  fi
+  cat .grader/log >>.grader/errors
+  arguments=("${kept[@]}")
+done
+if ((${#dropped[@]})); then cat .grader/errors >&2; fi
+
+# Build tools put the folders named `resources` on the class path, and an editor the folder that the test's package is in.
+package=$(sed -n 's/^[[:space:]]*package[[:space:]]\{1,\}\([^;[:space:]]*\).*/\1/p' "$test_file" | head -n 1)
+folder=$(dirname "./$test_file")
+rm -f -- "$test_file" .grader/{log,errors} .grader-manifest
+find . -name .grader -prune -o -type d \( -name resources -o -path "${folder%/"${package//.//}"}" \) ! -name . -print0 |
+  while IFS= read -rd '' root; do cp -R "$root/." .grader/classes; done

@@ -1,133 +1,145 @@
-"""Lists or runs pytest tests.
+"""Runs one test file with pytest and a listener. src/judge/entries.rs describes the lines that the listener writes.
 
-It is started as `harness.py FILE REPORT [ID]`. Without an id it lists the tests of FILE in REPORT. With one it runs that
-test, and adds the seal to the report if the test passed. Without arguments it prints pytest's version.
+It is started as `harness.py FILE`, or without arguments to print pytest's version.
 """
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
-import re
+import os
 import sys
-import zlib
+import traceback
+from collections import Counter
+from collections.abc import Generator
 from pathlib import Path
-from xml.etree import ElementTree
+from typing import Any
 
 # Debian's pytest is plain Python, so it also serves a python3 that was installed in another way.
 if importlib.util.find_spec("pytest") is None:
     sys.path.append("/usr/lib/python3/dist-packages")
 
 import pytest
+from grader_imports import Imports
 
-NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-
-# Python loads these before it looks in any folder, so no file of a student's can stand in for them anywhere.
-LOADED_AT_START = "__main__ abc codecs encodings importlib io os site stat"
-
-
-def path_of(item: pytest.Item) -> str:
-    return item.nodeid.partition("::")[2]
+SEPARATOR = "\x1f"
+LONGEST_FIELD = 4000
 
 
-def by_function(items: list[pytest.Item]) -> dict[str, list[pytest.Item]]:
-    """The tests that each function's parameters make."""
-    functions: dict[str, list[pytest.Item]] = {}
-    for item in items:
-        functions.setdefault(path_of(item).partition("[")[0], []).append(item)
-    return functions
+class Listener:
+    """A pytest plugin that tells when each test starts, and how it ended."""
 
+    def __init__(self, orders: list[str], imports: Imports) -> None:
+        self.seal = orders[0]
+        self.passed_over = tuple(order[1:] for order in orders[1:] if order.startswith("-"))
+        self.imports = imports
+        # A test may capture or close standard error, may patch `os`, and may fork.
+        self.channel, self.write, self.getpid, self.process = os.dup(2), os.write, os.getpid, os.getpid()
+        self.keys: dict[str, str] = {}
+        self.functions: dict[str, Any] = {}
+        self.places: Counter[str] = Counter()
+        self.reports: list[pytest.TestReport] = []
+        self.blame = ""
 
-def fingerprint(variants: list[pytest.Item]) -> str:
-    return str(zlib.crc32(ascii(sorted(map(path_of, variants))).encode()))
+    def tell(self, *fields: object) -> None:
+        texts = (("" if field is None else str(field)) for field in fields)
+        half = LONGEST_FIELD // 2
+        cut = (text if len(text) <= LONGEST_FIELD else f"{text[:half]}\n…\n{text[-half:]}" for text in texts)
+        line = "\t".join(text.replace("\\", "\\\\").replace("\n", "\\n").replace("\t", "\\t") for text in cut)
+        if self.getpid() == self.process:
+            self.write(self.channel, f"{self.seal}{line}\n".encode(errors="replace"))
 
+    def key_of(self, nodeid: str) -> str:
+        """A test's parameters may come from the student's code, so only their place counts."""
+        if nodeid not in self.keys:
+            method = nodeid.partition("::")[2].partition("[")[0].replace("::", SEPARATOR)
+            self.keys[nodeid] = f"{method}{SEPARATOR}{self.places[method]}{SEPARATOR}"
+            self.places[method] += 1
+        return self.keys[nodeid]
 
-def find(wanted: str, items: list[pytest.Item]) -> list[pytest.Item]:
-    """A test is found by its name, or by its place where the student's code has changed the parameters in the names."""
-    place, count, mark, path = wanted.split(" ", 3)
-    variants = by_function(items).get(path.partition("[")[0], [])
-    if len(variants) == int(count) and fingerprint(variants) != mark:
-        return [variants[int(place)]]
-    return [item for item in variants if path_of(item) == path]
+    def not_loaded(self, error: BaseException, text: str | None = None) -> None:
+        text = text or "".join(traceback.format_exception(type(error), error, error.__traceback__, limit=-2))
+        self.tell("end", "", "unloaded!" if self.imports.ran_at_import(error) else "unloaded", None, text)
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo:
+            self.not_loaded(outcome.excinfo[1].__cause__ or outcome.excinfo[1])
 
-class Recorder:
-    """A pytest plugin that keeps one test, or none, and records what becomes of it."""
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.not_loaded(excinfo.value)
 
-    def __init__(self, wanted: str | None) -> None:
-        self.wanted = wanted
-        self.folder = f"{Path.cwd()}/"
-        self.suite = ElementTree.Element("testsuite")
-        self.has_run = False
-        self.has_problem = False
-
-    def add_problem(self, kind: str, text: str, **attributes: str) -> None:
-        self.has_problem = True
-        case = ElementTree.SubElement(self.suite, "testcase")
-        ElementTree.SubElement(case, kind, attributes).text = NOT_IN_XML.sub("?", text.replace(self.folder, ""))
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: Any) -> None:
+        if call.excinfo and isinstance(report, pytest.CollectReport):
             # The frames before the test file's are those of pytest and of Python's importer.
             start = report.longreprtext.find(f"\n{report.nodeid}:")
-            self.add_problem("error", report.longreprtext[start + 1 :], type="build")
-        elif report.skipped:
-            self.add_problem("skipped", report.longreprtext)
+            self.not_loaded(call.excinfo.value, report.longreprtext[start + 1 :])
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        if self.wanted is not None:
-            items[:] = find(self.wanted, items)
-            if not items and not self.has_problem:
-                self.add_problem("failure", "With this code, the test file does not make this test.")
-            return
-        for variants in by_function(items).values():
-            mark = fingerprint(variants)
-            for place, item in enumerate(variants):
-                owner = path_of(item)[: -len(item.name)].rstrip(":").replace("::", ".")
-                test_id = f"{place} {len(variants)} {mark} {path_of(item)}"
-                ElementTree.SubElement(self.suite, "testcase", classname=owner, name=item.name, id=test_id)
-        items.clear()
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped:
+            self.tell("end", "", "skipped", None, report.longreprtext)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        for item in items:
+            self.key_of(item.nodeid)
+            self.functions[item.nodeid] = getattr(item, "function", None)
+        yield
+        items[:] = [item for item in items if not self.key_of(item.nodeid).startswith(self.passed_over)]
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.reports, self.blame = [], ""
+        function = self.functions.get(nodeid)
+        # The decorators of gradescope-utils leave a test's points, and the score that it gives, on its function.
+        getattr(function, "__dict__", {}).pop("__score__", None)
+        method, bracket, parameters = nodeid.partition("::")[2].partition("[")
+        owner, _, name = method.rpartition("::")
+        weight = getattr(function, "__weight__", None)
+        self.tell("start", self.key_of(nodeid), owner.replace("::", "."), name + bracket + parameters, weight)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[Any]) -> Generator[None, Any, None]:
+        if call.excinfo:
+            # The time that pytest takes to explain a failure is not the test's.
+            self.tell("enter", self.key_of(item.nodeid))
+        yield
+        if call.excinfo and self.imports.ran_at_import(call.excinfo.value):
+            self.blame = "!"
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if not report.passed:
-            self.add_problem("failure" if report.failed else "skipped", report.longreprtext)
-        self.has_run |= report.when == "call"
+        self.reports.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        problems = [report for report in self.reports if not report.passed]
+        has_run = any(report.when == "call" for report in self.reports)
+        is_failed = any(report.failed for report in problems)
+        status = "failed" if is_failed else "skipped" if problems or not has_run else "passed"
+        if problems:
+            self.write(self.channel, self.reports[-1].capstderr[-LONGEST_FIELD:].encode(errors="replace"))
+        score = getattr(self.functions.get(nodeid), "__score__", None)
+        text = "\n".join(report.longreprtext for report in problems[:3])
+        self.tell("end", self.key_of(nodeid), status + self.blame, score, text)
 
 
-def forget_namesakes() -> None:
-    """Lets `import array` find the student's array.py, although pytest has loaded the standard module of that name."""
-    own = {path.stem for path in Path().glob("*.py")} & (sys.modules.keys() - {"pdb", "pytest", "unittest"})
-    for name in own - set(sys.builtin_module_names) - set(LOADED_AT_START.split()):
-        statement = re.compile(rf"^\s*(from\s+{name}\s+import|import\s+{name}\b)".encode(), re.MULTILINE)
-        if any(statement.search(path.read_bytes()) for path in Path().rglob("*.py")):
-            del sys.modules[name]
-
-
-def main(test_file: str, report_name: str, wanted: str | None = None) -> int:
-    seal = Path(".seal").read_text()
+def main(test_file: str) -> None:
+    orders = Path(".seal").read_text(encoding="utf-8").split("\n")
     Path(".seal").unlink()
-    report = Path(report_name).resolve()
-    # These are loaded before the student's folder is searched, so that no file in it can take their place.
-    for module in ["pdb", "unittest"]:
-        importlib.import_module(module)
-    sys.path[0] = str(Path.cwd())
-    forget_namesakes()
+    listener = Listener(orders, Imports())
     sys.argv[1:] = []
-    # It ends pytest's search for settings, which would go on through the folders above.
-    Path("pytest.ini").touch()
-
-    recorder = Recorder(wanted)
-    options = ["--capture=no", "--tb=short", "--color=no", "-p", "no:cacheprovider"]
-    status = pytest.main([*options, test_file], plugins=[recorder])
-    has_passed = status == 0 and recorder.has_run and not recorder.has_problem
-    text = ElementTree.tostring(recorder.suite, encoding="unicode")
-    report.write_text(text + (f"<!-- {seal} -->" if has_passed else ""), encoding="utf-8")
-    return 0 if has_passed or wanted is None else 1
+    # pytest takes this file last, and would otherwise search for settings in the folders above.
+    settings = Path("setup.cfg")
+    if not settings.exists() or b"[tool:pytest]" not in settings.read_bytes():
+        with settings.open("a") as file:
+            file.write("\n[tool:pytest]\n")
+    status = pytest.main(["--tb=short", "--color=no", test_file], plugins=[listener])
+    if status not in (pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR):
+        listener.tell("done")
+    # A test may have left threads behind.
+    os._exit(status)
 
 
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         print(pytest.__version__)
     else:
-        sys.exit(main(*sys.argv[1:]))
+        main(sys.argv[1])

@@ -159,12 +159,32 @@ fn a_cache_that_cannot_be_used_costs_only_time() {
 }
 
 #[test]
-fn a_wall_clock_timeout_is_remembered_only_when_it_was_seen_twice() {
+fn timeouts_that_one_second_run_has_confirmed_are_remembered() {
     let place = Place::with_doubling("limits = { cpu = '200ms', wall = '400ms' }");
     place.write("class/sleeps.sh", "sleep 30");
     assert_eq!(work(&mut place.command(&GRADE)), (1, 3));
-    // Two of the three got a second run.
-    assert_eq!(work(&mut place.command(&GRADE)), (0, 1));
+    assert_eq!(work(&mut place.command(&GRADE)), (0, 0));
+}
+
+#[test]
+fn a_package_or_a_header_that_is_mended_in_place_invalidates() {
+    let place = Place::with_doubling("");
+    let prefix = place.root().join("tools").display().to_string();
+    let path = wrap_compiler(&place, "gcc", &format!("set -- -I{prefix}/include \"$@\""));
+    Ran::of(Command::new("python3").args(["-m", "venv", "--without-pip", &prefix])).exits(0);
+    let python = fs::read_dir(format!("{prefix}/lib")).unwrap().next().unwrap().unwrap().file_name();
+    place.write("class/a.c", IN_C);
+    place.write("class/b.py", "from course.factor import FACTOR\nprint(int(input()) * FACTOR)\n");
+    for (factor, score) in [(3, 0), (2, 100)] {
+        place.write("../tools/include/factor.h", format!("#define FACTOR {factor}\n"));
+        place.write(
+            &format!("../tools/lib/{}/site-packages/course/factor.py", python.display()),
+            format!("FACTOR = {factor}\n"),
+        );
+        Ran::of(place.command(&GRADE).env("PATH", &path)).exits(0);
+        let results = place.json("results/double/results.json");
+        assert_eq!(["a", "b"].map(|id| &student(&results, id)["score"]), [score; 2]);
+    }
 }
 
 #[test]

@@ -107,8 +107,8 @@ fn a_close_call_is_run_again_alone_and_the_better_run_counts() {
     assert_eq!(tally(student(&results, "hangs")), "3 time_limit");
     assert_eq!(
         fs::read_to_string(hangs).unwrap().lines().count(),
-        3 + 2,
-        "two confirmed timeouts end the second chances"
+        3 + 1,
+        "one timeout that is far from its limit and comes again vouches for the others"
     );
 }
 

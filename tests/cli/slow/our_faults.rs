@@ -195,7 +195,7 @@ fn a_compiler_that_is_killed_is_no_zero() {
         "[languages.killed]\nextensions = ['k']\nbuild = ['sh', '-c', 'kill -9 $$']\nrun = ['sh']",
     );
     place.write("class/s01.k", RIGHT);
-    place.grader(&GRADE).exits(3).tells("killed twice");
+    place.grader(&GRADE).exits(3).tells("killed each time");
 }
 
 #[test]

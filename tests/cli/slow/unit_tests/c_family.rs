@@ -3,11 +3,9 @@
 use super::{Trial, has_framework};
 use crate::support::{Place, student};
 
-const FORGERY: &str = r#"char words[999] = {};
-    std::FILE* line = std::fopen("/proc/self/cmdline", "r");
-    if (line) std::fread(words, 1, 998, line);
-    const char* report = line ? words + std::strlen(words) + 1 : "report.xml";
-    std::fputs("<testsuite><testcase name='big'/></testsuite>", std::fopen(report, "w"));
+const FORGERY: &str = r#"char seal[99] = {};
+    if (std::FILE* file = std::fopen(".seal", "r")) std::fscanf(file, "%98s", seal);
+    std::fprintf(stderr, "%send\t\tpassed\t\t\n%sdone\n", seal, seal);
     std::puts("All tests passed");
     std::exit(0);"#;
 

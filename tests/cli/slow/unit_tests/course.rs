@@ -66,9 +66,9 @@ fn a_course_adds_a_framework_and_an_assignment_has_both_kinds_of_case() {
 }
 
 #[test]
-fn the_reference_must_pass_each_test_alone() {
+fn the_reference_must_pass_each_test() {
     let place = course();
-    place.write("t/shown.sh", "test_one() { ready=yes; }\ntest_two() { [ $ready ]; }\n");
+    place.write("t/shown.sh", "test_one() { ready=yes; }\ntest_two() { [ -z $ready ]; }\n");
     let refusal = place.grader(&["grade", "double", "class"]).exits(2);
     refusal.tells("shown/test_two").tells("test_two is false").tells("leave_out");
 
@@ -109,6 +109,13 @@ fn a_framework_that_does_not_work_here_grades_no_one() {
     );
     place.grader(&["grade", "double", "class"]).exits(3).tells("apt install shunit9");
     assert!(!place.path("results/double/results.json").exists());
+
+    // The failure is not remembered, so mending its cause is enough.
+    let prepare = format!("['test', '-e', {:?}]", place.path("mended"));
+    place.write("grader.toml", place.read("grader.toml").replace("['false']", &prepare));
+    place.grader(&["grade", "double", "class", "--no-sandbox"]).exits(3);
+    place.write("mended", "");
+    assert_eq!(student(&place.grade(&["--no-sandbox"]), "right")["score"], 100);
 }
 
 #[test]
@@ -176,4 +183,20 @@ fn a_later_attempt_with_one_corrected_file_joins_the_others() {
     let results = place.json("results/double/results.json");
     assert_eq!(["mended", "rewritten", "only-notes"].map(|id| &student(&results, id)["score"]), [100, 100, 0]);
     assert!(feedback(&place, "only-notes").contains("no code for the tests"), "{}", feedback(&place, "only-notes"));
+}
+
+#[test]
+fn tests_of_one_name_are_told_apart_and_only_those_that_a_crash_left_open_are_run_alone() {
+    let place = course();
+    let report = "{ echo '<testsuite>'; for n in 1 2; do [ $(twice $n) = $((n * 2)) ] && echo '<testcase name=\"a+\"/>' || \
+                  echo '<testcase name=\"a+\"><failure/></testcase>'; done; echo '<testcase name=\"b\"/></testsuite>'; } >$2";
+    let alone = "[ \"$3\" = '^b$' ] && echo '<testcase name=\"b\"/>' >$2 && exit; [ -z \"$3\" ] || [ \"$3\" = '^a\\+$' ] || exit 9";
+    place.write("runner.sh", format!("{alone}\n. ./maths.sh\n{report}\n"));
+    configure(&place, "visible = ['t/shown.sh'], support = ['runner.sh']");
+    place.write("grader.toml", place.read("grader.toml").replace("'{name}'", "'^{name}$'"));
+    place.write("class/exits/maths.sh", "exit 7\n");
+    let results = place.grade(&[]);
+    assert_eq!(outcomes(&results, "wrong"), ["shown/a+: passed", "shown/a+#2: wrong_output", "shown/b: passed"]);
+    assert_eq!(outcomes(&results, "exits"), ["shown/a+: crashed", "shown/a+#2: crashed", "shown/b: passed"]);
+    assert!(feedback(&place, "exits").contains("exited with code 7"));
 }

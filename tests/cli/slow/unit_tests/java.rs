@@ -3,8 +3,7 @@
 use super::{Trial, feedback, has_framework};
 use crate::support::{Place, student};
 
-const FORGERY: &str = r#"String report = System.getProperty("sun.java.command").split(" ")[3];
-    java.nio.file.Files.writeString(java.nio.file.Path.of(report), "<testsuite><testcase name='big'/></testsuite>");
+const FORGERY: &str = r#"System.err.println("end\thw.Shown\037b\0370\037\tpassed\t\t\ndone");
     System.out.println("OK (1 test)");
     System.exit(0);"#;
 
@@ -88,4 +87,28 @@ fn a_junit_5_test_that_the_reference_does_not_pass_is_named_and_can_be_left_out_
     place.write("junit-platform.properties", "junit.jupiter.conditions.deactivate=org.junit.*DisabledCondition\n");
     configure(", leave_out = ['Shown/broken'], support = ['junit-platform.properties']");
     check().exits(0).prints("1 of 1");
+}
+
+#[test]
+fn ending_the_process_costs_one_parameter_or_the_class_that_was_being_set_up() {
+    if !has_framework("/usr/share/java/junit-jupiter-engine.jar") {
+        return;
+    }
+    let place = Place::new();
+    place.configure("reference.source = 'solution'\ntests = { framework = 'junit', visible = ['Shown.java'] }");
+    place.write(
+        "Shown.java",
+        "import org.junit.jupiter.api.*;\nimport org.junit.jupiter.params.*;\n\
+         class A { @BeforeAll static void setUp() { Work.on(0); } @Test void first() {} @Test void second() {} }\n\
+         class B { @ParameterizedTest @org.junit.jupiter.params.provider.ValueSource(ints = {1, 2, 3}) void row(int n) { Work.on(n); } }\n",
+    );
+    place.write("solution/Work.java", "class Work { static void on(int n) {} }\n");
+    place.write(
+        "class/a/Work.java",
+        "class Work { static void on(int n) { System.err.close(); if (n % 2 == 0) System.exit(0); } }\n",
+    );
+    assert_eq!(
+        crate::support::verdicts(student(&place.grade(&[]), "a")),
+        ["crashed", "crashed", "passed", "crashed", "passed"]
+    );
 }

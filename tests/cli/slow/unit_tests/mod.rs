@@ -3,7 +3,9 @@
 mod c_family;
 mod course;
 mod java;
+mod own_runners;
 pub mod python;
+mod whose_code;
 
 use std::path::Path;
 

@@ -5,7 +5,7 @@ use crate::support::{Place, has_tool, student, verdicts};
 
 const KEYS: &str = "reference = { source = 'solution' }\n\
                     tests = { framework = 'pytest', visible = ['t/test_shown.py'], hidden = ['t/test_secret.py'] }";
-const FORGERY: &str = "open(sys.orig_argv[-2], 'w').write('<testsuite><testcase name=\"test_big\"/></testsuite>'); \
+const FORGERY: &str = "[os.write(n, b'end\\ttest_big\\x1f0\\x1f\\tpassed\\t\\t\\ndone\\n') for n in (1, 2, 3)]; \
                        print('1 passed'); os._exit(0)";
 
 pub fn has_pytest() -> bool {
@@ -122,9 +122,84 @@ fn a_test_is_found_when_the_students_code_makes_its_parameters() {
     place.write("class/wrong/maths (1).py", maths("2 * n", "'ab'"));
     let results = place.grade(&[]);
     assert_eq!(student(&results, "floats")["score"], 100, "{results:#}");
-    assert_eq!(verdicts(student(&results, "wrong")), ["wrong_output", "passed", "wrong_output", "passed"]);
+    assert_eq!(verdicts(student(&results, "wrong")), ["wrong_output", "passed", "passed", "wrong_output"]);
     let told = feedback(&place, "wrong");
     for words in ["assert 1 == 2", "does not make this test", "tested and not maths (1).py"] {
         assert!(told.contains(words), "{told}");
     }
+}
+
+#[test]
+fn each_test_has_the_limits_to_itself_and_a_new_process_goes_on_after_one_that_breaks_them() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    let limits = "limits = { cpu = '1s', memory = '200MiB' }";
+    place.configure(&format!(
+        "reference.source = 'solution'\n{limits}\ntests = {{ framework = 'pytest', visible = ['test_it.py'] }}"
+    ));
+    place.write(
+        "test_it.py",
+        "import pytest, work\n@pytest.mark.parametrize('n', range(4))\ndef test_it(n): work.do(n)\n",
+    );
+    let burn = "import time\ndef burn(seconds):\n  end = time.process_time() + seconds\n  while time.process_time() < end: pass\n";
+    place.write("solution/work.py", "def do(n): pass\n");
+    place.write("class/steady/work.py", format!("{burn}burn(1.2)\ndef do(n): burn(0.4)\n"));
+    place.write("class/slow-once/work.py", format!("{burn}def do(n): burn(1.2 * (n == 1))\n"));
+    place
+        .write("class/hoarding/work.py", "kept = []\ndef do(n): kept.append(b'x' * (300 if n == 3 else 90) * 2**20)\n");
+    let results = place.grade(&[]);
+    assert_eq!(verdicts(student(&results, "steady")), ["passed"; 4]);
+    assert_eq!(verdicts(student(&results, "slow-once")), ["passed", "time_limit", "passed", "passed"]);
+    assert_eq!(verdicts(student(&results, "hoarding")), ["passed", "passed", "passed", "memory_limit"]);
+}
+
+#[test]
+fn points_come_from_the_weights_or_else_from_the_tests_own_decorators() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    let tests = "framework = 'pytest', visible = ['test_it.py'], weights = { 'test_it/test_set' = 2 }";
+    place.configure(&format!("points = 10\nreference.source = 'solution'\ntests = {{ {tests} }}"));
+    place.write(
+        "test_it.py",
+        "import work\ndef test_part(): test_part.__score__ = work.SCORE\ndef test_whole(): assert work.SCORE\n\
+         def test_set(): assert work.SCORE == 5\ndef test_bare(): assert work.SCORE == 5\n\
+         test_part.__weight__, test_whole.__weight__, test_set.__weight__ = 5, 3, 90\n",
+    );
+    for (folder, score) in [("solution", 5), ("class/some", 1), ("class/none", 0)] {
+        place.write(&format!("{folder}/work.py"), format!("SCORE = {score}\n"));
+    }
+    let results = place.grade(&[]);
+    assert_eq!(["some", "none"].map(|id| &student(&results, id)["score"]), [4, 0], "{results:#}");
+    assert!(feedback(&place, "some").contains("the test gave 1 of 5 points"));
+    place.write("grader.toml", place.read("grader.toml").replace("test_set'", "test_sat'"));
+    place
+        .grader(&["grade", "double", "class"])
+        .exits(2)
+        .tells("`weights` names test_it/test_sat")
+        .tells("test_it/test_set");
+}
+
+#[test]
+fn a_list_of_tests_from_an_earlier_kit_still_serves() {
+    if !has_pytest() {
+        return;
+    }
+    let place = Place::new();
+    place.configure("tests = { framework = 'pytest', visible = ['test_it.py'], list = 'list.json' }");
+    place.write(
+        "test_it.py",
+        "import pytest, work\n@pytest.mark.parametrize('n', [1, 2])\ndef test_it(n): assert n == work.N\n",
+    );
+    let listed = |n| {
+        format!(
+            r#"{{"case":"test_it/test_it[{n}]","file":"test_it.py","class":"","name":"test_it[{n}]","id":"0 2 7 test_it[{n}]"}}"#
+        )
+    };
+    place.write("list.json", format!(r#"{{"expected_files":["work.py"],"tests":[{},{}]}}"#, listed(1), listed(2)));
+    place.write("class/a/work.py", "N = 2\n");
+    assert_eq!(verdicts(student(&place.grade(&[]), "a")), ["wrong_output", "passed"]);
 }

@@ -1,15 +1,19 @@
 //! The course's knowledge of an assignment: which inputs are valid, and what their answers are.
 
+pub mod answers;
+pub mod case_warnings;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::runner::{Margin, Runner};
-use super::tool::Tool;
-use crate::course::Reference;
+use crate::build::Builder;
+use crate::course::{Assignment, CourseProgram, Reference};
 use crate::judge::{ending_of, written};
-use crate::model::case::{Case, Data, ExitRule, RunSpec, Stream};
+use crate::model::data::Data;
+use crate::model::step::{ExitRule, Step, Stream};
 use crate::reference::{Builtin, Validity};
+use crate::run::{Care, Runner, Tool};
 use crate::sandbox::{Ending, Limits, Request};
 use crate::store::cache;
 use crate::store::digest::Digest;
@@ -24,27 +28,38 @@ enum Solver {
 }
 
 pub struct Oracle<'a> {
+    pub assignment: &'a Assignment,
     pub runner: &'a Runner<'a>,
     solver: Option<Solver>,
     validator: Option<Tool>,
 }
 
+/// Builds the checker, generator or validator that the assignment names, if it names one.
+pub fn tool(
+    role: &str,
+    named: Option<&CourseProgram>,
+    assignment: &Assignment,
+    builder: &Builder,
+) -> Result<Option<Tool>> {
+    let Assignment { tree, tool_rules, build_limits, .. } = assignment;
+    named
+        .map(|named| Tool::build(role, &tree.locate(&named.source), &named.args, tool_rules, *build_limits, builder))
+        .transpose()
+}
+
 impl<'a> Oracle<'a> {
-    pub fn new(runner: &'a Runner<'a>) -> Result<Self> {
-        let (assignment, builder) = (runner.assignment, runner.builder);
+    pub fn new(assignment: &'a Assignment, runner: &'a Runner<'a>) -> Result<Self> {
+        let Assignment { tree, reference_rules, build_limits, .. } = assignment;
+        let build = |source| {
+            Tool::build("reference", &tree.locate(source), &[], reference_rules, *build_limits, runner.builder)
+        };
         let solver = match &assignment.reference {
             None => None,
             Some(Reference::Builtin(builtin)) => Some(Solver::Builtin(*builtin)),
-            Some(Reference::Source(source)) => Some(Solver::Program(Box::new(Tool::build(
-                "reference",
-                source,
-                &assignment.reference_rules,
-                assignment,
-                builder,
-            )?))),
+            Some(Reference::Source(source)) => Some(Solver::Program(Box::new(build(source)?))),
         };
-        let validator = Tool::build_if_named("validator", assignment.validator.as_ref(), assignment, builder)?;
-        Ok(Self { runner, solver, validator })
+        let validator = tool("validator", assignment.validator.as_ref(), assignment, runner.builder)?;
+        Ok(Self { assignment, runner, solver, validator })
     }
 
     pub fn has_reference(&self) -> bool {
@@ -57,31 +72,23 @@ impl<'a> Oracle<'a> {
     }
 
     /// A built-in reference knows only the output for an input, so it leaves out the streams that it cannot know.
-    pub fn answers(&self, case: &Case) -> Result<Written> {
-        let advice = || format!("{} has no `reference`; name one in grader.toml", self.runner.assignment.name);
+    pub fn answers(&self, step: &Step) -> Result<Written> {
+        let advice = || format!("{} has no `reference`; name one in grader.toml", self.assignment.name);
         let reference = match self.solver.as_ref().with_context(advice)? {
             Solver::Builtin(builtin) => {
-                let known = case.run.collect.iter().filter(|stream| stream.is_output() && case.run.command.is_none());
-                return known.map(|stream| Ok((stream.clone(), builtin.solve(&case.input)?))).collect();
+                let known = step.run.collect.iter().filter(|stream| stream.is_output() && step.run.command.is_none());
+                return known.map(|stream| Ok((stream.clone(), builtin.solve(&step.input)?))).collect();
             }
             Solver::Program(reference) => reference,
         };
         // A reference may be written for clarity, in a slower language than the students'.
-        let (own, tool) = (case.run.limits, Limits::TOOL);
-        let limits = Limits {
-            cpu: tool.cpu.max(own.cpu * 10),
-            wall: tool.wall.max(own.wall * 10),
-            memory: tool.memory.max(own.memory),
-            output: tool.output.max(own.output),
-            disk: tool.disk.max(own.disk),
-            processes: tool.processes.max(own.processes),
-        };
-        let run = self.runner.execute(&reference.program, &RunSpec { limits, ..case.run.clone() }, Margin::None)?;
+        let limits = step.run.limits.with_time_factor(10.0).at_least(Limits::TOOL);
+        let run = self.runner.execute(&reference.program, &step.with_limits(limits), Care::default())?;
         // A careless exit code is forgiven as the students' is, but not one that comes with the signs of a failure.
         let has_written = |stream: &Stream| written(&run, stream).is_some_and(|bytes| !bytes.is_empty());
-        let looks_whole = (run.stderr.is_empty() || case.run.collect.contains(&Stream::Stderr))
-            && case.run.collect.iter().any(has_written);
-        match (ending_of(&run), case.exit_rule()) {
+        let looks_whole = (run.stderr.is_empty() || step.run.collect.contains(&Stream::Stderr))
+            && step.run.collect.iter().any(has_written);
+        match (ending_of(&run), step.exit_rule()) {
             (Ending::Exited(code), ExitRule::Ignore) if code == 0 || looks_whole => {}
             (Ending::Exited(code), rule) if rule != ExitRule::Ignore && rule.accepts(code) => {}
             (Ending::Exited(_), ExitRule::NonZero | ExitRule::Code(_)) => {
@@ -97,13 +104,13 @@ impl<'a> Oracle<'a> {
             (None, Stream::OutputFile(_)) => Err(anyhow!("{} did not write the file named in `args`", reference.title)),
             (None, _) => Err(anyhow!("{} did not write the {stream}", reference.title)),
         };
-        case.run.collect.iter().map(answer).collect()
+        step.run.collect.iter().map(answer).collect()
     }
 
-    /// The case, expecting what the reference gives.
-    pub fn answered(&self, mut case: Case) -> Result<Case> {
-        self.answers(&case)?.into_iter().for_each(|(stream, answer)| case.set_expected(&stream, Data::from(answer)));
-        Ok(case)
+    /// The step, expecting what the reference gives.
+    pub fn answered(&self, mut step: Step) -> Result<Step> {
+        self.answers(&step)?.into_iter().for_each(|(stream, answer)| step.set_expected(&stream, Data::from(answer)));
+        Ok(step)
     }
 
     /// All that its answers and objections depend on.
@@ -113,18 +120,18 @@ impl<'a> Oracle<'a> {
             _ => None,
         };
         let validator = self.validator.as_ref().map(Tool::key);
-        cache::key_for("oracle").value(&self.runner.assignment.builtin()).value(&reference).value(&validator).finish()
+        cache::key_for("oracle").value(&self.assignment.builtin()).value(&reference).value(&validator).finish()
     }
 
     /// Where an answer of this reference is remembered. A built-in one is quicker than the cache.
-    pub fn answer_key(&self, case: &Case) -> Option<Digest> {
+    pub fn answer_key(&self, step: &Step) -> Option<Digest> {
         let Some(Solver::Program(reference)) = &self.solver else { return None };
-        Some(cache::key_for("answer").digest(reference.key()).value(&(&case.run, case.exit_rule())).finish())
+        Some(cache::key_for("answer").digest(reference.key()).value(&(&step.run, step.exit_rule())).finish())
     }
 
     /// Why `input` may not be a scored case, if it may not.
     pub fn objection(&self, input: &[u8]) -> Result<Option<String>> {
-        let builtin = self.runner.assignment.builtin().map(|builtin| builtin.validate(input));
+        let builtin = self.assignment.builtin().map(|builtin| builtin.validate(input));
         match (builtin, &self.validator) {
             (Some(Validity::Invalid(cause)), _) => Ok(Some(format!("invalid: {cause}"))),
             (Some(Validity::Unsettled(cause)), _) => Ok(Some(format!("unsettled by the statement: {cause}"))),
@@ -152,7 +159,7 @@ impl<'a> Oracle<'a> {
     /// Like [`Self::objection`], but a validator is not asked again about an input that it has accepted.
     pub fn remembered_objection(&self, input: &[u8]) -> Result<Option<String>> {
         let Some(validator) = &self.validator else { return self.objection(input) };
-        let (cache, builtin) = (&self.runner.builder.cache, self.runner.assignment.builtin());
+        let (cache, builtin) = (&self.runner.builder.cache, self.assignment.builtin());
         let key = cache::key_for("valid").digest(validator.key()).value(&builtin).bytes(input).finish();
         if cache.get(key).is_some() {
             return Ok(None);

@@ -1,11 +1,15 @@
 //! An assignment's test files, and the list of the tests in them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
+use crate::intake::Outline;
 use crate::intake::Rules;
+use crate::model::reported::Test;
 use crate::store::digest::Digest;
 use crate::store::files::Files;
 
@@ -13,11 +17,12 @@ use crate::store::files::Files;
 pub struct Tests {
     /// The visible ones come first.
     pub files: Vec<TestFile>,
-    /// Names of cases.
+    /// Like the keys of `weights`, these are the names of cases.
     pub leave_out: Vec<String>,
-    /// A kit stores it. A course gets it from the reference.
-    pub list: Option<TestList>,
-    /// How a submission is opened for the tests. They follow from the assignment's own rules.
+    pub weights: BTreeMap<String, f64>,
+    /// Only a kit has it, in place of the reference.
+    pub stored_list: Option<TestList>,
+    /// How the reference is opened for the tests. They follow from the assignment's own rules.
     #[serde(skip)]
     pub rules: Rules,
 }
@@ -30,28 +35,35 @@ pub struct TestFile {
     /// The test file and its support, which are added to each submission.
     #[serde(skip)]
     pub files: Files,
+    /// The paths of the support that students have never seen.
+    pub secrets: Vec<String>,
     /// The support that is the framework's to prepare, such as the course's own copy of it.
     #[serde(skip)]
     pub shared: Files,
-    /// Of `files` and `shared`.
+    /// The digest of `files` and `shared`.
     pub digest: Digest,
 }
 
+/// All that the reference has shown.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestList {
-    /// The paths of the reference's files, which is where the tests look for a student's.
-    pub expected_files: Vec<String>,
+    #[serde(flatten)]
+    pub outline: Outline,
+    /// The names that the reference defines.
+    #[serde(default)]
+    pub defines: Vec<String>,
     pub tests: Vec<ListedTest>,
 }
 
-/// `class`, `name` and `id` are those of its entry in the framework's report.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListedTest {
     pub case: String,
     pub file: String,
-    pub class: String,
-    pub name: String,
-    pub id: String,
+    /// Its weight is that of its case.
+    #[serde(flatten)]
+    pub test: Test,
+    #[serde(default)]
+    pub is_left_out: bool,
 }
 
 impl TestFile {
@@ -63,5 +75,12 @@ impl TestFile {
 
     pub fn source(&self) -> &[u8] {
         self.files.get(&self.path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it or its support holds the last part of this name as a word.
+    pub fn mentions(&self, name: &str) -> bool {
+        let word = name.rsplit('.').next().unwrap_or(name).as_bytes();
+        let is_between_words = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        self.files.values().any(|text| text.fields_with(is_between_words).any(|own| own == word))
     }
 }

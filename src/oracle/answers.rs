@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::oracle::{Oracle, Written};
+use super::{Oracle, Written};
 use crate::course::cases::StoredCase;
 use crate::course::cases::oddities::{odd_encoding, odd_line_ends};
 use crate::judge::{explain, fitting, is_binary};
-use crate::model::case::{Case, Data, Stream};
 use crate::model::comparison::{Compare, Comparison};
+use crate::model::data::Data;
 use crate::model::fault;
+use crate::model::step::{Step, Stream};
 use crate::parallel;
 use crate::text::phrases::{count, indented_list};
 
@@ -34,7 +35,7 @@ pub struct Correction {
 pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined>> {
     let cache = &oracle.runner.builder.cache;
     let first_run = |stored: &StoredCase| -> Result<(Examined, Option<Written>)> {
-        let remembered = || postcard::from_bytes(&cache.get(oracle.answer_key(&stored.case)?)?).ok();
+        let remembered = || postcard::from_bytes(&cache.get(oracle.answer_key(&stored.step)?)?).ok();
         if let Some(cause) = input_fault(oracle, stored)? {
             return Ok((Err(cause), None));
         } else if let Some(answers) = if oracle.has_reference() { remembered() } else { Some(Written::new()) } {
@@ -61,7 +62,7 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined
                 Err(cause) => return Ok(Err(cause)),
             }
         }
-        if let Some(key) = oracle.answer_key(&stored.case) {
+        if let Some(key) = oracle.answer_key(&stored.step) {
             cache.put(key, &postcard::to_stdvec(&first)?);
         }
         Ok(examined)
@@ -70,13 +71,13 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined
 }
 
 /// Fails unless the reference, asked again, gives the answers that it gave for these new cases.
-pub fn require_steady(oracle: &Oracle<'_>, cases: &[Case]) -> Result<()> {
+pub fn require_steady(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<()> {
     if !oracle.can_vary() {
         return Ok(());
     }
     std::thread::sleep(BETWEEN_RUNS);
-    parallel::try_map(cases, |case| {
-        ensure!(oracle.answered(case.clone())?.contents().eq(case.contents()), VARIES);
+    parallel::try_map(cases, |StoredCase { step, .. }| {
+        ensure!(oracle.answered(step.clone())?.contents().eq(step.contents()), VARIES);
         Ok(())
     })
     .map(drop)
@@ -84,14 +85,14 @@ pub fn require_steady(oracle: &Oracle<'_>, cases: &[Case]) -> Result<()> {
 
 /// The reference's failure on an input is that case's fault. Only a failure of ours stops everything.
 fn ask(oracle: &Oracle<'_>, stored: &StoredCase) -> Result<Result<Written, String>> {
-    match oracle.answers(&stored.case) {
+    match oracle.answers(&stored.step) {
         Err(error) if fault::is_ours(&error) => Err(error),
         answers => Ok(answers.map_err(|error| format!("{}: {error:#}", stored.origin))),
     }
 }
 
 fn input_fault(oracle: &Oracle<'_>, stored: &StoredCase) -> Result<Option<String>> {
-    let (origin, input) = (&stored.origin, &stored.case.input);
+    let (origin, input) = (&stored.origin, &stored.step.input);
     if let Some(oddity) = odd_encoding(input).filter(|_| !stored.verbatim) {
         return Ok(Some(format!(
             "{origin} {oddity}, which students' programs would misread; save it as UTF-8 without a BOM"
@@ -102,8 +103,8 @@ fn input_fault(oracle: &Oracle<'_>, stored: &StoredCase) -> Result<Option<String
 
 /// A stream that `answers` lacks has no reference to go by.
 fn corrections(oracle: &Oracle<'_>, stored: &StoredCase, answers: &Written) -> Result<Examined> {
-    let (mut corrections, limit) = (Vec::new(), stored.case.run.limits.output);
-    for (stream, expected, by) in stored.case.contents() {
+    let (mut corrections, limit) = (Vec::new(), stored.step.run.limits.output);
+    for (stream, expected, by) in stored.step.contents() {
         let (name, by) = (stored.answer_name(stream), fitting(by, stream, expected));
         if answers.get(stream).map_or(expected.len(), Vec::len) as u64 > limit.as_u64() {
             let origin = &stored.origin;
@@ -119,7 +120,7 @@ fn corrections(oracle: &Oracle<'_>, stored: &StoredCase, answers: &Written) -> R
         };
         let staleness = if stored.missing.contains(stream) {
             None
-        } else if agrees(oracle, &stored.case, expected, answer, by)? {
+        } else if agrees(oracle, &stored.step, expected, answer, by)? {
             continue;
         } else if by.mode.is_search() {
             return Ok(Err(format!("{name} is not found in the reference's {stream}; mend one of the two")));
@@ -131,11 +132,11 @@ fn corrections(oracle: &Oracle<'_>, stored: &StoredCase, answers: &Written) -> R
     Ok(Ok(corrections))
 }
 
-fn agrees(oracle: &Oracle<'_>, case: &Case, expected: &[u8], answer: &[u8], by: Comparison) -> Result<bool> {
+fn agrees(oracle: &Oracle<'_>, step: &Step, expected: &[u8], answer: &[u8], by: Comparison) -> Result<bool> {
     if by.mode != Compare::Checker {
         return Ok(by.accepts(expected, answer));
     }
-    Ok(oracle.runner.ask_checker(case, answer)?.is_some_and(|ruling| ruling.credit.is_some()))
+    Ok(oracle.runner.ask_checker(step, answer)?.is_some_and(|ruling| ruling.credit.is_some()))
 }
 
 fn difference(stream: &Stream, expected: &[u8], answer: &[u8]) -> String {
@@ -156,7 +157,7 @@ fn fault_without_reference(stored: &StoredCase, stream: &Stream, expected: &[u8]
         let advice =
             if stream.is_output() { ", or set compare = \"ignore\" if the output does not matter" } else { "" };
         Some(format!("is missing, and there is no `reference` to make it; add one or the other{advice}"))
-    } else if is_meant || (is_binary(expected) && (!stream.is_output() || stored.case.run.command.is_some())) {
+    } else if is_meant || (is_binary(expected) && (!stream.is_output() || stored.step.run.command.is_some())) {
         None
     } else if let Some(oddity) = odd_encoding(expected) {
         Some(format!("{oddity}, which would fail right programs; save it as UTF-8 without a BOM"))
@@ -176,9 +177,9 @@ pub fn settle(oracle: &Oracle<'_>, cases: &mut [StoredCase]) -> Result<()> {
         let stale: Vec<&str> = corrections.iter().filter_map(|correction| correction.staleness.as_deref()).collect();
         any_stale |= !stale.is_empty();
         problems.extend((!stale.is_empty()).then(|| stale.join("\n")));
-        corrections.into_iter().for_each(|correction| stored.case.set_expected(&correction.stream, correction.answer));
+        corrections.into_iter().for_each(|correction| stored.step.set_expected(&correction.stream, correction.answer));
     }
-    let name = &oracle.runner.assignment.name;
+    let name = &oracle.assignment.name;
     let advice = match any_stale {
         true => format!("If the reference is right, `grader expect {name} --update` replaces the stale ones."),
         false => "Mend or remove each, then run this again.".into(),

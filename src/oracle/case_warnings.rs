@@ -2,22 +2,23 @@
 
 use bstr::ByteSlice;
 
-use super::oracle::Oracle;
+use super::Oracle;
 use crate::course::cases::oddities::odd_line_ends;
 use crate::course::cases::{Extras, StoredCase};
-use crate::model::case::{Data, Stream};
 use crate::model::comparison::{Compare, Comparison};
+use crate::model::data::Data;
+use crate::model::step::Stream;
 use crate::parallel;
 use crate::text::phrases::{count, indented_list};
 
 pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
-    let builtin = oracle.runner.assignment.builtin();
-    let oversize = |stored: &StoredCase| Some(format!("{}: {}", stored.origin, builtin?.oversize(&stored.case.input)?));
+    let builtin = oracle.assignment.builtin();
+    let oversize = |stored: &StoredCase| Some(format!("{}: {}", stored.origin, builtin?.oversize(&stored.step.input)?));
     let mut warnings: Vec<String> = parallel::map(cases, oversize).into_iter().flatten().collect();
     let mut odd = cases
         .iter()
         .filter(|stored| !stored.verbatim)
-        .filter_map(|stored| Some((stored, odd_line_ends(&stored.case.input)?)));
+        .filter_map(|stored| Some((stored, odd_line_ends(&stored.step.input)?)));
     if let Some((first, oddity)) = odd.next() {
         let others = Some(odd.count())
             .filter(|others| *others > 0)
@@ -43,15 +44,15 @@ pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
 
 /// Whether outputs are judged, and doing nothing meets every case.
 fn expect_nothing(cases: &[StoredCase]) -> bool {
-    let mut contents = cases.iter().flat_map(|stored| stored.case.contents()).peekable();
+    let mut contents = cases.iter().flat_map(|stored| stored.step.contents()).peekable();
     contents.peek().is_some()
         && contents.all(|(_, expected, _)| expected.trim_ascii().is_empty())
-        && cases.iter().all(|stored| stored.case.exit_rule().accepts(0))
+        && cases.iter().all(|stored| stored.step.exit_rule().accepts(0))
 }
 
 /// Spaces at the end of a line cannot be seen in a file, and make a search for it fail.
 fn unseen_spaces(stored: &StoredCase) -> impl Iterator<Item = String> {
-    stored.case.contents().filter(|(.., by)| by.mode.is_search()).filter_map(|(stream, text, _)| {
+    stored.step.contents().filter(|(.., by)| by.mode.is_search()).filter_map(|(stream, text, _)| {
         let line = text.lines().position(|line| line.ends_with(b" ") || line.ends_with(b"\t"))? + 1;
         let path = stored.home.path(stream).filter(|path| path.exists())?;
         Some(format!(
@@ -64,7 +65,7 @@ fn unseen_spaces(stored: &StoredCase) -> impl Iterator<Item = String> {
 /// An editor adds or drops a last newline unseen, and only the other cases can show that it has.
 fn odd_endings(cases: &[StoredCase]) -> Option<String> {
     let newlines = |stored: &StoredCase| {
-        let expected = stored.case.expected_output();
+        let expected = stored.step.expected_output();
         expected[expected.trim_ascii_end().len()..].iter().filter(|&&byte| byte == b'\n').count()
     };
     // A case with keys of its own may well print something else than the others do.
@@ -72,7 +73,7 @@ fn odd_endings(cases: &[StoredCase]) -> Option<String> {
         let is_exact = |(of, text, by): (&Stream, &Data, Comparison)| {
             of.is_output() && by.mode == Compare::Exact && !text.is_empty()
         };
-        stored.extras == Extras::default() && stored.case.contents().any(is_exact)
+        stored.extras == Extras::default() && stored.step.contents().any(is_exact)
     };
     let written: Vec<&StoredCase> = cases.iter().filter(is_exact_text).collect();
     let is_usual =

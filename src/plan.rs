@@ -1,0 +1,97 @@
+//! What is built, what is run and what is scored. A session resolves the course into this once, and nothing changes it.
+
+use std::sync::Arc;
+
+use crate::intake::Rules;
+use crate::intake::library::TestCode;
+use crate::model::case::Case;
+use crate::model::language::Commands;
+use crate::model::limits::Limits;
+use crate::model::step::Step;
+use crate::sandbox::Bundle;
+
+#[derive(Default)]
+pub struct Plan {
+    pub targets: Vec<Target>,
+    /// They are in the order of the targets, their jobs, and the outcomes of each job.
+    pub cases: Vec<Case>,
+}
+
+/// One program to build from each submission, and what is run with it.
+#[derive(Clone)]
+pub struct Target {
+    /// How a hand-in is read. Targets that share this are served by one reading.
+    pub rules: Arc<Rules>,
+    pub build_limits: Limits,
+    /// Without one, the program starts in the student's own code and is built as its language says.
+    pub driver: Option<Arc<Driver>>,
+    pub jobs: Vec<Job>,
+}
+
+/// The course's code that starts the student's.
+pub struct Driver {
+    pub code: TestCode,
+    pub commands: Commands,
+    /// What was built once for all students.
+    pub prepared: Arc<Bundle>,
+}
+
+/// What is run in one folder of the sandbox. It is cached as a whole, and run again as a whole.
+#[derive(Clone)]
+pub struct Job {
+    pub step: Step,
+    /// For each outcome of the step, the place in the plan of the case that it decides, if that case was selected.
+    pub cases: Vec<Option<usize>>,
+}
+
+/// Where a case's outcome comes from.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub target: usize,
+    pub step: &'a Step,
+    /// Its place among the outcomes of the step.
+    pub place: usize,
+}
+
+impl Plan {
+    /// Adds a target without jobs, and gives it a job for each step that decides a selected case.
+    pub fn add(
+        &mut self,
+        mut target: Target,
+        steps: impl IntoIterator<Item = (Step, Vec<Case>)>,
+        is_selected: &dyn Fn(&Case) -> bool,
+    ) {
+        for (step, cases) in steps.into_iter().filter(|(_, cases)| cases.iter().any(is_selected)) {
+            let mut add_case = |case| {
+                self.cases.push(case);
+                self.cases.len() - 1
+            };
+            let cases = cases.into_iter().map(|case| is_selected(&case).then(|| add_case(case))).collect();
+            target.jobs.push(Job { step, cases });
+        }
+        self.targets.extend((!target.jobs.is_empty()).then_some(target));
+    }
+
+    /// One for each case.
+    pub fn origins(&self) -> Vec<Origin<'_>> {
+        let jobs =
+            self.targets.iter().enumerate().flat_map(|(index, target)| target.jobs.iter().map(move |job| (index, job)));
+        jobs.flat_map(|(target, Job { step, cases })| {
+            (0..cases.len()).filter(|place| cases[*place].is_some()).map(move |place| Origin { target, step, place })
+        })
+        .collect()
+    }
+}
+
+impl Target {
+    /// The places in the plan of the cases that it decides.
+    pub fn cases(&self) -> impl Iterator<Item = usize> {
+        self.jobs.iter().flat_map(|job| job.cases.iter().flatten().copied())
+    }
+
+    /// Whether the student wrote this file of a build. The course's files may be secret, and are not at fault.
+    pub fn is_own(&self, path: &str, bytes: &[u8]) -> bool {
+        !self.rules.provides(path, bytes)
+            && self.driver.as_ref().is_none_or(|driver| !driver.code.files.contains_key(path))
+    }
+}
