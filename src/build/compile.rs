@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::executables::Executables;
 use super::recipe::Recipe;
-use crate::intake::SecondChoice;
+use crate::intake::{RustLibrary, SecondChoice};
 use crate::judge::explain;
 use crate::model::fault;
 use crate::sandbox::{Collect, Ending, Execution, Limit, Request, Sandbox};
@@ -48,7 +48,12 @@ pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> 
 /// A failure is that of the first choice of sources, which is what the student would see.
 pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     if recipe.commands.build.is_empty() {
-        return Ok(Execution { collected: recipe.files.clone(), ..Execution::default() });
+        // As after a real build, only what lies in the working folder is kept.
+        let inside = recipe.files.clone().into_iter().filter(|(path, _)| !path.starts_with("../"));
+        return Ok(Execution { collected: inside.collect(), ..Execution::default() });
+    }
+    if let Some(library) = recipe.sources.library.as_ref().filter(|_| recipe.commands.build[0] == "rustc") {
+        return compile_with_library(recipe, library, sandbox);
     }
     let first = compile_sources(recipe, &recipe.sources.compile, sandbox)?;
     let Some(SecondChoice { compile, note }) = recipe.sources.second_choice.as_ref().filter(|_| !succeeded(&first))
@@ -60,6 +65,24 @@ pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     Ok(if succeeded(&second) { second } else { first })
 }
 
+fn compile_with_library(
+    recipe: &Recipe,
+    RustLibrary { name, root }: &RustLibrary,
+    sandbox: &Sandbox,
+) -> Result<Execution> {
+    const ARCHIVE: &str = "libown.rlib";
+    let (mut first, mut second) = (build_request(recipe, &[]), build_request(recipe, &[]));
+    let own = ["--crate-type=rlib".into(), format!("--crate-name={name}"), format!("-o{ARCHIVE}"), format!("./{root}")];
+    first.command.splice(1.., recipe.language.flags.iter().cloned().chain(own));
+    let library = start_undisturbed(&first, recipe, sandbox)?;
+    let Some(archive) = library.collected.get(ARCHIVE).filter(|_| succeeded(&library)) else { return Ok(library) };
+    second.files.retain(|(path, _)| *path != ARCHIVE);
+    second.files.push((ARCHIVE, archive));
+    second.command.push(format!("--extern={name}={ARCHIVE}"));
+    let program = start_undisturbed(&second, recipe, sandbox)?;
+    Ok(Execution { stderr: [&library.stderr[..], &program.stderr].concat(), ..program })
+}
+
 fn succeeded(run: &Execution) -> bool {
     run.ending == Ending::Exited(0)
 }
@@ -68,12 +91,12 @@ fn succeeded(run: &Execution) -> bool {
 fn compile_sources(recipe: &Recipe, sources: &[String], sandbox: &Sandbox) -> Result<Execution> {
     let optional = &recipe.language.optional_flags;
     let mut request = build_request(recipe, sources);
-    let strict = start_undisturbed(&request, sandbox)?;
+    let strict = start_undisturbed(&request, recipe, sandbox)?;
     if optional.is_empty() || !recipe.is_plain() || !may_suffer_from_strict_c(&strict, recipe) {
         return Ok(strict);
     }
     request.command.retain(|word| !optional.contains(word));
-    let plain = start_undisturbed(&request, sandbox)?;
+    let plain = start_undisturbed(&request, recipe, sandbox)?;
     // Of two failures, the one with fewer errors holds only the student's own.
     let errors = |run: &Execution| (!succeeded(run), run.stderr.find_iter("error").count());
     Ok(if succeeded(&plain) || errors(&plain) < errors(&strict) { plain } else { strict })
@@ -98,11 +121,13 @@ fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
 }
 
 /// A build that the machine may have ended says nothing of the source, so it is never the answer.
-fn start_undisturbed(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+fn start_undisturbed(request: &Request<'_>, recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     let run = start(request, sandbox)?;
+    // A student's build file can print anything and signal itself, so there only the tracer is believed.
+    let may_pretend = run.was_traced && !recipe.language.markers.is_empty();
     match run.disturbed.filter(|_| !succeeded(&run)) {
         Some(cause) => Err(fault::ours(anyhow!("the build failed each time, the last while {cause}"))),
-        None if was_killed(&run) => {
+        None if !may_pretend && was_killed(&run) => {
             Err(fault::ours(anyhow!("the compiler was killed each time, as when the machine is out of memory")))
         }
         None => Ok(run),

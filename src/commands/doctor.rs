@@ -61,6 +61,11 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
             "  Programs cannot be traced here, so endless loops wait for their limit, and a crash inside a case's `command` may go unseen. Allow `ptrace`.\n",
         );
     }
+    if !builder.sandbox.notices_denials() {
+        terminal::say(
+            "  A refused system call cannot be noticed here, so a program that needs one just fails. That takes Linux 5.5, outside any container that listens to seccomp itself.\n",
+        );
+    }
     for ceiling in Ceiling::under(&Limits::TOOL) {
         terminal::say(&format!("  Note: {}.\n", ceiling.advice()));
     }

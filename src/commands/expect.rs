@@ -50,8 +50,9 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
     }
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
     let oracle = Oracle::new(assignment, &runner)?;
-    let examined = answers::examine(&oracle, &suite.cases)?;
     let mut answered = suite.cases.clone();
+    answers::remake(&oracle, &mut answered)?;
+    let examined = answers::examine(&oracle, &answered)?;
     for (stored, corrections) in answered.iter_mut().zip(&examined) {
         corrections.iter().flatten().for_each(|new| stored.step.set_expected(&new.stream, new.answer.clone()));
     }

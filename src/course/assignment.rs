@@ -11,7 +11,7 @@ use bytesize::ByteSize;
 
 use super::file::{AssignmentKeys, LimitKeys};
 use super::file::{CourseProgram, Reference};
-use super::kattis::{self, Judging};
+use super::kattis::{self, Package};
 use super::keys::{RunKeys, check_path};
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
@@ -72,7 +72,9 @@ pub struct Assignment {
     pub tool_rules: Rules,
     /// The defaults of its cases.
     pub run_keys: RunKeys,
-    pub follows_problem_yaml: bool,
+    /// What a Kattis package adds to its cases. The rest of it is among the keys here.
+    #[serde(skip)]
+    pub package: Option<Package>,
     /// The name under which a case's `command` finds the student's program.
     pub program: String,
     pub sanitize: bool,
@@ -91,6 +93,8 @@ pub struct Assignment {
     pub marks: Option<PathBuf>,
     pub release_hidden: bool,
     pub similarity_threshold: f64,
+    #[serde(skip)]
+    pub kit_setup: Option<String>,
 }
 
 /// The default is a place where no course kept a file of its own before marks were read.
@@ -133,10 +137,13 @@ impl Assignment {
             check_path(&program).is_ok() && !program.contains('/'),
             "`program` must be a plain name, such as \"wgrep\""
         );
-        let cases = cases_folder(name, keys);
-        let package = kattis::judging(tree, &cases)?;
-        let follows_problem_yaml = package.is_some();
-        let (run_keys, checker) = judging(keys, package)?;
+        keys.run_keys_or(&RunKeys::default()).check()?;
+        ensure!(
+            keys.checker.is_none() || !keys.compares(),
+            "`checker` decides alone what passes; leave out `compare`, `tolerance` and `ignore_case`"
+        );
+        let (cases, keys) = (cases_folder(name, keys), &mut keys.clone());
+        let package = kattis::follow(tree, &cases, keys)?;
 
         let languages = with_flags(keys, known, &program)?;
         let provided = provided_files(keys, tree)?;
@@ -163,7 +170,7 @@ impl Assignment {
             groups: keys.groups.clone(),
             reference: keys.reference.clone(),
             tests,
-            checker,
+            checker: keys.checker.clone(),
             generator: keys.generator.clone(),
             validator: keys.validator.clone(),
             provided_paths: keys
@@ -176,8 +183,8 @@ impl Assignment {
             reference_rules: Rules { languages, provided, tests: rules.tests.clone(), ..Rules::default() },
             rules,
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
-            run_keys,
-            follows_problem_yaml,
+            run_keys: keys.run_keys_or(&RunKeys::default()),
+            package,
             program,
             sanitize: keys.sanitize,
             limits: limits(&keys.limits, DEFAULT_LIMITS).context("`limits`")?,
@@ -194,6 +201,7 @@ impl Assignment {
             adjustments: keys.adjustments.clone(),
             marks: keys.marks.clone(),
             release_hidden: keys.release_hidden,
+            kit_setup: keys.kit_setup.clone(),
             similarity_threshold: keys.similarity.threshold.map_or(0.5, |threshold| threshold.0),
         })
     }
@@ -247,23 +255,6 @@ fn check_groups(groups: &BTreeMap<String, GroupRule>, points: Points) -> Result<
     Ok(())
 }
 
-/// The defaults of the cases, and the checker. A Kattis package supplies what the teacher has not set.
-fn judging(keys: &AssignmentKeys, package: Option<Judging>) -> Result<(RunKeys, Option<CourseProgram>)> {
-    let (mut run_keys, mut checker) = (keys.run_keys_or(&RunKeys::default()), keys.checker.clone());
-    run_keys.check()?;
-    let compares = keys.tolerance.is_some() || keys.compare.is_some() || keys.ignore_case.is_some();
-    ensure!(
-        checker.is_none() || !compares,
-        "`checker` decides alone what passes; leave out `compare`, `tolerance` and `ignore_case`"
-    );
-    match package {
-        Some(Judging::Flags(flags, _)) if checker.is_none() => _ = run_keys.kattis_flags.get_or_insert(flags),
-        Some(Judging::Validator(validator)) if !compares => _ = checker.get_or_insert(validator),
-        _ => {}
-    }
-    Ok((run_keys, checker))
-}
-
 /// All the course's languages, with this assignment's flags.
 fn with_flags(keys: &AssignmentKeys, languages: &[Language], program: &str) -> Result<Vec<Language>> {
     let mut languages = languages.to_vec();
@@ -284,7 +275,11 @@ fn with_flags(keys: &AssignmentKeys, languages: &[Language], program: &str) -> R
             language.set_flags(flags.clone());
         }
         if keys.sanitize && language.entry == Syntax::C {
-            language.flags.extend(SANITIZER_FLAGS.map(String::from));
+            // Optimising removes a bad write that nothing reads, and without any optimising right programs time out.
+            let is_gcc = cfg!(target_os = "linux")
+                && language.build.first().is_some_and(|tool| ["gcc", "g++"].contains(&&**tool));
+            let keeping: &[&str] = if is_gcc { &["-fno-tree-dse", "-fno-tree-dce"] } else { &["-fno-builtin"] };
+            language.flags.extend(SANITIZER_FLAGS.iter().chain(keeping).map(|flag| flag.to_string()));
         }
     }
     Ok(languages)

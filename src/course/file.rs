@@ -25,7 +25,7 @@ pub struct ConfigFile {
 }
 
 with_run_keys! {
-    #[derive(Debug, Default, Deserialize)]
+    #[derive(Clone, Debug, Default, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     pub struct AssignmentKeys {
         pub reference: Option<Reference>,
@@ -56,6 +56,14 @@ with_run_keys! {
         pub marks: Option<PathBuf>,
         pub release_hidden: bool,
         pub similarity: SimilarityKeys,
+        pub kit_setup: Option<String>,
+    }
+}
+
+impl AssignmentKeys {
+    /// Whether the teacher has said how outputs are compared.
+    pub fn compares(&self) -> bool {
+        self.compare.is_some() || self.tolerance.is_some() || self.ignore_case.is_some()
     }
 }
 
@@ -75,13 +83,13 @@ pub struct CourseProgram {
     pub args: Vec<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as { penalty = 5 }")]
 pub struct LeakKeys {
     pub penalty: Points,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LimitKeys {
     pub cpu: Option<Time>,
@@ -92,7 +100,7 @@ pub struct LimitKeys {
     pub processes: Option<NonZeroU16>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HandInKeys {
     pub folder: Option<String>,
@@ -100,7 +108,7 @@ pub struct HandInKeys {
     pub penalty: Points,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SimilarityKeys {
     pub threshold: Option<UpTo<1>>,

@@ -4,7 +4,6 @@ mod assignment;
 pub mod cases;
 mod file;
 mod kattis;
-mod kattis_flags;
 mod keys;
 mod tree;
 mod unit_tests;
@@ -36,6 +35,14 @@ pub struct Course {
     /// The configuration as it is written, which a kit is made from.
     pub written: toml::Table,
     assignments: BTreeMap<String, AssignmentKeys>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Secret {
+    Reference,
+    /// With their support.
+    HiddenTests,
+    Other,
 }
 
 impl Course {
@@ -130,25 +137,33 @@ impl Course {
     /// What students' programs must not read, of every assignment: the answers, the course's programs and the grades.
     pub fn secrets(&self) -> Vec<PathBuf> {
         let checkers = self.assignments.values().filter_map(|keys| keys.checker.as_ref());
-        checkers.map(|checker| self.tree.locate(&checker.source)).chain(self.kept_from_students()).collect()
+        checkers
+            .map(|checker| self.tree.locate(&checker.source))
+            .chain(self.kept_from_students().into_iter().map(|(_, path)| path))
+            .collect()
     }
 
     /// The secrets without the checkers, which go into students' kits.
-    pub fn kept_from_students(&self) -> Vec<PathBuf> {
+    pub fn kept_from_students(&self) -> Vec<(Secret, PathBuf)> {
         let Tree::Disk(root) = &self.tree else { return Vec::new() };
         let mut secrets = Vec::new();
         for (name, keys) in &self.assignments {
-            secrets.push(assignment::cases_folder(name, keys));
-            secrets.extend(keys.adjustments.clone());
-            secrets.extend(keys.teams.iter().chain(&keys.arrivals).cloned());
-            secrets.extend(keys.tests.iter().flat_map(|tests| tests.hidden_paths()));
-            secrets.push(assignment::marks_file(name, keys.marks.as_ref()));
-            let programs = [&keys.generator, &keys.validator].into_iter().flatten();
-            secrets.extend(programs.map(|program| program.source.clone()));
             if let Some(Reference::Source(source)) = &keys.reference {
-                secrets.push(source.clone());
+                secrets.push((Secret::Reference, source.clone()));
             }
+            secrets.extend(
+                keys.tests.iter().flat_map(|tests| tests.hidden_paths()).map(|path| (Secret::HiddenTests, path)),
+            );
+            let programs = [&keys.generator, &keys.validator].into_iter().flatten().map(|program| &program.source);
+            let named = [&keys.adjustments, &keys.teams, &keys.arrivals].into_iter().flatten().chain(programs).cloned();
+            let own = [assignment::cases_folder(name, keys), assignment::marks_file(name, keys.marks.as_ref())];
+            secrets.extend(named.chain(own).map(|path| (Secret::Other, path)));
         }
-        secrets.iter().map(|path| root.join(path)).collect()
+        secrets.into_iter().map(|(kind, path)| (kind, root.join(path))).collect()
+    }
+
+    /// An assignment's visible tests and their support, by their paths from the course folder.
+    pub fn visible_tests(&self, name: &str) -> Vec<PathBuf> {
+        self.assignments.get(name).and_then(|keys| Some(keys.tests.as_ref()?.visible_paths())).unwrap_or_default()
     }
 }

@@ -22,7 +22,7 @@ use crate::unit_tests::builtin;
 use crate::unit_tests::files::{TestFile, Tests};
 use crate::unit_tests::framework::{Framework, version_for};
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TestKeys {
     framework: String,
@@ -122,6 +122,11 @@ impl FrameworkKeys {
 }
 
 impl TestKeys {
+    /// The visible tests and their support, by their paths from the course folder.
+    pub fn visible_paths(&self) -> Vec<PathBuf> {
+        self.visible.iter().chain(&self.support).map(|path| self.folder.join(path)).collect()
+    }
+
     /// The hidden tests and their support, by their paths from the course folder.
     pub fn hidden_paths(&self) -> Vec<PathBuf> {
         self.hidden.iter().chain(&self.hidden_support).map(|path| self.folder.join(path)).collect()

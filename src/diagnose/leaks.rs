@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
 
 use super::program::{GradedProgram, own_sources};
 use crate::build::{Builder, Program, Recipe};
@@ -14,7 +15,7 @@ use crate::judge::{OwnSources, explain};
 use crate::model::language::{Syntax, Tools};
 use crate::model::points::Points;
 use crate::model::score_line::{Deduction, Source};
-use crate::model::step::{RunSpec, Step, Stream};
+use crate::model::step::{BASH, RunSpec, Step, Stream};
 use crate::parallel;
 use crate::plan::{Origin, Plan, Target};
 use crate::run::{Care, Outcome, Runner, Submission};
@@ -41,6 +42,13 @@ pub struct LeakCheck<'a> {
     pub penalty: Points,
 }
 
+/// What the student is told of the first leak, and of the first other error. Only a leak costs points.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Found {
+    leak: Option<String>,
+    error: Option<String>,
+}
+
 /// Fails if valgrind is missing.
 pub fn valgrind_version(builder: &Builder) -> Result<String> {
     Ok(builder.toolchain(&with_valgrind(Tools::default()))?.version.clone())
@@ -55,12 +63,14 @@ impl LeakCheck<'_> {
     /// under a deadline does the score of the cases stand, as all that was finished.
     pub fn run(&self, hand_ins: &[HandIn], submissions: &mut [Submission]) {
         let (programs, origins) = (GradedProgram::distinct(hand_ins, submissions, self.plan), self.plan.origins());
-        let found: HashMap<Digest, Result<Option<String>>> =
+        let found: HashMap<Digest, Result<Found>> =
             parallel::map(programs, |program| (program.key, self.check(&program, &origins))).into_iter().collect();
         for submission in submissions {
             let checks: Vec<_> = submission.programs.iter().flatten().filter_map(|key| found.get(key)).collect();
             let error = checks.iter().find_map(|check| check.as_ref().err());
-            if let Some(reason) = checks.iter().copied().flatten().flatten().next() {
+            let finished = || checks.iter().copied().flatten();
+            finished().find_map(|found| found.error.clone()).into_iter().for_each(|note| submission.note(note));
+            if let Some(reason) = finished().find_map(|found| found.leak.as_ref()) {
                 submission.leak = Some(Deduction { kind: Source::Leak, penalty: self.penalty, reason: reason.clone() });
             } else if error.is_some() && self.runner.builder.sandbox.is_out_of_time() {
                 submission
@@ -72,25 +82,26 @@ impl LeakCheck<'_> {
         }
     }
 
-    /// What the student is told of the first leak, if there is one.
-    fn check(&self, program: &GradedProgram<'_>, origins: &[Origin<'_>]) -> Result<Option<String>> {
+    fn check(&self, program: &GradedProgram<'_>, origins: &[Origin<'_>]) -> Result<Found> {
         // A failed run may have been cut short before it could free its memory.
         let passed: Vec<usize> =
             program.target.cases().filter(|case| program.outcomes[*case].judgement.has_full_credit()).collect();
         let graded = program.recipe(self.runner)?;
         if passed.is_empty() || !may_be_c(&graded) {
-            return Ok(None);
+            return Ok(Found::default());
         }
-        let leak_on = self.checker(&graded, program.target)?;
-        let own_leak = |case: usize| {
-            let (step, outcome) = (origins[case].step.alone(origins[case].place), &program.outcomes[case]);
-            match leak_on(&step, outcome).with_context(|| format!("on the case {}", self.plan.cases[case].name))? {
-                Some(_) if self.leaks_with_reference(program.target, &step, outcome)? => Ok(None),
-                leak => Ok(leak),
-            }
-        };
+        let (check, mut found) = (self.checker(&graded, program.target)?, Found::default());
         // The cases go in order, since the first leak makes the rest needless.
-        passed.into_iter().find_map(|case| own_leak(case).transpose()).transpose()
+        for case in passed {
+            let (step, outcome) = (origins[case].step.alone(origins[case].place), &program.outcomes[case]);
+            let Found { leak, error } =
+                check(&step, outcome).with_context(|| format!("on the case {}", self.plan.cases[case].name))?;
+            found.error = found.error.or(error);
+            if leak.is_some() && !self.leaks_with_reference(program.target, &step, outcome)? {
+                return Ok(Found { leak, ..found });
+            }
+        }
+        Ok(found)
     }
 
     /// A unit test may take memory from the student's code and never give it back, and then does so with the reference's.
@@ -98,7 +109,7 @@ impl LeakCheck<'_> {
         let Some(reference) = self.reference.filter(|_| target.driver.is_some()) else { return Ok(false) };
         let recipe =
             self.runner.recipe(target, reference.open(&target.rules)?)?.context("the reference was refused")?;
-        Ok(self.checker(&recipe, target)?(step, outcome)?.is_some())
+        Ok(self.checker(&recipe, target)?(step, outcome)?.leak.is_some())
     }
 
     /// Gives a function that checks one step. It builds the program when the cache first lacks an answer.
@@ -106,22 +117,24 @@ impl LeakCheck<'_> {
         &'r self,
         graded: &'r Recipe,
         target: &Target,
-    ) -> Result<impl Fn(&Step, &Outcome) -> Result<Option<String>> + use<'r>> {
+    ) -> Result<impl Fn(&Step, &Outcome) -> Result<Found> + use<'r>> {
         let builder = self.runner.builder;
         let (mut recipe, own) = (graded.variant(&FLAGS, &builder.sandbox), own_sources(graded, target));
         recipe.toolchain = builder.toolchain(&with_valgrind(graded.commands.tools.clone()))?;
         let key = Digester::new().digest(graded.key).digest(recipe.toolchain.identity).bytes("leaks").finish();
         let (journal, program) = (builder.cache.journal(key), OnceCell::new());
-        let known = journal.read::<Option<String>>();
+        let known = journal.read::<Found>();
         Ok(move |step: &Step, outcome: &Outcome| {
             let step_key = self.runner.key_of(step);
-            if let Some(leak) = known.get(&step_key) {
-                return Ok(leak.clone());
+            if let Some(found) = known.get(&step_key) {
+                return Ok(found.clone());
             }
             let program = program.get_or_init(|| self.build(&recipe)).as_ref().map_err(|error| anyhow!("{error:#}"))?;
-            let leak = describe_leak(&self.log_of(program, step, outcome)?, &own, graded.has_variants());
-            journal.add(step_key, &leak);
-            Ok(leak)
+            let (log, has_lines) = (self.log_of(program, step, outcome)?, graded.has_variants());
+            let found =
+                Found { leak: describe_leak(&log, &own, has_lines), error: describe_error(&log, &own, has_lines) };
+            journal.add(step_key, &found);
+            Ok(found)
         })
     }
 
@@ -142,7 +155,10 @@ impl LeakCheck<'_> {
         let memory = ByteSize(step.run.limits.memory.as_u64().saturating_mul(4)).max(Limits::TOOL.memory);
         let limits = Limits { cpu, wall: cpu + step.run.limits.wall, memory, ..Limits::TOOL };
         // The line may change its folder before it starts the program.
-        let command = step.run.command.as_ref().map(|line| format!("export GRADER_LEAKS=\"$PWD/{LOG}\"\n{line}"));
+        let command = step.run.command.as_ref().map(|command| {
+            let (shell, line) = command.split_at(if command.starts_with(BASH) { BASH.len() } else { 0 });
+            format!("{shell}\nexport GRADER_LEAKS=\"$PWD/{LOG}\"\n{line}")
+        });
         let run =
             RunSpec { command, limits, collect: vec![Stream::File(LOG.into())], sanitize: true, ..step.run.clone() };
         let run = self.runner.execute(program, &Step { run, ..step.clone() }, Care::default())?;
@@ -169,12 +185,35 @@ fn may_be_c(recipe: &Recipe) -> bool {
 /// With line numbers, a leak is the student's only if their own code allocated it. The text holds no size, since a
 /// program could make that tell a hidden input.
 fn describe_leak(log: &str, own: &OwnSources<'_>, has_lines: bool) -> Option<String> {
-    let stack_of = |record: &'_ str| -> Vec<String> {
-        record.lines().skip(1).take_while(|line| line.contains(" 0x")).map(String::from).collect()
-    };
-    let stacks: Vec<Vec<String>> = log.split(" are definitely lost in loss record ").skip(1).map(stack_of).collect();
+    let stacks = stacks_after(log, " are definitely lost in loss record ");
     match stacks.iter().filter_map(|stack| own.innermost(stack)).min() {
         Some(location) => Some(format!("memory leak: what is allocated at {location} is never freed")),
         None => (!has_lines && !stacks.is_empty()).then(|| "memory leak: some memory is never freed".into()),
     }
+}
+
+/// The words are from a fixed list, for the same reason.
+fn describe_error(log: &str, own: &OwnSources<'_>, has_lines: bool) -> Option<String> {
+    const ERRORS: [(&str, &str); 6] = [
+        ("== Invalid write of size ", "a write to memory that is not the program's"),
+        ("== Invalid read of size ", "a read of memory that is not the program's"),
+        ("== Invalid free() ", "memory is freed twice, or was never allocated"),
+        ("== Mismatched free() ", "`free`, `delete` or `delete[]` does not match how the memory was allocated"),
+        ("== Source and destination overlap ", "the source and the destination of a copy overlap"),
+        (" points to unaddressable byte(s)", "a system call is given memory that is not the program's"),
+    ];
+    ERRORS.into_iter().find_map(|(heading, words)| {
+        let stacks = stacks_after(log, heading);
+        let place = stacks.iter().filter_map(|stack| own.innermost(stack)).min().map(|place| format!(" at {place}"));
+        let place = place.or((!has_lines && !stacks.is_empty()).then(String::new))?;
+        Some(format!("Valgrind found a memory error{place}: {words}. It costs no points here."))
+    })
+}
+
+fn stacks_after(log: &str, heading: &str) -> Vec<Vec<String>> {
+    let is_call = |line: &&str| line.contains(" at 0x") || line.contains(" by 0x");
+    log.split(heading)
+        .skip(1)
+        .map(|record| record.lines().skip(1).take_while(is_call).map(String::from).collect())
+        .collect()
 }

@@ -10,6 +10,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::build::Builder;
+use crate::course::Assignment;
 use crate::model::language::Language;
 
 pub const IS_STATIC: bool = cfg!(target_feature = "crt-static");
@@ -23,13 +25,20 @@ pub fn is_program(path: &str) -> bool {
 }
 
 /// `packages` are those of the test frameworks and of the check for leaks.
-pub fn files(assignment: &str, languages: &[&Language], packages: &str) -> Result<Vec<(String, Vec<u8>)>> {
+pub fn files(
+    assignment: &Assignment,
+    languages: &[&Language],
+    jdk: Option<u32>,
+    packages: &str,
+) -> Result<Vec<(String, Vec<u8>)>> {
     ensure!(
         cfg!(all(target_os = "linux", target_arch = "x86_64")),
         "the kit would carry this executable, and must run on Linux for x86-64. Export on such a machine, or in a container"
     );
     let mut files: Vec<(String, Vec<u8>)> = vec![("setup.sh".into(), SETUP.into())];
-    files.push(("assignment.txt".into(), format!("{assignment}\n").into()));
+    files.push(("assignment.txt".into(), format!("{}\n", assignment.name).into()));
+    files.extend(jdk.map(|release| ("jdk.txt".into(), format!("{release}\n").into())));
+    files.extend(assignment.kit_setup.as_ref().map(|lines| ("own-setup.sh".into(), format!("{lines}\n").into())));
     files.push(("tools.txt".into(), tools(languages).into()));
     files.extend((!packages.is_empty()).then(|| ("packages.txt".into(), format!("{packages}\n").into())));
     files.push(("bin/grader".into(), fs::read(EXECUTABLE).context("cannot read the grader's own executable")?));
@@ -37,6 +46,16 @@ pub fn files(assignment: &str, languages: &[&Language], packages: &str) -> Resul
         files.extend(libraries()?);
     }
     Ok(files)
+}
+
+/// The release of this machine's JDK, if the kit needs one. Java written for one release may not compile under an older.
+pub fn jdk_release(languages: &[&Language], builder: &Builder) -> Option<u32> {
+    let java = languages.iter().find(|language| commands(language).any(|command| command == "javac"))?;
+    let version = builder.toolchain(&java.commands().tools).ok()?.version.clone();
+    version
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|number| number.parse().ok())
+        .find(|number| *number > 1)
 }
 
 /// A line for each command that the languages start: its name, then the packages that bring it.

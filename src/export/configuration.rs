@@ -7,6 +7,7 @@ use toml::{Table, Value};
 use super::{Audience, PROVIDED, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
+use crate::model::limits::Limits;
 use crate::session::Session;
 use crate::unit_tests::files::TestFile;
 
@@ -24,6 +25,7 @@ const STAFF_KEYS: &[&str] = &[
     "marks",
     "release_hidden",
     "similarity",
+    "kit_setup",
 ];
 
 /// `memory_limits` are tables of limits, each with the `memory` that it has in this kit.
@@ -43,6 +45,17 @@ pub fn text(
     });
     // Some defaults come from the layout of the cases, which the kit does not keep.
     keys.extend(Table::try_from(&suite.defaults.keys)?);
+    if assignment.package.is_some() {
+        keys.extend([
+            ("limits".into(), limits(assignment.limits)),
+            ("build_limits".into(), limits(assignment.build_limits)),
+        ]);
+        keys.insert("groups".into(), Value::try_from(&assignment.groups)?);
+        keys.insert(
+            "languages".into(),
+            Vec::from_iter(assignment.rules.languages.iter().map(|language| &*language.name)).into(),
+        );
+    }
     if let Some(flags) = keys.get_mut("flags").and_then(Value::as_table_mut) {
         flags.retain(|name, _| languages.iter().any(|language| language.name == name));
     }
@@ -88,6 +101,20 @@ pub fn text(
         }
     }
     Ok(format!("# Written by `grader export`. The course grades with these settings.\n\n{kit}"))
+}
+
+fn limits(Limits { cpu, wall, memory, output, disk, processes }: Limits) -> Value {
+    let [cpu, wall] = [cpu, wall].map(|time| humantime::format_duration(time).to_string().into());
+    let [memory, output, disk] = [memory, output, disk].map(|size| format!("{}B", size.as_u64()).into());
+    table([
+        ("cpu", cpu),
+        ("wall", wall),
+        ("memory", memory),
+        ("output", output),
+        ("disk", disk),
+        ("processes", processes.into()),
+    ])
+    .into()
 }
 
 fn table<const N: usize>(entries: [(&str, Value); N]) -> Table {

@@ -1,7 +1,7 @@
 //! Writes a kit as a folder or a zip file, over nothing that would be missed.
 
 use std::fs::{self, File, Permissions};
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -11,9 +11,9 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::{Audience, Kit};
-use crate::store::files;
+use crate::store::digest::Digester;
+use crate::store::files::{self, Files};
 
-/// The comment of our zip files, by which an earlier one is known.
 const MARK: &str = "Written by grader export";
 
 impl Kit {
@@ -48,14 +48,14 @@ impl Kit {
     }
 
     fn write_zip(&self, out: &Path) -> Result<()> {
-        let is_ours = |file| ZipArchive::new(file).is_ok_and(|zip| zip.comment() == MARK.as_bytes());
         ensure!(
-            !out.exists() || File::open(out).is_ok_and(is_ours),
-            "nothing was written, since {} exists and is no earlier kit. Name a new .zip file with --out",
+            !out.exists() || read_zip(out).is_some_and(|(comment, files)| comment == self.seal(&files).as_bytes()),
+            "nothing was written, since {} exists and is no earlier kit of this kind, or has been edited since. Name a \
+             new .zip file with --out. Lines of your own for setup.sh belong in the assignment's `kit_setup`",
             out.display()
         );
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.set_comment(MARK)?;
+        zip.set_comment(self.seal(&self.files))?;
         for (path, bytes) in &self.files {
             let options = SimpleFileOptions::default().compression_level(Some(1));
             zip.start_file(path, options.unix_permissions(if self.programs.contains(path) { 0o755 } else { 0o644 }))?;
@@ -63,4 +63,22 @@ impl Kit {
         }
         files::write_bytes(out, zip.finish()?.into_inner())
     }
+
+    /// The comment of a zip file, by which an earlier kit for the same audience is known to be as it was written.
+    fn seal(&self, files: &Files) -> String {
+        format!("{MARK} {}", Digester::new().value(&(self.audience as u8)).files(files).finish())
+    }
+}
+
+/// Its comment and its files. Those of a zip that is not ours are left unread.
+fn read_zip(path: &Path) -> Option<(Vec<u8>, Files)> {
+    let mut zip =
+        ZipArchive::new(File::open(path).ok()?).ok().filter(|zip| zip.comment().starts_with(MARK.as_bytes()))?;
+    let mut files = Files::new();
+    for index in 0..zip.len() {
+        let mut file = zip.by_index(index).ok()?;
+        let bytes = files.entry(String::from_utf8_lossy(file.name_raw()).into()).or_default();
+        file.read_to_end(bytes).ok()?;
+    }
+    Some((zip.comment().into(), files))
 }

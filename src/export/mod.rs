@@ -16,11 +16,13 @@ use askama::Template;
 pub use container::Container;
 
 use crate::course::cases::StoredCase;
-use crate::course::{self, Assignment, Course, KIT_CHECKER, Tree};
+use crate::course::{self, Assignment, KIT_CHECKER, Tree};
+use crate::diagnose::Depth;
 use crate::intake;
 use crate::model::language::Language;
 use crate::plan::Plan;
 use crate::sandbox::is_system_path;
+use crate::score::policy::Policy;
 use crate::session::{Grader, Session};
 use crate::store::files::Files;
 use crate::text::escape::shell_word;
@@ -71,6 +73,8 @@ struct Instructions<'a> {
     has_case_folders: bool,
     test_files: String,
     packages: String,
+    jdk: Option<u32>,
+    own_setup: Option<&'a str>,
     options: &'a Options,
     /// Each language that needs packages, with those.
     toolchains: Vec<(&'a str, String)>,
@@ -89,13 +93,10 @@ impl Kit {
         if !tests.is_empty() {
             kit.files.extend(unit_tests::files(list, &tests)?);
         }
-        if audience == Audience::Students {
-            secrets::refuse_among_provided(grader)?;
-        }
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
         }
-        let checker_language = kit.add_checker(course, assignment)?;
+        let checker_language = kit.add_checker(assignment)?;
         let is_needed = |language: &&Language| {
             checker_language.as_ref() == Some(&language.name)
                 || tests.iter().any(|file| file.framework.language == language.name)
@@ -108,17 +109,21 @@ impl Kit {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
         }
-        let mut memory_limits = Vec::new();
+        let (mut memory_limits, jdk) = (Vec::new(), carried::jdk_release(&languages, grader.runner.builder));
         match audience {
-            Audience::Students => kit.add_for_students(grader, &languages, &tests, options)?,
+            Audience::Students => {
+                kit.add_for_students(grader, &languages, &tests, jdk, options)?;
+                secrets::refuse_any(&kit.files, grader)?;
+            }
             Audience::Gradescope => {
                 memory_limits = options.container.memory_limits(grader, &languages, &mut kit.warnings)?;
                 kit.add_for_gradescope(&grader.plan, options.container);
+                kit.add_reference(grader)?;
             }
         }
         kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience, &memory_limits)?);
         if audience == Audience::Gradescope || options.with_grader {
-            kit.add_carried(carried::files(&assignment.name, &languages, &packages(assignment, &tests))?);
+            kit.add_carried(carried::files(assignment, &languages, jdk, &packages(assignment, &tests))?);
         }
         Ok(kit)
     }
@@ -145,8 +150,32 @@ impl Kit {
     fn add_for_gradescope(&mut self, plan: &Plan, container: Container) {
         self.programs.insert("run_autograder".into());
         self.add("run_autograder", include_str!("../../templates/kits/run_autograder"));
+        self.add("prove.sh", include_str!("../../templates/kits/prove.sh"));
         self.add("time.txt", format!("{}\n", humantime::format_duration(container.grading_time())));
         self.warnings.extend(container.time_warning(plan));
+    }
+
+    /// The zip proves itself on the reference before it scores anyone, so that must pass here as a submission.
+    fn add_reference(&mut self, grader: &Grader<'_>) -> Result<()> {
+        let Assignment { tree, .. } = &grader.session.assignment;
+        let Some(source) = grader.session.assignment.reference_source() else { return Ok(()) };
+        let results =
+            grader.grade(&[intake::read_one(&tree.locate(source))?], &Policy::default(), Depth::None, &|_| {});
+        if results.students.iter().any(|reference| reference.passed() < results.cases.len()) {
+            self.warnings.push(format!(
+                "the reference does not pass as a submission, so the zip cannot find out whether Gradescope's machine \
+                 lacks something. `grader check {} {}` shows why",
+                shell_word(&grader.session.assignment.name),
+                shell_word(&tree.locate(source).to_string_lossy())
+            ));
+            return Ok(());
+        }
+        let alone =
+            source.file_name().filter(|_| tree.locate(source).is_file()).map(|name| (name.into(), source.to_owned()));
+        for (name, path) in tree.list(source)?.into_iter().map(|name| (name.clone(), source.join(name))).chain(alone) {
+            self.add(format!("reference/{}", name.display()), tree.read(&path)?);
+        }
+        Ok(())
     }
 
     fn add_case(&mut self, assignment: &str, stored: &StoredCase) -> Result<()> {
@@ -158,11 +187,10 @@ impl Kit {
     }
 
     /// Takes only the files that its build reads, and returns its language.
-    fn add_checker(&mut self, course: &Course, assignment: &Assignment) -> Result<Option<String>> {
+    fn add_checker(&mut self, assignment: &Assignment) -> Result<Option<String>> {
         let Some(checker) = &assignment.checker else { return Ok(None) };
         let path = assignment.tree.locate(&checker.source);
         if self.audience == Audience::Students {
-            secrets::refuse_in_checker(&path, course)?;
             self.warnings.push(format!("students can read the source of the checker {} in the kit", path.display()));
         }
         let opened = intake::read_one(&path)?.open(&assignment.tool_rules)?;
@@ -177,6 +205,7 @@ impl Kit {
         grader: &Grader<'_>,
         languages: &[&Language],
         tests: &[&TestFile],
+        jdk: Option<u32>,
         options: &Options,
     ) -> Result<()> {
         let (assignment, rules) = (&grader.session.assignment, &grader.session.rules);
@@ -196,6 +225,8 @@ impl Kit {
             has_case_folders: !grader.stored.is_empty(),
             test_files: tests.iter().map(|file| file.path.as_str()).collect::<Vec<_>>().join(", "),
             packages: packages(assignment, tests),
+            jdk,
+            own_setup: assignment.kit_setup.as_deref().map(str::trim),
             options,
             toolchains: toolchains.filter(|(_, packages)| !packages.is_empty()).collect(),
         };

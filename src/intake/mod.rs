@@ -41,7 +41,7 @@ pub use attempts::{AttemptRules, Counting};
 pub use download::{Class, DownloadKind, read_class, read_one, worksheet};
 pub use forbid::Forbid;
 pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
-pub use opened::{DataFiles, Opened, Refusal, SecondChoice, Sources};
+pub use opened::{DataFiles, Opened, Refusal, RustLibrary, SecondChoice, Sources};
 pub use paths::fold as fold_name;
 pub use rules::{BrokenRule, Outline, ProvidedFile, Rules, TestRules};
 

@@ -28,6 +28,14 @@ pub struct Sources {
     /// A Python program's imports need more than the folder of `main`, spelled exactly.
     pub needs_import_help: bool,
     pub data: DataFiles,
+    pub library: Option<RustLibrary>,
+}
+
+/// The library of a Cargo project, which is built before the program that uses it.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct RustLibrary {
+    pub name: String,
+    pub root: String,
 }
 
 /// What to compile if the first choice does not build.

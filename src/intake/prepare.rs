@@ -219,6 +219,7 @@ impl Preparation<'_> {
         let shorten = |path: &str| paths::join(&package, paths::inside(&root, path).unwrap_or(path));
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
         sources.main = shorten(&sources.main);
+        sources.library.iter_mut().for_each(|library| library.root = shorten(&library.root));
         let second_choice = sources.second_choice.as_mut().map(|choice| &mut choice.compile);
         for compile in second_choice.into_iter().chain([&mut sources.compile]) {
             compile.iter_mut().for_each(|path| *path = shorten(path));

@@ -54,7 +54,9 @@ impl Evidence<'_> {
     /// AddressSanitizer's own name for what it found, with the innermost place that is in the program's files.
     fn memory_error(&self) -> Option<String> {
         let stderr = self.was_ended_by_sanitizer().then(|| self.run.stderr.to_str_lossy())?;
-        let name = pattern!(r"(?:ERROR|SUMMARY): AddressSanitizer: (?:attempting )?([\w-]+)").captures(&stderr)?;
+        // The summary has a name of one word, where the first line may have a sentence.
+        let name = pattern!(r"SUMMARY: AddressSanitizer: ([\w-]+)").captures(&stderr);
+        let name = name.or_else(|| pattern!(r"ERROR: AddressSanitizer: (?:attempting )?([\w-]+)").captures(&stderr))?;
         let files = OwnSources::of(self.program.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())));
         let place = self.trace().and_then(|trace| files.innermost(&trace.frames));
         Some(format!("memory error: {}{}", &name[1], place.map(|place| format!(" at {place}")).unwrap_or_default()))

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::checker::Ruling;
 use super::compare::is_binary;
 use super::sanitizer::sanitizer_reports;
-use super::traces::{Trace, read_trace};
+use super::traces::{Trace, is_printed_by_handler, read_trace};
 use crate::model::cause::CauseKind;
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::Verdict;
@@ -89,6 +89,15 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// An uncaught exception that has given the program the error code that the case wants. It is a crash, as the same
+    /// omission is in C, unless the case itself says what standard error must hold.
+    pub fn unwanted_exception(&self) -> Option<Trace> {
+        let (rule, Ending::Exited(code @ 1..)) = (self.step.exit_rule(), ending_of(self.run)) else { return None };
+        let is_open =
+            rule != ExitRule::Ignore && rule.accepts(code) && !self.step.run.collect.contains(&Stream::Stderr);
+        self.trace().filter(|_| is_open && !is_printed_by_handler(&self.run.stderr.to_str_lossy()))
+    }
+
     /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
     fn ending_breach(&self) -> Option<Breach<'a>> {
         let rule = self.step.exit_rule();
@@ -97,16 +106,21 @@ impl<'a> Evidence<'a> {
             Ending::OverLimit(Limit::Memory) => Verdict::MemoryLimit,
             Ending::OverLimit(Limit::Output | Limit::Disk) => Verdict::OutputLimit,
             Ending::OverLimit(Limit::Processes) | Ending::NotStarted(_) => Verdict::Crashed,
-            _ if self.was_ended_by_sanitizer() => Verdict::Crashed,
+            _ if self.was_ended_by_sanitizer() && !self.ran_out_of_memory() => Verdict::Crashed,
+            _ if self.was_ended_by_sanitizer() => Verdict::MemoryLimit,
             _ if rule == ExitRule::Ignore => return None,
             Ending::Exited(NOT_FOUND_EXIT) if self.shell_lacks_program() => Verdict::Crashed,
-            Ending::Exited(code) if rule.accepts(code) => return None,
-            Ending::Exited(code) if !rule.accepts(0) => return Some(Breach::ExitCode(code)),
-            // A larger machine would have let that request run into the memory limit.
-            _ if self.trace().is_some_and(|trace| trace.cause.kind == CauseKind::OutOfMemory) => Verdict::MemoryLimit,
+            Ending::Exited(code) if rule.accepts(code) && self.unwanted_exception().is_none() => return None,
+            Ending::Exited(code) if !rule.accepts(0) && !rule.accepts(code) => return Some(Breach::ExitCode(code)),
+            _ if self.ran_out_of_memory() => Verdict::MemoryLimit,
             _ => Verdict::Crashed,
         };
         Some(Breach::Ending(verdict))
+    }
+
+    /// A larger machine would have let that request run into the memory limit.
+    fn ran_out_of_memory(&self) -> bool {
+        self.trace().is_some_and(|trace| trace.cause.kind == CauseKind::OutOfMemory)
     }
 
     /// Inside a command line, the program's exit code need not be the shell's.
@@ -118,7 +132,9 @@ impl<'a> Evidence<'a> {
 
     /// The line names an executable that was never built. Its code is then the shell's, and must not pass for `nonzero`.
     fn shell_lacks_program(&self) -> bool {
-        let is_complaint = |line: &[u8]| line.starts_with(b"/bin/sh: ") && line.contains_str(": ./");
+        let is_complaint = |line: &[u8]| {
+            ["/bin/sh: ", "/bin/bash: "].iter().any(|shell| line.starts_with_str(shell)) && line.contains_str(": ./")
+        };
         self.step.run.command.is_some() && self.run.stderr.lines().any(is_complaint)
     }
 

@@ -8,7 +8,7 @@ use super::diff::visible;
 use super::evidence::{Breach, Evidence, ending_of, written};
 use super::explain;
 use crate::model::comparison::{Compare, Comparison};
-use crate::model::judgement::{Detail, Diff, Failure, Judgement, Verdict, Verdicts};
+use crate::model::judgement::{Detail, Diff, EXIT_CODE, Failure, Judgement, Verdict, Verdicts};
 use crate::model::kept_output::KeptOutput;
 use crate::model::step::{ExitRule, Stream};
 use crate::sandbox::Ending;
@@ -66,7 +66,7 @@ impl Evidence<'_> {
                     _ => "any code but 0".into(),
                 };
                 let summary = format!("wrong exit code: exited with {code}, and {wanted} was expected");
-                Failure { detail: Detail::Lacking { stream: "exit code".into() }, ..new(summary) }
+                Failure { detail: Detail::Lacking { stream: EXIT_CODE.into() }, ..new(summary) }
             }
             Breach::Missing(of @ Stream::OutputFile(_)) => Failure {
                 detail: lacking(of),

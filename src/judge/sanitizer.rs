@@ -68,7 +68,10 @@ fn address_error(title: &str, body: &str, printed_before: &str) -> Option<Cause>
         }
         "double-free" => (CauseKind::BadFree, "the same memory is freed twice".into()),
         "free" => (CauseKind::BadFree, "this address was not returned by `malloc` or `new`".into()),
-        "requested" | "allocator" | "calloc" | "negative-size-param" => {
+        _ if title.contains("out of memory") => {
+            (CauseKind::OutOfMemory, "more memory is asked for than there is".into())
+        }
+        "requested" | "calloc" | "negative-size-param" => {
             (CauseKind::BadSize, "the size asked for is negative or far too large".into())
         }
         _ if name.ends_with("flow") => (CauseKind::OutOfRange, format!("{access} outside {}", overrun_object(body))),
@@ -89,6 +92,16 @@ fn overrun_object(body: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn running_out_of_memory_is_known_in_its_older_and_newer_words() {
+        for words in
+            ["allocator is out of memory trying to allocate 0x9 bytes", "out of memory: allocator is trying to"]
+        {
+            let reports = sanitizer_reports(&format!("==2==ERROR: AddressSanitizer: {words}\n"));
+            assert_eq!(reports[0].cause.kind, CauseKind::OutOfMemory);
+        }
+    }
 
     #[test]
     fn each_report_gets_a_plain_cause_and_its_own_first_stack() {

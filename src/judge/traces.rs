@@ -7,6 +7,7 @@ use crate::text::pattern::pattern;
 
 /// Recursion repeats its frames, and the innermost few are enough to find the student's line.
 const MOST_FRAMES: usize = 40;
+const TRACEBACK: &str = "Traceback (most recent call last):\n";
 
 /// A cause, and the calls that led to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +35,14 @@ pub fn read_trace(stderr: &str, ending: Ending, syntax: Syntax) -> Option<Trace>
     }
 }
 
+/// Python's own traceback starts in the main module, where one that a function prints starts in that function.
+pub fn is_printed_by_handler(stderr: &str) -> bool {
+    let first_call = stderr.rsplit_once(TRACEBACK).and_then(|(_, calls)| calls.lines().next());
+    first_call.is_some_and(|call| !call.ends_with(", in <module>") && !call.ends_with(", in _run_module_as_main"))
+}
+
 fn python(stderr: &str) -> Option<Trace> {
-    let (_, traceback) = stderr.rsplit_once("Traceback (most recent call last):\n")?;
+    let (_, traceback) = stderr.rsplit_once(TRACEBACK)?;
     let error = traceback.lines().find(|line| !line.starts_with(' '))?;
     let places = pattern!(r#"(?m)^  File "(.*)", line ([0-9]+)"#).captures_iter(traceback);
     let frames: Vec<String> = places.map(|place| format!("{}:{}", &place[1], &place[2])).collect();

@@ -102,6 +102,9 @@ pub struct Failure {
     pub output: KeptOutput,
 }
 
+/// The stream of a failure where the exit code is at fault.
+pub const EXIT_CODE: &str = "exit code";
+
 /// What only one kind of failure has. A stream is `output`, `standard error`, `file NAME` or `exit code`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]

@@ -13,6 +13,8 @@ use super::reported::Reported;
 
 /// The name of a student's program where the assignment gives none.
 pub const DEFAULT_PROGRAM: &str = "program";
+/// As the first line of a command, it has bash read the rest in place of `sh`.
+pub const BASH: &str = "#!/bin/bash";
 
 /// Every default of the assignment is already filled in, so its key in the cache is made by serialising it.
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +24,8 @@ pub struct Step {
     pub run: RunSpec,
     /// A failure is explained by the first of these that is broken.
     pub expect: Vec<Expectation>,
+    /// What a score that the checker writes is out of. With 0 that score counts for nothing.
+    pub out_of: Option<f64>,
 }
 
 /// All that a run depends on, beside the program. The reason for a moved score names the field that has changed.
@@ -133,6 +137,12 @@ impl Step {
             }
         }
     }
+}
+
+/// The words that run a case's command.
+pub fn shell_words(command: &str) -> Vec<String> {
+    let shell = if command.lines().next() == Some(BASH) { "/bin/bash" } else { "/bin/sh" };
+    [shell, "-c", command].map(String::from).into()
 }
 
 impl Stream {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{Oracle, Written};
 use crate::course::cases::StoredCase;
@@ -11,8 +11,9 @@ use crate::judge::{explain, fitting, is_binary};
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::data::Data;
 use crate::model::fault;
-use crate::model::step::{Step, Stream};
+use crate::model::step::{Step, Stream, shell_words};
 use crate::parallel;
+use crate::sandbox::{Collect, Limits, Request};
 use crate::text::phrases::{count, indented_list};
 
 /// A reference that seeds itself with the time in seconds agrees with itself on any two runs that are closer.
@@ -29,6 +30,26 @@ pub struct Correction {
     pub answer: Data,
     /// How the stored answer differs. It is `None` when none is stored.
     pub staleness: Option<String>,
+}
+
+/// Takes the answers that a case's own command writes in place of the stored ones.
+pub fn remake(oracle: &Oracle<'_>, cases: &mut [StoredCase]) -> Result<()> {
+    for StoredCase { home, step, origin, .. } in cases {
+        let Some((command, files)) = &home.made else { continue };
+        let request = Request {
+            files: step.run.files.iter().map(|(name, data)| (name.as_str(), &**data)).collect(),
+            environment: step.run.env.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+            collect: Collect::Everything,
+            ..Request::new(shell_words(command), Limits::TOOL)
+        };
+        let mut run = oracle.runner.builder.sandbox.run(&request)?;
+        for (stream, name) in files {
+            let advice =
+                || format!("{origin}: the lines that come before it name its answer {name}, but do not write it");
+            step.set_expected(stream, run.collected.remove(name).with_context(advice)?.into());
+        }
+    }
+    Ok(())
 }
 
 /// One for each case, in order.
@@ -171,6 +192,7 @@ fn fault_without_reference(stored: &StoredCase, stream: &Stream, expected: &[u8]
 
 /// Fills in the missing answers, or fails and names each case that could give a wrong grade.
 pub fn settle(oracle: &Oracle<'_>, cases: &mut [StoredCase]) -> Result<()> {
+    remake(oracle, cases)?;
     let (examined, mut problems, mut any_stale) = (examine(oracle, cases)?, Vec::new(), false);
     for (stored, examined) in cases.iter_mut().zip(examined) {
         let corrections = examined.map_err(|cause| problems.push(cause)).unwrap_or_default();

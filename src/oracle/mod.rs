@@ -11,9 +11,10 @@ use crate::build::Builder;
 use crate::course::{Assignment, CourseProgram, Reference};
 use crate::judge::{ending_of, written};
 use crate::model::data::Data;
+use crate::model::fault;
 use crate::model::step::{ExitRule, Step, Stream};
 use crate::reference::{Builtin, Validity};
-use crate::run::{Care, Runner, Tool};
+use crate::run::{self, Care, Runner, Tool};
 use crate::sandbox::{Ending, Limits, Request};
 use crate::store::cache;
 use crate::store::digest::Digest;
@@ -84,6 +85,17 @@ impl<'a> Oracle<'a> {
         // A reference may be written for clarity, in a slower language than the students'.
         let limits = step.run.limits.with_time_factor(10.0).at_least(Limits::TOOL);
         let run = self.runner.execute(&reference.program, &step.with_limits(limits), Care::default())?;
+        if let Some(denial) = &run.denial {
+            return Err(fault::ours(anyhow!("{} cannot be trusted here, since {denial}", reference.title)));
+        }
+        if let Some(trace) = run::evidence(&reference.program, step, &run).unwanted_exception() {
+            bail!(
+                "{} ends with an uncaught exception, which counts as a crash: {}\nIf that is meant, have the case judge \
+                 standard error too",
+                reference.title,
+                trace.cause.text
+            );
+        }
         // A careless exit code is forgiven as the students' is, but not one that comes with the signs of a failure.
         let has_written = |stream: &Stream| written(&run, stream).is_some_and(|bytes| !bytes.is_empty());
         let looks_whole = (run.stderr.is_empty() || step.run.collect.contains(&Stream::Stderr))

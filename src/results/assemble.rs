@@ -157,7 +157,7 @@ impl Assembly<'_> {
             compare: comparison.mode,
             tolerance: comparison.tolerance.map(|tolerance| tolerance.absolute.max(tolerance.relative)),
             ignore_case: comparison.ignore_case,
-            follows_problem_yaml: assignment.follows_problem_yaml,
+            follows_problem_yaml: assignment.package.is_some(),
             checker: self.runner.checker.as_ref().map(|checker| checker.source_digest),
             provided: assignment.rules.provided_digest(),
             exit: keys.exit.unwrap_or_default(),

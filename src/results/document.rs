@@ -10,7 +10,7 @@ use super::shard::Stamp;
 use crate::intake::{Arrival, ReplyTo};
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
-use crate::model::judgement::{Failure, Verdict};
+use crate::model::judgement::{EXIT_CODE, Failure, Verdict};
 use crate::model::limits::Limits;
 use crate::model::mark::Mark;
 use crate::model::points::Points;
@@ -289,8 +289,11 @@ impl CaseResult {
 
     /// The verdict in words, with the credit where that is partial.
     pub fn verdict_text(&self) -> String {
-        self.credit
-            .map_or(self.verdict.to_string(), |credit| format!("{}% credit", (credit * 10_000.0).floor() / 100.0))
+        match (self.credit, self.failure.as_ref().and_then(|failure| failure.stream())) {
+            (Some(credit), _) => format!("{}% credit", (credit * 10_000.0).floor() / 100.0),
+            (None, Some(EXIT_CODE)) => format!("wrong {EXIT_CODE}"),
+            (None, _) => self.verdict.to_string(),
+        }
     }
 
     pub fn has_full_credit(&self) -> bool {

@@ -14,6 +14,6 @@ mod trial;
 
 pub use builds::build;
 pub use outcome::Outcome;
-pub use runner::{Care, Runner};
+pub use runner::{Care, Runner, evidence};
 pub use submission::Submission;
 pub use tool::Tool;

@@ -66,8 +66,11 @@ impl Outcome {
 
     pub(super) fn new(judgement: Judgement, step: &Step, run: &Execution) -> Self {
         let (ending, has_failed) = (ending_of(run), !judgement.has_full_credit());
+        let denied = run.denial.as_ref().map(|denial| Doubt::Disturbed(format!("its run failed after {denial}")));
         let doubt = match run.disturbed {
-            _ if !has_failed || run.is_endless => None,
+            _ if !has_failed => None,
+            _ if denied.is_some() => denied,
+            _ if run.is_endless => None,
             Some(Disturbance::LoopSearch | Disturbance::UntracedSignal) => Some(Doubt::Unclear),
             Some(cause) => Some(Doubt::Disturbed(format!("its run failed each time, the last while {cause}"))),
             None => run.is_close_call.then_some(Doubt::CloseCall),

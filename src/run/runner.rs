@@ -15,7 +15,7 @@ use crate::judge::Evidence;
 use crate::judge::checker::{FEEDBACK_FOLDER, Ruling, STAFF_MESSAGE};
 use crate::model::fault;
 use crate::model::language::Syntax;
-use crate::model::step::{DEFAULT_PROGRAM, Step, Stream};
+use crate::model::step::{DEFAULT_PROGRAM, Step, Stream, shell_words};
 use crate::plan::Target;
 use crate::sandbox::{Ceiling, Collect, Ending, Execution, Limits, PROGRAM_FOLDER, Request};
 use crate::store::digest::{Digest, Digester};
@@ -83,7 +83,7 @@ impl Runner<'_> {
             seal.set_up(&mut request, program);
         }
         if let Some(line) = &spec.command {
-            let start = std::mem::replace(&mut request.command, ["/bin/sh", "-c", line].map(String::from).into());
+            let start = std::mem::replace(&mut request.command, shell_words(line));
             // A student's executable takes the place of none of the case's files, and is never a judged one.
             let is_judged = |name: &str| spec.collect.iter().any(|stream| stream.file_name() == Some(name));
             let is_free = |name: &str| name != spec.program && has_room_for(&files, name) && !is_judged(name);
@@ -138,11 +138,13 @@ impl Runner<'_> {
             ..checker.request(["input", "answer", FEEDBACK_FOLDER].map(String::from))
         };
         let run = self.builder.sandbox.run(&request)?;
-        Ruling::read(&run).map(Some).map_err(|rule| fault::ours(checker.failed(&run, &request.limits).context(rule)))
+        Ruling::read(&run, step.out_of)
+            .map(Some)
+            .map_err(|rule| fault::ours(checker.failed(&run, &request.limits).context(rule)))
     }
 }
 
-pub(super) fn evidence<'a>(program: &'a Program, step: &'a Step, run: &'a Execution) -> Evidence<'a> {
+pub fn evidence<'a>(program: &'a Program, step: &'a Step, run: &'a Execution) -> Evidence<'a> {
     Evidence {
         step,
         run,

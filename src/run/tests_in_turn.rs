@@ -108,7 +108,9 @@ impl Runner<'_> {
         found.retain(|entry| {
             (!entry.is_group && entry.test.key.is_empty()) || !reported.passed_over.contains(&entry.test.key)
         });
-        let judged = |entry: Entry| {
+        let judged = |mut entry: Entry| {
+            // Any test of the process may depend on a call that was refused to an earlier one.
+            entry.run.denial.clone_from(&run.denial);
             let evidence = evidence(program, &step, &entry.run);
             let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
             let advice = reported.loading_advice.clone().filter(|_| entry.is_loading);

@@ -121,7 +121,6 @@ impl Sandbox {
     }
 
     /// Whether a refused system call is noticed, which some containers prevent.
-    #[expect(dead_code)]
     pub fn notices_denials(&self) -> bool {
         self.notices_denials
     }

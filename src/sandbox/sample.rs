@@ -24,10 +24,8 @@ pub struct Sample {
 pub struct Traced {
     pub launched_signal: Option<i32>,
     pub launched_exit_codes: BTreeSet<i32>,
-    /// A process got one of the signals with which people and systems end a program.
-    pub got_stopping_signal: bool,
-    /// A process made a system call that can cause such a signal.
-    pub may_have_sent_signal: bool,
+    /// A process got one of the signals with which people and systems end a program, before any could have sent it.
+    pub got_outside_signal: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -246,12 +246,11 @@ impl WatchedRun<'_> {
         // Shells and Java runtimes turn a signal into an exit code.
         let tells_of = |signal: &i32| died_of(*signal) || ending == Ending::Exited(128 + signal);
         let suspects_signal = broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped);
-        let sent_no_signal = running.is_traced && job.tracing.for_signals && !traced.may_have_sent_signal;
         let disturbed = if self.loop_search == LoopSearch::SpoiledTheRun {
             Some(Disturbance::LoopSearch)
         } else if suspects_signal && !job.tracing.for_signals {
             Some(Disturbance::UntracedSignal)
-        } else if broken.is_none() && sent_no_signal && traced.got_stopping_signal {
+        } else if broken.is_none() && traced.got_outside_signal {
             Some(Disturbance::OutsideSignal)
         } else if broken.is_none() && self.disk_was_full {
             Some(Disturbance::DiskFull)

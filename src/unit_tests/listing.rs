@@ -104,7 +104,7 @@ impl Lister<'_> {
         let expect = vec![Expectation::Exit(ExitRule::Zero), Expectation::Reported(Arc::new(reported))];
         Listed {
             target: Target { rules: self.rules.clone(), build_limits: self.build_limits, driver, jobs: Vec::new() },
-            step: Step { input: Default::default(), run: self.run.clone(), expect },
+            step: Step { input: Default::default(), run: self.run.clone(), expect, out_of: None },
             cases: used.into_iter().map(case).collect(),
         }
     }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the assignment needs, on Debian or Ubuntu. Gradescope runs it once to make its image, and a students'
-# workflow runs it before each check. Add here whatever else is needed.
+# workflow runs it before each check. The assignment's key kit_setup adds lines of the course's own.
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 chmod +x "$here"/bin/*
@@ -16,15 +16,24 @@ install_packages() {
 }
 
 # Takes a command, and the packages that bring it if it is missing.
+missing=()
 need() {
   local tool=$1
   shift
   command -v "$tool" >/dev/null && return
   if ! install_packages "$@" || ! command -v "$tool"; then
-    echo "Cannot install $tool. Name its package in tools.txt, or install it at the top of setup.sh." >&2
-    exit 1
+    missing+=("$tool")
   fi
 }
+
+# A distribution's default JDK may be older than the course's. One that lacks that release keeps its default.
+if [[ -f $here/jdk.txt ]]; then
+  wanted=$(<"$here/jdk.txt")
+  installed=$(javac -version 2>&1 | sed -nE 's/^javac (1\.)?([0-9]+).*/\2/p' || true)
+  if ((${installed:-0} < wanted)); then
+    install_packages "openjdk-$wanted-jdk-headless" || echo "Cannot install JDK $wanted, which the course uses." >&2
+  fi
+fi
 
 mapfile -t lines <"$here/tools.txt"
 for line in "${lines[@]}"; do
@@ -38,6 +47,8 @@ if [[ -f $here/packages.txt ]]; then
   dpkg -s "${words[@]}" >/dev/null 2>&1 || install_packages "${words[@]}"
 fi
 
+if [[ -f $here/own-setup.sh ]]; then (cd "$here" && bash -e own-setup.sh); fi
+
 # The grader starts copies of itself, so a wrapper would not do: the file must name the loader that came with it.
 if ! "$here/bin/grader" --version >/dev/null 2>&1; then
   need patchelf patchelf
@@ -45,3 +56,11 @@ if ! "$here/bin/grader" --version >/dev/null 2>&1; then
   patchelf --force-rpath --set-rpath "$here/bin" "$here/bin/grader"
 fi
 "$here/bin/grader" --version
+
+for tool in "${missing[@]}"; do
+  if ! command -v "$tool"; then
+    echo "Cannot install $tool. Install it with the assignment's key kit_setup, and export again." >&2
+    exit 1
+  fi
+done
+if [[ -f $here/prove.sh ]]; then bash "$here/prove.sh"; fi

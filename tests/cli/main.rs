@@ -13,6 +13,7 @@ mod data_files;
 mod expect;
 mod forbid;
 mod hunt;
+mod kattis;
 mod marks;
 mod nothing_lost;
 mod platforms;

@@ -89,9 +89,39 @@ fn a_kit_that_would_hand_out_the_reference_or_a_hidden_answer_is_refused() {
     export("solution", "solution/main.sh").exits(2).tells("is the reference");
     export("solution", "cases/double/more/two/expected.txt").exits(2).tells("the hidden case more/two");
     export("solution", "copy.txt").exits(2).tells("the hidden case more/two");
-    export("solution", "cases/double/more/three/input.txt").exits(2).tells("kept from students");
+    export("solution", "cases/double/more/three/input.txt").exits(2).tells("input of the hidden case");
     assert!(!place.path("kit").exists());
     export("solution", "solution/table.txt").exits(0);
+}
+
+#[test]
+fn no_key_brings_any_assignments_secret_into_a_kit() {
+    let place = Place::with_doubling("");
+    let exam = "[assignments.exam]\nreference = { source = 'exam/solution' }\n\
+        tests = { framework = 'pytest', hidden = ['exam/test_exam.py'], hidden_support = ['exam/data'] }";
+    for (path, text, told) in [
+        ("exam/test_exam.py", "def test_it(): pass", "test_exam.py, which is hidden"),
+        ("exam/data/answers.json", "[7001]", "answers.json, which is hidden"),
+        ("exam/solution/exam.py", "answer = 7001", "exam.py, which is the reference"),
+    ] {
+        place.write(path, text);
+        place.write("copy.txt", text);
+        place.write("tools/main.sh", "exit 42");
+        place.write("tools/library.sh", text);
+        for keys in ["enforced = ['copy.txt']", "checker = { source = 'tools' }", ""] {
+            place.configure(&format!("{keys}\n{exam}"));
+            place.write("cases/double/sample/one/files/data", if keys.is_empty() { text } else { "" });
+            place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(2).tells(told);
+        }
+    }
+    // A starter file is no secret for lying in a reference's folder too.
+    place.write("cases/double/sample/one/files/data", "");
+    place.write("exam/solution/driver.py", "import exam");
+    place.write("driver.py", "import exam");
+    place.configure(&format!("provided = ['exam/solution/driver.py']\n{exam}"));
+    place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(2).tells("or part of it");
+    place.configure(&format!("provided = ['driver.py']\n{exam}"));
+    place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
 }
 
 #[test]

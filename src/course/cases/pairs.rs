@@ -1,5 +1,6 @@
 //! Cases that are a pair of files among others: `input7.txt` with `ans7.txt`, or `NAME.in` with `NAME.ans`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,6 +11,7 @@ use super::keys_origin::KeysOrigin;
 use super::own_folder::add_named_inputs;
 use super::resolve::Defaults;
 use super::stored::{EXPECTED, Home, INPUT, LIST, SETTINGS};
+use crate::model::data::Data;
 
 /// Groups that test a Kattis package's validators, and no submission.
 const KATTIS_UNSCORED: [&str; 7] = [
@@ -46,6 +48,15 @@ pub fn narrow_to_kattis_data(folder: &mut CasesFolder<'_>) -> Option<&'static Pa
         Err(_) => is_own(&path) || own.iter().any(|case| case != Path::new("") && path.starts_with(case)),
     });
     Some(root)
+}
+
+/// The contents of each `NAME.files` folder, by the path of its case. Nothing in there is a case itself.
+pub fn take_kattis_files(folder: &mut CasesFolder<'_>) -> Result<BTreeMap<PathBuf, BTreeMap<String, Data>>> {
+    let inputs = folder.paths.iter().filter(|path| has_extension(path, "in"));
+    let places: Vec<PathBuf> = inputs.map(|input| input.with_extension("files")).collect();
+    let given = places.iter().map(|place| Ok((place.with_extension(""), folder.take_all(place)?))).collect();
+    folder.paths.retain(|path| !path.ancestors().skip(1).any(|above| has_extension(above, "files")));
+    given
 }
 
 pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Draft>> {

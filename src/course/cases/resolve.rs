@@ -107,7 +107,7 @@ impl Defaults {
         let content =
             |(of, by)| Expectation::Content { expected: answers.of(&of).cloned().unwrap_or_default(), of, by };
         let expect = [Expectation::Exit(exit)].into_iter().chain(contents.into_iter().map(content)).collect();
-        Step { input, run, expect }
+        Step { input, run, expect, out_of: keys.out_of.map(|most| most.0) }
     }
 
     /// Files are always compared whole. Where the output is searched or ignored, they take the assignment's mode.

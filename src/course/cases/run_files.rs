@@ -1,6 +1,7 @@
 //! The tests of Operating Systems: Three Easy Pieces, where `N.run` holds a shell line.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,12 +10,10 @@ use super::draft::Draft;
 use super::folder::CasesFolder;
 use super::keys_origin::KeysOrigin;
 use super::pairs::has_extension;
-use super::stored::Home;
 use crate::course::tree::KEEPS_FOLDER;
 use crate::model::data::Data;
-use crate::model::step::ExitRule;
+use crate::model::step::{BASH, ExitRule, Stream};
 use crate::text::decode::decode;
-use crate::text::phrases::list;
 
 /// The lines are run from the folder above the tests, and so call that folder this.
 const TESTS: &str = "tests";
@@ -22,6 +21,10 @@ const TESTS: &str = "tests";
 const SCRATCH: &str = "tests-out";
 const ANSWERS: [&str; 4] = ["out", "err", "rc", "other"];
 const SETTINGS: [&str; 4] = ["run", "desc", "pre", "post"];
+/// The lines that run once before all the tests.
+const SET_UP: &str = "pre";
+/// A run has the student's program ready, and neither its sources nor anything around it.
+const BUILDING: [&str; 6] = ["make", "cc", "gcc", "g++", "clang", "clang++"];
 /// A larger file is data, and is not searched for the names of other files.
 const LARGEST_SCRIPT: usize = 16 << 10;
 
@@ -62,11 +65,23 @@ fn numbered(folder: &CasesFolder<'_>, extension: &str) -> impl Iterator<Item = P
 }
 
 fn draft(path: &Path, folder: &mut CasesFolder<'_>) -> Result<Draft> {
+    let tests = path.parent().unwrap_or(Path::new(""));
+    let set_up = folder.take_text(&tests.join(SET_UP))?.unwrap_or_default();
+    let words = set_up.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace);
+    if let Some(word) = words.into_iter().find(|word| BUILDING.contains(word) || word.starts_with("../")) {
+        bail!(
+            "{} uses {word}, but it would run before each test, beside the built program alone; leave only the lines \
+             that prepare the tests' files",
+            folder.shown(&tests.join(SET_UP))
+        );
+    }
+    // The course's script splits a line into words before bash reads it, which leaves one space between them.
     let mut text = |extension: &str| -> Result<Option<String>> {
-        Ok(folder.take_text(&path.with_extension(extension))?.map(|text| text.trim().to_owned()))
+        let text = folder.take_text(&path.with_extension(extension))?;
+        Ok(text.map(|text| Vec::from_iter(text.split([' ', '\t', '\n']).filter(|word| !word.is_empty())).join(" ")))
     };
     let (line, before, code, description) =
-        (text("run")?.unwrap_or_default(), text("pre")?, text("rc")?, text("desc")?);
+        (text("run")?.unwrap_or_default(), text("pre")?.unwrap_or_default(), text("rc")?, text("desc")?);
     let mut draft = Draft { name: path.with_extension("").to_string_lossy().into_owned(), ..Draft::default() };
     (draft.origin, draft.keys_origin) = (folder.shown(path), KeysOrigin::file(folder.shown(path)));
     draft.keys.description = description.unwrap_or_default();
@@ -74,27 +89,29 @@ fn draft(path: &Path, folder: &mut CasesFolder<'_>) -> Result<Draft> {
     draft.keys.exit = code.map(|code| code.parse().map(ExitRule::Code)).transpose().with_context(advice)?;
     // `N.post` only clears up, and every run has a fresh folder.
     ensure!(!line.is_empty(), "{} is empty; write the line that runs the program there", draft.origin);
-    let before = before.unwrap_or_default();
-    let command = match before.is_empty() {
-        true => line.clone(),
-        false => format!("{{ {before}\n}} >/dev/null 2>&1\n{line}"),
-    };
-    let mut withheld = add_named_files(&mut draft, &command, path.parent().unwrap_or(Path::new("")), folder)?;
-    // A file that both lines name is made by the first.
-    withheld.retain(|name| before.contains(name) != line.contains(name));
-    if !withheld.is_empty() {
-        folder.warnings.push(format!(
-            "the test {} names {}, but a run neither gets nor changes a stored answer, so a right program may fail \
-             it. Make a file that it needs in N.pre, and mend a stale answer with `grader expect --update`",
-            draft.origin,
-            list(Vec::from_iter(withheld))
-        ));
+    let before = [set_up.trim(), &before].join("\n");
+    let before =
+        if before.trim().is_empty() { String::new() } else { format!("{{ {}\n}} >/dev/null 2>&1\n", before.trim()) };
+    let command = format!("{BASH}\n{before}{line}");
+    let own_answers = add_named_files(&mut draft, &command, path, folder)?;
+    // An answer that the first lines write depends on the machine, as the wording of a tool's error does.
+    for (name, answer) in own_answers {
+        let stream = match answer.extension().unwrap_or_default().to_str() {
+            Some("out") if before.contains(&name) && !line.contains(&name) => Stream::Stdout,
+            Some("err") if before.contains(&name) && !line.contains(&name) => Stream::Stderr,
+            _ if before.contains(&name) || folder.take(&answer)?.is_some_and(|data| data.is_empty()) => {
+                draft.extras.files.insert(name, Data::default());
+                continue;
+            }
+            _ => bail!("{} names its own answer {name}, which no run may read; give the line a copy", draft.origin),
+        };
+        draft.home.made.get_or_insert_with(|| (format!("{BASH}\n{before}"), Vec::new())).1.push((stream, name));
     }
     draft.keys.command = Some(command);
 
     let [output, stderr, other] = ["out", "err", "other"].map(|extension| path.with_extension(extension));
     (draft.answers.output, draft.answers.stderr) = (folder.take(&output)?, folder.take(&stderr)?);
-    draft.home = Home { output: Some(folder.locate(&output)), stderr: Some(folder.locate(&stderr)), ..Home::default() };
+    (draft.home.output, draft.home.stderr) = (Some(folder.locate(&output)), Some(folder.locate(&stderr)));
     if let Some(answer) = folder.take(&other)? {
         let name = format!("{SCRATCH}/{}", other.file_name().unwrap_or_default().display());
         draft.answers.files.insert(name.clone(), answer);
@@ -104,24 +121,27 @@ fn draft(path: &Path, folder: &mut CasesFolder<'_>) -> Result<Draft> {
 }
 
 /// Gives the case the files that its line names, and those that they name in turn, as a shell's batch file does.
-/// It returns the answers among them, which are withheld.
+/// Another test's answer must be named in full. It returns the test's own answers that are, which are withheld.
 fn add_named_files(
     draft: &mut Draft,
     line: &str,
-    tests: &Path,
+    test: &Path,
     folder: &mut CasesFolder<'_>,
-) -> Result<BTreeSet<String>> {
-    let (mut pending, mut answers) = (vec![line.to_owned()], BTreeSet::new());
+) -> Result<BTreeMap<String, PathBuf>> {
+    let (tests, mut pending, mut own_answers) =
+        (test.parent().unwrap_or(Path::new("")), vec![line.to_owned()], BTreeMap::new());
     while let Some(text) = pending.pop() {
         for named in named_files(&text, tests, folder) {
             let name = Path::new(TESTS).join(named.strip_prefix(tests)?).to_string_lossy().into_owned();
             let is_any_of = |extensions: [&str; 4]| extensions.iter().any(|own| has_extension(&named, own));
-            if is_any_of(ANSWERS) {
-                answers.insert(name);
-            } else if !is_any_of(SETTINGS) && !draft.extras.files.contains_key(&name) {
+            if is_any_of(SETTINGS) || is_any_of(ANSWERS) && !text.contains(&name) {
+                continue;
+            } else if is_any_of(ANSWERS) && named.with_extension("run") == test {
+                own_answers.insert(name, named);
+            } else if let Entry::Vacant(place) = draft.extras.files.entry(name) {
                 let data = folder.take(&named)?.unwrap_or_default();
-                pending.extend((data.len() <= LARGEST_SCRIPT).then(|| decode(&data).text));
-                draft.extras.files.insert(name, data);
+                pending.extend((data.len() <= LARGEST_SCRIPT && !is_any_of(ANSWERS)).then(|| decode(&data).text));
+                place.insert(data);
             }
         }
     }
@@ -131,7 +151,7 @@ fn add_named_files(
             draft.extras.files.insert(own + KEEPS_FOLDER, Data::default());
         }
     }
-    Ok(answers)
+    Ok(own_answers)
 }
 
 /// The files among the tests that a text names: by their path, by their folder or by a wildcard. After the bare name

@@ -56,6 +56,8 @@ pub struct Home {
     pub named_files: BTreeMap<String, PathBuf>,
     /// The `cases.toml` that lists the case, and the case's name there.
     pub list: Option<(PathBuf, String)>,
+    /// A command that writes some of the answers anew, and the file in its folder that it writes each to.
+    pub made: Option<(String, Vec<(Stream, String)>)>,
 }
 
 impl Home {

@@ -1,5 +1,6 @@
 //! All the cases of one assignment.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,7 +12,6 @@ use super::resolve::{Answers, Defaults};
 use super::stored::{EXPECTED, Extras, INPUT, StoredCase};
 use super::{leftovers, list, own_folder, pairs, run_files};
 use crate::course::assignment::Assignment;
-use crate::course::kattis::{self, Judging};
 use crate::model::comparison::Compare;
 use crate::model::data::Data;
 use crate::model::notice::Notice;
@@ -45,6 +45,7 @@ impl Suite {
             notices.extend(forced_mode.is_none().then_some(Notice::Note(note)));
         }
 
+        let mut given = if kattis_root.is_some() { pairs::take_kattis_files(&mut folder)? } else { BTreeMap::new() };
         let mut drafts = list::read(&mut folder, &defaults)?;
         drafts.extend(own_folder::read(&mut folder, &defaults)?);
         drafts.extend(run_files::read(&mut folder)?);
@@ -58,17 +59,15 @@ impl Suite {
             indented_list(&strays)
         );
         for draft in &mut drafts {
+            draft.extras.files.extend(given.remove(Path::new(&draft.name)).unwrap_or_default());
             if let Some(inside) = kattis_root.and_then(|root| Path::new(&draft.name).strip_prefix(root).ok()) {
                 draft.name = inside.to_string_lossy().into_owned();
             }
         }
-        if let Some(Judging::Flags(usual, groups)) = kattis::judging(&assignment.tree, &assignment.cases)?
-            && assignment.run_keys.kattis_flags.as_ref() == Some(&usual)
-            && assignment.run_keys.compare.is_none_or(|mode| mode == Compare::Tokens)
-        {
-            for draft in drafts.iter_mut().filter(|draft| draft.keys.kattis_flags.is_none()) {
-                let nearest = Path::new(&draft.name).ancestors().skip(1).find_map(|group| groups.get(group));
-                draft.keys.kattis_flags = nearest.filter(|own| **own != usual).cloned();
+        if let Some(package) = &assignment.package {
+            notices.extend(package.warnings.iter().cloned().map(Notice::Warning));
+            for draft in &mut drafts {
+                package.cases.get(&draft.name).into_iter().for_each(|keys| draft.keys = keys.clone());
             }
         }
         drafts.sort_by(|one, other| one.name.cmp(&other.name));

@@ -1,6 +1,7 @@
 //! Finds the one program among a student's files: its language, where it starts and what to compile.
 
 pub mod c_family;
+mod cargo;
 pub mod java;
 pub mod python;
 mod starts;
@@ -84,6 +85,9 @@ pub fn choose<'a>(
         Syntax::Java => java::arrange(&mut sources, language, gathered, rules, supplied),
         Syntax::Python => sources.compile = python::imported_by(&sources.main, language, &gathered.files),
         _ => sources.compile = sources_of(language, &gathered.files).map(|(path, _)| path.clone()).collect(),
+    }
+    if language.entry == Syntax::Rust {
+        sources.library = cargo::library(&sources.main, gathered);
     }
     Ok((language, sources))
 }

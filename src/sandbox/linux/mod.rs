@@ -1,5 +1,6 @@
 //! Confinement on Linux: what each level does once for a helper, and what it does for every run.
 
+mod calls;
 mod landlock;
 mod namespaces;
 pub mod own_calls;
@@ -25,16 +26,18 @@ use anyhow::{Context, Result};
 use rustix::process::{DumpableBehavior, Pid, Resource, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+use self::calls::Gaps;
 use self::landlock::Landlock;
 use self::namespaces::Namespaces;
 pub use self::namespaces::map_ids;
+use self::procfs::{HAS_IPC_OBJECTS, IS_ENDING};
 pub use self::procfs::{
     hold_deleted_files, ipc_memory_kib, kill_descendants, map_shared_memory, proportional_memory_kib,
     runnable_elsewhere, sample_tree,
 };
 use self::seccomp::Filters;
 pub use self::stepping::search_for_loop;
-use self::supervision::{Gaps, Guide, HAS_IPC_OBJECTS, IS_ENDING, Supervisor};
+use self::supervision::{Guide, Supervisor};
 pub use self::tracer::Tracer;
 use self::users::WorkerUser;
 use super::folder::Folder;

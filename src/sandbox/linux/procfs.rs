@@ -1,13 +1,12 @@
 //! Reads the helper's descendants from `/proc`.
 
 use std::fs;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use rustix::process::{Pid, Signal, getpgid, getpid, kill_process, kill_process_group};
 
-use super::supervision::{HAS_IPC_OBJECTS, IS_ENDING};
 use crate::sandbox::sample::Sample;
 
 /// Fields of `/proc/PID/stat`, counted from the one after the name.
@@ -17,6 +16,11 @@ const CPU_TIMES: std::ops::Range<usize> = 11..15;
 const THREADS: usize = 17;
 const RESIDENT_PAGES: usize = 21;
 const EXIT_SIGNAL: usize = 35;
+
+/// The run is being ended, so none of its processes may leave its group.
+pub static IS_ENDING: AtomicBool = AtomicBool::new(false);
+/// The run has asked for an IPC object, which holds memory by itself and would outlive it.
+pub static HAS_IPC_OBJECTS: AtomicBool = AtomicBool::new(false);
 
 /// The state is given as the code of its letter, and a negative number as 0.
 fn parse_stat(line: &[u8]) -> Option<Vec<u64>> {

@@ -6,12 +6,12 @@ use std::os::fd::{FromRawFd, OwnedFd};
 use anyhow::Result;
 use libc::c_long;
 use rustix::process::Resource;
-use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
+use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, TargetArch, sock_filter,
 };
 
-use super::supervision::{Gaps, PATHS, Rule, SIGNALS};
+use super::calls::{Gaps, PATHS, Rule, SIGNALS, Test};
 use super::{kernel_is_at_least, passkey};
 use crate::sandbox::Level;
 use crate::sandbox::request::STOPPING_SIGNALS;
@@ -57,9 +57,6 @@ const HELPERS_OWN: [c_long; 8] = [
     libc::SYS_chdir,
     libc::SYS_execve,
 ];
-
-/// An argument's position, and a test of its low 32 bits.
-pub type Test = (u8, SeccompCmpOp, u32);
 
 /// System calls that a filter catches: always, or when all the tests of one of their rules hold.
 #[derive(Default)]

@@ -30,6 +30,8 @@ pub struct Tracer {
     pub seen: Traced,
     leader: Pid,
     for_signals: bool,
+    /// A process has made a system call that can cause a stopping signal.
+    may_have_sent_signal: bool,
     guiding: Option<Guiding>,
     /// The line was given the ruleset that sets a program apart from it.
     separates: bool,
@@ -50,6 +52,7 @@ impl Tracer {
             seen: Traced::default(),
             leader,
             for_signals: job.tracing.for_signals,
+            may_have_sent_signal: false,
             guiding: running.attendant.guide.clone().map(Guiding::new),
             separates: std::fs::read_link(format!("/proc/{leader}/fd/{SEPARATING_RULESET}")).is_ok(),
             path_endings: job.launchers.iter().map(path_ending).collect(),
@@ -90,11 +93,19 @@ impl Tracer {
         self.suspended.len() as u32
     }
 
+    /// The order counts, since `make` answers a signal by sending it to its children and to itself.
+    fn note_signal(&mut self, signal: i32) {
+        self.seen.got_outside_signal |=
+            self.for_signals && !self.may_have_sent_signal && STOPPING_SIGNALS.contains(&signal);
+    }
+
     fn note_ending(&mut self, process: Pid, ending: Ending) {
         self.started.remove(&process);
         self.suspended.remove(&process);
         self.guiding.iter_mut().for_each(|guiding| guiding.forget(process));
-        self.seen.got_stopping_signal |= STOPPING_SIGNALS.map(Ending::Signalled).contains(&ending);
+        if let Ending::Signalled(signal) = ending {
+            self.note_signal(signal);
+        }
         match Some(ending).filter(|_| self.launched.remove(&process)) {
             Some(Ending::Exited(code)) => _ = self.seen.launched_exit_codes.insert(code),
             Some(Ending::Signalled(signal)) if signal != libc::SIGPIPE => {
@@ -119,14 +130,14 @@ impl Tracer {
                 return tracee.resume(0);
             }
             // A stop that is known to come from outside does not hold the run.
-            (0, _) if (!self.for_signals || self.seen.may_have_sent_signal) && tracee.is_suspended() => {
+            (0, _) if (!self.for_signals || self.may_have_sent_signal) && tracee.is_suspended() => {
                 self.suspended.insert(process);
                 return ptrace::dismiss_stop(process);
             }
-            (0, _) => self.seen.got_stopping_signal |= STOPPING_SIGNALS.contains(&signal),
-            (libc::PTRACE_EVENT_SECCOMP, None) => self.seen.may_have_sent_signal = true,
+            (0, _) => self.note_signal(signal),
+            (libc::PTRACE_EVENT_SECCOMP, None) => self.may_have_sent_signal = true,
             (libc::PTRACE_EVENT_SECCOMP, Some(guiding)) => {
-                self.seen.may_have_sent_signal |= !guiding.enter(tracee)?;
+                self.may_have_sent_signal |= !guiding.enter(tracee)?;
                 if guiding.awaits(process) {
                     return tracee.finish_call();
                 }

@@ -115,6 +115,23 @@ fn export_refuses_what_would_lose_or_leak_something() {
     assert!(!place.path("other").exists());
 }
 
+#[test]
+fn a_folder_of_support_files_brings_no_other_assignments_hidden_test() {
+    if !has_tool("python3") {
+        return;
+    }
+    let place = Place::new();
+    place.configure(
+        "reference = { source = 'hw.py' }\ntests = { framework = 'pytest', visible = ['tests/test_hw.py'], support = ['tests'] }\n\
+         [assignments.exam]\ntests = { framework = 'pytest', hidden = ['tests/test_exam.py'] }",
+    );
+    place.write("hw.py", "one = 1");
+    place.write("tests/test_hw.py", "import hw\ndef test_one(): assert hw.one == 1");
+    place.write("tests/test_exam.py", format!("def test_secret(): assert {SECRET}"));
+    export(&place, "students", "kit").exits(2).tells("students would get tests/test_exam.py");
+    assert!(!place.path("kit").exists());
+}
+
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod gradescope {
     use std::os::unix::fs::PermissionsExt;
@@ -122,7 +139,7 @@ mod gradescope {
     use serde_json::json;
 
     use super::*;
-    use crate::support::WRONG_ON_TWO;
+    use crate::support::{SHELL, WRONG_ON_TWO};
 
     /// Exports, and lays the zip out as Gradescope does, open to all.
     fn unpack(place: &Place) {
@@ -166,6 +183,43 @@ mod gradescope {
         );
         hand_in(&place, RIGHT, options).exits(3);
         assert!(!place.path("autograder/results/results.json").exists());
+    }
+
+    #[test]
+    fn a_machine_on_which_the_reference_fails_scores_nobody() {
+        // The tool is there when the kit is made, and only the course's own line brings it back.
+        let place = Place::with_doubling("");
+        let tool = place.root().join("library/twice");
+        let keys = format!(
+            "languages = ['sh']\nreference = {{ source = 'solve.sh' }}\nkit_setup = 'cp {0}.kept {0}'",
+            tool.display()
+        );
+        place.write("grader.toml", format!("{SHELL}paths = ['../library']\n[assignments.double]\n{keys}"));
+        let program = format!(". {}", tool.display());
+        place.write("solve.sh", &program);
+        place.write("../library/twice", RIGHT);
+        unpack(&place);
+        fs::rename(&tool, tool.with_extension("kept")).unwrap();
+        hand_in(&place, &program, &[]).exits(3).tells("reference fails on this machine");
+        assert!(!place.path("autograder/results/results.json").exists());
+        Ran::of(place.program("bash").arg("autograder/source/setup.sh")).exits(0);
+        hand_in(&place, &program, &[]).exits(0);
+        assert_eq!(place.json("autograder/results/results.json")["score"], 100);
+    }
+
+    #[test]
+    fn only_an_unedited_zip_of_the_same_kind_is_replaced() {
+        let place = Place::with_doubling("languages = ['sh']");
+        export(&place, "students", "a.zip").exits(0);
+        export(&place, "gradescope", "a.zip").exits(2).tells("no earlier kit of this kind");
+        export(&place, "students", "a.zip").exits(0);
+        let file = fs::File::options().read(true).write(true).open(place.path("a.zip")).unwrap();
+        let mut zip = zip::ZipWriter::new_append(file).unwrap();
+        zip.start_file("mine.sh", zip::write::SimpleFileOptions::default()).unwrap();
+        zip.finish().unwrap();
+        let edited = fs::read(place.path("a.zip")).unwrap();
+        export(&place, "students", "a.zip").exits(2).tells("`kit_setup`");
+        assert!(fs::read(place.path("a.zip")).unwrap() == edited);
     }
 
     #[test]

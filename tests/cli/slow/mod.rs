@@ -29,3 +29,4 @@ pub mod shards;
 mod shell_lines;
 mod system_calls;
 pub mod unit_tests;
+mod verdicts;

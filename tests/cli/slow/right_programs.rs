@@ -217,3 +217,21 @@ fn a_program_is_told_the_name_that_the_course_gives_it() {
     place.case("one", "", "./wgrep\n");
     assert_all_pass(&place, 1);
 }
+
+#[test]
+fn a_cargo_projects_library_is_built_first() {
+    if !has_tool("rustc") {
+        return;
+    }
+    let (manifest, library) = ("[package]\nname = 'my-sum'", "mod parts; pub fn seven() -> u8 { crate::parts::SEVEN }");
+    let class = [
+        ("library", "hw/Cargo.toml", manifest),
+        ("library", "hw/src/lib.rs", library),
+        ("library", "hw/src/parts.rs", "pub const SEVEN: u8 = 7;"),
+        ("library", "hw/src/main.rs", "use my_sum::seven; fn main() { println!(\"{}\", seven()); }"),
+        ("module", "Cargo.toml", manifest),
+        ("module", "src/lib.rs", "pub use crate::SIX;"),
+        ("module", "src/main.rs", "mod lib; pub const SIX: u8 = 6; fn main() { println!(\"{}\", lib::SIX + 1); }"),
+    ];
+    assert_all_pass(&sum_course("", &class), 2);
+}

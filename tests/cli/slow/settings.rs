@@ -3,7 +3,7 @@
 use crate::support::{Place, RIGHT, SHELL, student};
 
 /// A value for each key that an assignment and a case share, under which a right program is still right.
-const VALUES: [(&str, &str); 9] = [
+const VALUES: [(&str, &str); 10] = [
     ("args", "['-x']"),
     ("command", "'./program | cat'"),
     ("env", "{ MODE = 'x' }"),
@@ -12,6 +12,7 @@ const VALUES: [(&str, &str); 9] = [
     ("tolerance", "0.01"),
     ("ignore_case", "true"),
     ("kattis_flags", "'case_sensitive'"),
+    ("out_of", "10"),
     ("outputs", "['log']"),
 ];
 

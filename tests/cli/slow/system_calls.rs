@@ -81,3 +81,44 @@ fn without_a_listener_level_2_still_has_its_own_folders_and_signals() {
         assert_eq!(tally(student(&place.json("results/double/results.json"), "right")), "6 passed");
     }
 }
+
+#[test]
+fn a_unit_test_has_its_temporary_files_at_level_2_and_is_not_failed_for_a_refused_call() {
+    let setting = Setting { level: "landlock", user: User::Ordinary };
+    if !setting.is_possible() || !has_tool("python3") {
+        return;
+    }
+    let place = Place::new();
+    place.configure(
+        "reference = { source = 'class/right' }\ntests = { framework = 'pytest', visible = ['test_it.py'] }",
+    );
+    place.write("test_it.py", "import work\ndef test_it(): assert work.run()");
+    place.write("class/right/work.py", "import tempfile\ndef run(): return tempfile.mkstemp(dir='/tmp')");
+    place.write("class/refused/work.py", "import os\ndef run(): return os.memfd_create('a')");
+    place.write("class/wrong/work.py", "def run(): return False");
+    Ran::of(&mut setting.command(&place, &GRADE)).exits(3).tells("`memfd_create`");
+    let results = place.json("results/double/results.json");
+    assert_eq!(
+        ["right", "refused", "wrong"].map(|id| tally(student(&results, id))),
+        ["1 passed", "ungraded", "1 wrong_output"]
+    );
+}
+
+at_every_level!(a_failure_after_a_refused_call_is_no_zero);
+fn a_failure_after_a_refused_call_is_no_zero(setting: Setting) {
+    if !setting.confines() {
+        return;
+    }
+    let at_level_1 = ["shmget", "mq_open"].map(|call| (call, 1)).into_iter().filter(|_| setting.level != "namespaces");
+    for (call, level) in at_level_1.chain([("ptrace", 4), ("bind", 4)]) {
+        let place = course("", &[call]);
+        Ran::of(&mut setting.command(&place, &GRADE)).exits(3).tells(&format!("`{call}`, which level {level} "));
+        assert_eq!(tally(student(&place.json("results/double/results.json"), "right")), "ungraded");
+    }
+    let place = course("", &["falls-back", "network"]);
+    Ran::of(&mut setting.command(&place, &GRADE)).exits(0);
+    assert_eq!(tally(student(&place.json("results/double/results.json"), "right")), "2 crashed, 2 passed");
+
+    let place = course("reference = { source = 'class/right.c' }\nexit = 'ignore'", &["memfd_create"]);
+    Ran::of(&mut setting.command(&place, &GRADE)).exits(3).tells("cannot be trusted here");
+}

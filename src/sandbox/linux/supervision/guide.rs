@@ -14,8 +14,8 @@ use libc::c_long;
 use rustix::process::Pid;
 
 use super::caller::Caller;
-use super::calls::{PATHS, SIGNALS};
 use crate::sandbox::folder::{Folder, RUN};
+use crate::sandbox::linux::calls::{PATHS, SIGNALS};
 use crate::sandbox::linux::ptrace::{Registers, Tracee};
 use crate::sandbox::view::View;
 

@@ -5,30 +5,24 @@
 //! under tracing. A run that makes none of these calls pays nothing.
 
 mod caller;
-mod calls;
 mod guide;
 mod metadata;
 
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use self::caller::Caller;
-pub use self::calls::{Answer, Gaps, PATHS, Rule, SIGNALS};
 pub use self::guide::{Guide, Guiding};
-use super::procfs;
+use super::calls::{self, Answer, Gaps, Rule};
+use super::procfs::{self, HAS_IPC_OBJECTS, IS_ENDING};
 use super::seccomp::Filters;
 use crate::sandbox::Level;
 use crate::sandbox::request::Denial;
-
-/// The run is being ended, so none of its processes may leave its group.
-pub static IS_ENDING: AtomicBool = AtomicBool::new(false);
-/// The run has asked for an IPC object, which holds memory by itself and would outlive it.
-pub static HAS_IPC_OBJECTS: AtomicBool = AtomicBool::new(false);
 
 /// What the thread has seen of one run.
 #[derive(Default)]

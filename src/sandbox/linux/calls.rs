@@ -3,10 +3,12 @@
 //! A call that runtimes try by themselves, or that reaches for the network, is not here. A plain filter refuses those.
 
 use libc::c_long;
-use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
+use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 
 use crate::sandbox::Level;
-use crate::sandbox::linux::seccomp::Test;
+
+/// An argument's position, and a test of its low 32 bits.
+pub type Test = (u8, SeccompCmpOp, u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
