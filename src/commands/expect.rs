@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::exit::{self, Exit};
 use super::start::{self, Running};
-use super::terminal;
-use crate::course::cases::store_answer;
+use super::{publish, terminal};
+use crate::course::cases::{NewAnswer, keep_copies, store_answers};
 use crate::model::fault;
 use crate::oracle::Oracle;
 use crate::oracle::answers::{self, Correction};
@@ -58,7 +58,7 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
     }
     session.warn_of_cases(&oracle, &answered);
 
-    let [mut sound, mut written, mut missing, mut stale, mut refused] = [0; 5];
+    let ([mut sound, mut missing, mut stale, mut refused], mut new_answers) = ([0; 4], Vec::new());
     for (stored, examined) in suite.cases.iter().zip(examined) {
         sound += usize::from(examined.as_ref().is_ok_and(Vec::is_empty));
         let corrections = examined.unwrap_or_else(|cause| {
@@ -67,7 +67,6 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
             Vec::new()
         });
         for Correction { stream, answer, staleness } in corrections {
-            let store = || store_answer(stored, &stream, &answer).map_err(fault::ours);
             let (tally, line) = match staleness {
                 None if stored.home.path(&stream).is_none() => {
                     let origin = &stored.origin;
@@ -77,15 +76,22 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
                     )
                 }
                 None if arguments.check => (&mut missing, format!("missing   {}", stored.answer_name(&stream))),
-                None => (&mut written, format!("wrote     {}", store()?)),
-                Some(_) if arguments.update => (&mut written, format!("replaced  {}", store()?)),
-                Some(cause) => (&mut stale, format!("stale     {cause}")),
+                Some(cause) if !arguments.update => (&mut stale, format!("stale     {cause}")),
+                _ => {
+                    new_answers.push(NewAnswer { stored, stream, answer, replaces: staleness.is_some() });
+                    continue;
+                }
             };
             *tally += 1;
             terminal::say(&printable(line + "\n"));
         }
     }
+    publish::tell_of_copy(keep_copies(&new_answers, &assignment.tree.locate(&assignment.cases)).map_err(fault::ours)?);
+    for (new, place) in new_answers.iter().zip(store_answers(&new_answers).map_err(fault::ours)?) {
+        terminal::say(&printable(format!("{:9} {place}\n", if new.replaces { "replaced" } else { "wrote" })));
+    }
 
+    let written = new_answers.len();
     let sound_word = if oracle.has_reference() { "up to date" } else { "stored, with no reference to check them by" };
     let tallies =
         [(sound, sound_word), (written, "written"), (missing, "missing"), (stale, "stale"), (refused, "refused")];

@@ -1,5 +1,6 @@
 //! `grader generate`
 
+use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU16;
 use std::path::Path;
@@ -51,8 +52,12 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     answers::require_steady(&oracle, &made)?;
 
     let folder = assignment.tree.locate(&assignment.cases);
+    // A `cases.toml` has cases that have no folder.
+    let listed: HashSet<&Path> =
+        suite.cases.iter().flat_map(|stored| Path::new(&*stored.case.name).ancestors()).collect();
+    let is_free = |name: &String| !folder.join(name).exists() && !listed.contains(Path::new(name));
     // The seed stays out of the name, which students see and could make the input from.
-    let free_names = (1..).map(|number| format!("{GROUP}/{number:03}")).filter(|name| !folder.join(name).exists());
+    let free_names = (1..).map(|number| format!("{GROUP}/{number:03}")).filter(is_free);
     for (mut stored, name) in made.into_iter().zip(free_names) {
         stored.case.name = name.as_str().into();
         stored.write(&folder.join(&name)).map_err(fault::ours)?;

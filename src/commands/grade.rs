@@ -4,7 +4,7 @@ use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::exit::Exit;
@@ -13,7 +13,7 @@ use super::start::{self, Running};
 use super::{publish, terminal};
 use crate::cluster::slurm::{self, SlurmRequest, Task};
 use crate::cluster::{Inputs, Role, Share};
-use crate::course::{Assignment, Time};
+use crate::course::{Assignment, Course, Time};
 use crate::diagnose::Depth;
 use crate::hunt::class::ClassHunt;
 use crate::hunt::{Generator, kept};
@@ -105,21 +105,17 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let inputs =
         Inputs { assignment, suite: &session.suite, rules: &session.rules, policy: &policy, class: &class, options };
     if let Role::Submitter(request) = &role {
-        return grade_on_slurm(request, &inputs, &machine, &out, started);
+        return grade_on_slurm(request, &course, &inputs, &machine, &out, started);
     }
     let share = Share::take(&role, &inputs, &out, arguments.out.is_some())?;
     class.entries.retain(|student| share.as_ref().is_none_or(|share| share.holds(&student.id)));
 
     let grader = session.grader(&machine, &tests, &|_| true)?;
     let folder = share.as_ref().map_or(&out, |share| &share.folder);
-    let mut results = grade_here(&grader, &class, &policy, arguments, folder, started)?;
+    let results = grade_here(&grader, &class, &policy, arguments, folder, started)?;
     match share {
         Some(share) => publish_shard(&share, results, &grader, &policy, &class.entries),
-        None => {
-            apply_latest_marks(&mut results, policy)?;
-            details::quote_marked_lines(&mut results, &out);
-            publish::publish(&if keeps_others { among_earlier(results, &out)? } else { results }, &out)
-        }
+        None => publish::publish(results, &out, Some(&course), arguments.student.is_some()),
     }
 }
 
@@ -164,6 +160,7 @@ fn read_class(session: &Session<'_>, policy: &Policy, arguments: &Arguments, kee
 
 fn grade_on_slurm(
     request: &SlurmRequest<'_>,
+    course: &Course,
     inputs: &Inputs<'_>,
     machine: &Machine,
     out: &Path,
@@ -173,7 +170,7 @@ fn grade_on_slurm(
     let (shards, seconds) = (count(request.shards.get().into(), "shard"), started.elapsed().as_secs_f64());
     terminal::note(&format!("Merged {shards} after {seconds:.1} s, at {}", results.setup.sandbox));
     let folders: Vec<PathBuf> = Shard::all(request.shards).map(|shard| shard.folder_in(out)).collect();
-    publish::publish_merged(&results, &folders, out)
+    publish::publish_merged(results, &folders, out, Some(course))
 }
 
 /// Grades and hunts, and writes the class page's details in `folder`.
@@ -229,21 +226,6 @@ fn publish_shard(
     Ok(publish::name_the_ungraded(&results))
 }
 
-/// Staff may have gone on marking while the class was run.
-fn apply_latest_marks(results: &mut Results, policy: Policy) -> Result<()> {
-    let policy = Policy { marks: Marks::read(&policy.marks.path)?, ..policy };
-    if policy.marks.is_on_disk {
-        results.rescore(&policy);
-    }
-    Ok(())
-}
-
-fn among_earlier(results: Results, out: &Path) -> Result<Results> {
-    results
-        .with_others_from(Results::read(out)?)
-        .with_context(|| format!("cannot add one student to the results in {}", out.display()))
-}
-
 /// Hunts for each student. With `folder`, it keeps there the inputs that only the hunt caught a program on.
 fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], folder: Option<&Path>) -> Result<()> {
     let bar = progress::bar("Hunting", results.students.len() as u64);
@@ -259,8 +241,8 @@ fn run_hunt(hunt: &ClassHunt<'_>, results: &mut Results, hand_ins: &[HandIn], fo
         terminal::warn(&format!("these hunts could not be finished, which changes no score:\n{errors}"));
     }
     if let Some(folder) = folder {
-        kept::write(&report.missing_cases, folder).map_err(fault::ours)?;
-        publish::tell_of_kept_cases(report.missing_cases.len(), folder);
+        let kept = kept::write(&report.missing_cases, folder, &results.assignment).map_err(fault::ours)?;
+        publish::tell_of_kept_cases(kept, folder);
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! `grader merge`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::exit::Exit;
-use super::{publish, terminal};
+use super::{course_link, publish, terminal};
 use crate::cluster::{self, Part};
 use crate::store::files;
 use crate::text::phrases::count;
@@ -23,9 +23,9 @@ pub struct Arguments {
     out: PathBuf,
 }
 
-pub fn run(Arguments { shards, out }: &Arguments) -> Result<Exit> {
+pub fn run(config: Option<&Path>, Arguments { shards, out }: &Arguments) -> Result<Exit> {
     let parts = shards.iter().map(|folder| Part::read(folder)).collect::<Result<Vec<_>>>()?;
-    let results = cluster::merge(parts)?;
+    let mut results = cluster::merge(parts)?;
     ensure!(
         Part::read(out).is_err(),
         "{} holds a shard, which would be lost; choose another folder with --out",
@@ -33,5 +33,7 @@ pub fn run(Arguments { shards, out }: &Arguments) -> Result<Exit> {
     );
     files::create_private_folder(out)?;
     terminal::note(&format!("Merged {}", count(shards.len(), "shard")));
-    publish::publish_merged(&results, shards, out)
+    let course = course_link::find(config, out, &results.assignment)?;
+    publish::bring_up_to_date(&mut results, course.as_ref(), out)?;
+    publish::publish_merged(results, shards, out, course.as_ref())
 }

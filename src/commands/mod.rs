@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod course_link;
 mod doctor;
 mod exit;
 mod expect;
@@ -84,9 +85,9 @@ pub fn run() -> ExitCode {
         Command::Init(arguments) => init::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
-        Command::Report(arguments) => report::run(&arguments),
+        Command::Report(arguments) => report::run(config, &arguments),
         Command::Export(arguments) => export::run(config, &arguments),
-        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Merge(arguments) => merge::run(config, &arguments),
     };
     let outcome = outcome.and_then(|exit| terminal::finish().map(|()| exit));
     ExitCode::from(outcome.unwrap_or_else(|error| exit::explain(&error)) as u8)

@@ -5,31 +5,76 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::Exit;
-use super::terminal;
-use crate::hunt::kept;
+use super::{course_link, terminal};
+use crate::course::Course;
+use crate::hunt::kept::{self, Kept};
 use crate::model::fault;
 use crate::report::changes::{self, Earlier};
 use crate::report::{self, details, findings, table};
 use crate::results::{self, Results, Status};
+use crate::store::editable::Backup;
 use crate::store::files;
-use crate::store::output_folder::Backup;
 use crate::text::phrases::{count, indented_list};
 
-/// Prints the class, the findings and what a regrade moved, writes the results folder, and says who is ungraded.
-pub fn publish(results: &Results, out: &Path) -> Result<Exit> {
-    // `merge` comes here without `prepare_out`.
+/// Works out the scores that a command shows, when it has run nothing itself. It says whether any score or mark
+/// differs from what is stored.
+pub fn bring_up_to_date(results: &mut Results, course: Option<&Course>, folder: &Path) -> Result<bool> {
+    let Some(course) = course.filter(|_| results.can_be_rescored()) else {
+        let why = match course {
+            Some(_) => "release 0.1 kept too little to score them again; run `grader grade`",
+            None => "their course is not at hand; name it with --config",
+        };
+        let place = folder.display();
+        terminal::note(&format!("The scores in {place} are as stored, with no later mark or adjustment, since {why}"));
+        return Ok(false);
+    };
+    let policy = course.assignment(&results.assignment)?.policy()?;
+    results.require_marks_file(&policy)?;
+    let before: Vec<_> = results.students.iter().map(|one| (one.id.clone(), one.score, one.marks.clone())).collect();
+    results.bring_up_to(&policy)?;
+    details::quote_marked_lines(results, folder);
+    let loss = results.lost_marks(before.iter().map(|(id, _, marks)| (id, marks)));
+    loss.into_iter().chain(results.doubts(&policy)).for_each(|warning| terminal::warn(&warning));
+    Ok(std::iter::zip(&before, &results.students)
+        .any(|((_, score, marks), now)| (score, marks) != (&now.score, &now.marks)))
+}
+
+/// Prints the class, the findings and what a regrade moved, writes the results folder, and says who is ungraded. With
+/// `keeps_others`, the students that the folder holds and `results` lack stay in it.
+pub fn publish(mut results: Results, out: &Path, course: Option<&Course>, keeps_others: bool) -> Result<Exit> {
+    // The folder and the staff's files are read under the lock, since a review or another grading may have changed them.
+    let folder = report::open_folder(out, &results.assignment).map_err(fault::ours)?;
+    let lock = folder.share_lock()?;
     protect_newer_results(out)?;
-    let (earlier, findings) = (Earlier::read(out), findings::find(results));
-    terminal::say(&table::class_table(results));
-    terminal::say(&findings::text(results, &findings));
-    terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, results)).unwrap_or_default());
-    tell_of_copy(report::write_folder(results, &findings, earlier.as_ref(), out).map_err(fault::ours)?);
-    details::remove_unused(results, out);
+    if keeps_others && out.join(results::FILE_NAME).exists() {
+        let advice = || format!("cannot add one student to the results in {}", out.display());
+        results = results.with_others_from(Results::read(out)?).with_context(advice)?;
+    }
+    if let Some(course) = course {
+        results.bring_up_to(&course.assignment(&results.assignment)?.policy()?)?;
+        details::quote_marked_lines(&mut results, out);
+    }
+    let (earlier, findings) = (Earlier::read(out), findings::find(&results));
+    let loss = earlier.as_ref().and_then(|earlier| earlier.lost_marks(&results));
+    let earlier_ids = earlier.as_ref().map(Earlier::ids).unwrap_or_default();
+    let written = report::fill_folder(&results, &findings, &earlier_ids, loss.is_some(), folder);
+    // Another grading of one student may have written its details already, and be waiting for the lock.
+    if written.is_ok() && !keeps_others {
+        details::remove_unused(&results, out);
+    }
+    drop(lock);
+
+    terminal::say(&table::class_table(&results));
+    terminal::say(&findings::text(&results, &findings));
+    terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, &results)).unwrap_or_default());
+    results.lowered_by_overrides().into_iter().chain(loss).for_each(|warning| terminal::warn(&warning));
+    tell_of_copy(written.map_err(fault::ours)?);
+    course.map_or(Ok(()), |course| course_link::write(course, out)).map_err(fault::ours)?;
     terminal::note(&format!(
         "Wrote {}, with results.json, grades.csv and feedback/ beside it",
         out.join(report::PAGE).display()
     ));
-    Ok(name_the_ungraded(results))
+    Ok(name_the_ungraded(&results))
 }
 
 pub fn name_the_ungraded(results: &Results) -> Exit {
@@ -46,17 +91,18 @@ pub fn name_the_ungraded(results: &Results) -> Exit {
     Exit::Unfinished
 }
 
-pub fn publish_merged(results: &Results, shards: &[PathBuf], out: &Path) -> Result<Exit> {
+pub fn publish_merged(results: Results, shards: &[PathBuf], out: &Path, course: Option<&Course>) -> Result<Exit> {
     if results.students.iter().any(|student| student.hunt.is_some()) {
-        let cases =
-            kept::merge(shards, out).context("cannot gather the cases that --hunt kept").map_err(fault::ours)?;
-        tell_of_kept_cases(cases, out);
+        let gathered =
+            kept::merge(shards, out, &results.assignment).context("cannot gather the cases that --hunt kept");
+        tell_of_kept_cases(gathered.map_err(fault::ours)?, out);
     }
-    details::gather(results, shards, out).map_err(fault::ours)?;
-    publish(results, out)
+    details::gather(&results, shards, out).map_err(fault::ours)?;
+    publish(results, out, course, false)
 }
 
-pub fn tell_of_kept_cases(cases: usize, out: &Path) {
+pub fn tell_of_kept_cases(Kept { cases, copy }: Kept, out: &Path) {
+    tell_of_copy(copy);
     if cases > 0 {
         terminal::note(&format!(
             "Wrote {} that full-score programs fail in {}; copy it into the cases folder to use them",

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use super::exit::Exit;
-use super::terminal;
+use super::{course_link, publish, terminal};
 use crate::report::gradebook::{self, Filled, Grade, Request};
 use crate::report::{csv, feedback, feedback_zip, findings, gradescope, html, junit, table};
 use crate::results::{Results, Student};
@@ -61,13 +61,13 @@ enum Format {
     Gradescope,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Exit> {
+pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let is_gradebook_alone = arguments.gradebook.is_some() && arguments.feedback_zip.is_none();
     ensure!(
         arguments.results.len() == 1 || is_gradebook_alone,
         "several results can only fill a gradebook; give one, or use --gradebook FILE without --feedback-zip"
     );
-    let all = arguments.results.iter().map(|path| Results::read(path)).collect::<Result<Vec<_>>>()?;
+    let all = arguments.results.iter().map(|path| read_current(config, path)).collect::<Result<Vec<_>>>()?;
     let is_returned = arguments.comments || arguments.feedback_zip.is_some();
     let letters_of = |(results, path): (_, &PathBuf)| match is_returned {
         true => feedback::as_edited(results, folder_of(path), terminal::tell),
@@ -85,6 +85,23 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
         None => {}
     }
     Ok(Exit::Done)
+}
+
+/// The results with the marks and adjustments as they are now. The folder is not changed.
+fn read_current(config: Option<&Path>, path: &Path) -> Result<Results> {
+    let (mut results, folder) = (Results::read(path)?, folder_of(path));
+    let mut derive = || {
+        let course = course_link::find(config, folder, &results.assignment)?;
+        publish::bring_up_to_date(&mut results, course.as_ref(), folder)
+    };
+    if derive().with_context(|| format!("cannot give the scores in {} as they are now", folder.display()))? {
+        terminal::note(&format!(
+            "This has marks or adjustments that the files in {} lack; `grader grade` or `grader review` renews those",
+            folder.display()
+        ));
+    }
+    results.lowered_by_overrides().iter().for_each(|warning| terminal::warn(warning));
+    Ok(results)
 }
 
 /// The results may be named by their folder or by their file.

@@ -13,7 +13,8 @@ use crate::model::fault;
 use crate::parallel;
 use crate::similarity::pages::Pages;
 use crate::similarity::{Screening, read};
-use crate::store::output_folder::{Backup, OutputFolder};
+use crate::store::editable::Backup;
+use crate::store::output_folder::OutputFolder;
 use crate::text::phrases::{count, indented_list};
 
 const PAIRS_PRINTED: usize = 10;

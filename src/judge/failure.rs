@@ -35,7 +35,7 @@ impl Evidence<'_> {
             failure.hints.push(format!("The program {ended}. {}", cause.unwrap_or_default()).trim_end().into());
         }
         let shown = stream_of(&first).or(self.step.run.collect.first()).unwrap_or(&Stream::Stdout);
-        failure.output = KeptOutput::new(written(self.run, shown).unwrap_or_default());
+        failure.output = KeptOutput::new(written(self.run, shown).unwrap_or_default(), &self.run.stdout);
         failure.stderr = excerpt(&self.run.stderr, STDERR_KEPT);
         let [exact, trim, tokens] =
             [Compare::Exact, Compare::Trim, Compare::Tokens].map(|mode| self.verdict_under(mode));
@@ -50,7 +50,7 @@ impl Evidence<'_> {
         let percent = (credit * 10_000.0).floor() / 100.0;
         let mut failure = ruled(Verdict::Passed, format!("partial credit: the checker gave {percent}%"), ruling);
         let output = self.output_to_check().unwrap_or_default();
-        failure.output = KeptOutput::new(output);
+        failure.output = KeptOutput::new(output, &self.run.stdout);
         failure.detail = Detail::Wrong { stream: None, diff: None, output_digest: Digest::of(output) };
         Judgement { verdict: Verdict::Passed, credit, failure: Some(Arc::new(failure)) }
     }

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::style::STRONG;
 use crate::model::judgement::Verdict;
+use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::{Adjustment, GroupRule, Source};
 use crate::results::{self, CaseInfo, Results, Setup, Status, Student};
@@ -38,7 +39,7 @@ struct EarlierStudent {
     score: Option<Points>,
     adjustments: Vec<Adjustment>,
     #[serde(default)]
-    marks: Vec<serde::de::IgnoredAny>,
+    marks: Vec<Mark>,
     digest: Option<Digest>,
     attempt: Option<usize>,
     team: Option<String>,
@@ -58,8 +59,9 @@ impl Earlier {
             .ok()
     }
 
-    pub fn has_marks(&self) -> bool {
-        self.students.iter().any(|student| !student.marks.is_empty())
+    pub fn lost_marks(&self, now: &Results) -> Option<String> {
+        let marks = self.students.iter().map(|student| (&student.id, &student.marks));
+        now.lost_marks(marks).filter(|_| self.assignment == now.assignment)
     }
 
     pub fn ids(&self) -> Vec<&str> {

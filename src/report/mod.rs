@@ -20,32 +20,19 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use self::changes::Earlier;
 use self::findings::Finding;
 use crate::results::{self, Results};
-use crate::store::output_folder::{Backup, OutputFolder};
+use crate::store::editable::Backup;
+use crate::store::output_folder::OutputFolder;
 
 pub const PAGE: &str = "index.html";
-
-/// Writes the results folder, over what `earlier` left there. Results that would be lost are copied first.
-pub fn write_folder(
-    results: &Results,
-    findings: &[Finding],
-    earlier: Option<&Earlier>,
-    path: &Path,
-) -> Result<Option<Backup>> {
-    // When a marks file has gone, the earlier results may be all that is left of it.
-    let loses_marks =
-        earlier.is_some_and(Earlier::has_marks) && results.students.iter().all(|student| student.marks.is_empty());
-    let earlier_ids = earlier.map(Earlier::ids).unwrap_or_default();
-    fill_folder(results, findings, &earlier_ids, loses_marks, open_folder(path, &results.assignment)?)
-}
 
 /// Other graders wait until it is filled or dropped.
 pub fn open_folder(path: &Path, assignment: &str) -> Result<OutputFolder> {
     OutputFolder::open(path, results::FOLDER_KIND, assignment)
 }
 
+/// Writes the results folder. The earlier results are copied first where a student or a mark would be lost with them.
 pub fn fill_folder(
     results: &Results,
     findings: &[Finding],

@@ -127,6 +127,7 @@ impl Assembly<'_> {
             build_log,
             cases: self.plan.cases.iter().zip(outcomes).map(case_result).collect(),
             hunt: None,
+            other_attempts: Vec::new(),
         };
         student.rescore(scheme, self.policy);
         student
@@ -182,8 +183,7 @@ impl Student {
     /// Works out the score from what is stored, and runs nothing. A student who has no stored arrival must be graded
     /// again first.
     pub fn rescore(&mut self, scheme: &Scheme, policy: &Policy) {
-        let mut who = HandIn::without_files(&self.id, self.arrival.unwrap_or_default());
-        who.aliases.clone_from(&self.aliases);
+        let who = self.hand_in(self.arrival.unwrap_or_default());
         (self.marks, self.reviewed) = policy.marks.of(self.ids(), &self.version_tag());
         let score = score::score(scheme, self.credits().as_deref(), &self.broken_rules, &self.marks, &who, policy);
         (self.raw_score, self.score, self.lines, self.adjustments) =

@@ -1,6 +1,6 @@
 //! Chooses among the graded attempts of each student.
 
-use super::document::{Results, Status, Student};
+use super::document::{OtherAttempt, Results, Status, Student};
 use crate::intake::HandIn;
 
 impl Results {
@@ -15,6 +15,12 @@ impl Results {
             let is_same_student = later.0.id == best.0.id;
             if is_same_student && rank(&later.0) >= rank(&best.0) {
                 std::mem::swap(later, best);
+            }
+            if is_same_student {
+                let Student { arrival, raw_score, broken_rules, other_attempts, .. } = &mut later.0;
+                let (arrival, broken_rules) = (arrival.unwrap_or_default(), std::mem::take(broken_rules));
+                best.0.other_attempts.append(other_attempts);
+                best.0.other_attempts.push(OtherAttempt { arrival, raw_score: *raw_score, broken_rules });
             }
             is_same_student
         });

@@ -1,11 +1,15 @@
-//! What to tell staff when stored results meet their marks and adjustments as these are now.
+//! Brings stored results up to the marks and adjustments as these are now, and finds what staff must be told of that.
 
 use std::collections::HashMap;
 
-use super::document::{Results, Student};
+use anyhow::{Result, ensure};
+
+use super::document::{OtherAttempt, Results, Status, Student};
+use crate::intake::{Arrival, HandIn};
 use crate::model::mark::Mark;
 use crate::model::points::Points;
 use crate::model::score_line::Source;
+use crate::score::policy::Policy;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, indented_list, list};
 
@@ -17,7 +21,65 @@ fn gist(mark: &Mark) -> &str {
     mark.item.as_deref().unwrap_or(&mark.comment)
 }
 
+impl Student {
+    /// As much of the hand-in as the policy looks at.
+    pub(super) fn hand_in(&self, arrival: Arrival) -> HandIn {
+        let mut who = HandIn::without_files(&self.id, arrival);
+        who.aliases.clone_from(&self.aliases);
+        who
+    }
+
+    fn has_better_attempt(&self, policy: &Policy) -> bool {
+        let score = |other: &OtherAttempt| {
+            policy.apply(&self.hand_in(other.arrival), &other.broken_rules, &self.marks, other.raw_score).0
+        };
+        self.status != Status::Ungraded && self.other_attempts.iter().any(|other| score(other) > self.score)
+    }
+}
+
 impl Results {
+    /// Release 0.1 stored too little for it.
+    pub fn can_be_rescored(&self) -> bool {
+        self.students.iter().all(|student| student.arrival.is_some())
+    }
+
+    /// Scores everyone by `policy`, or says why that takes a grading.
+    pub fn bring_up_to(&mut self, policy: &Policy) -> Result<()> {
+        ensure!(
+            self.can_be_rescored(),
+            "release 0.1 wrote these results, and kept too little to score them again. Run `grader grade` on the whole class"
+        );
+        self.rescore(policy);
+        let outdone =
+            list(self.students.iter().filter(|one| one.has_better_attempt(policy)).map(|one| one_line(&one.id)));
+        ensure!(
+            outdone.is_empty(),
+            "with the adjustments and the late policy as they are now, another attempt is the best for {outdone}. Run \
+             `grader grade` on the whole class"
+        );
+        Ok(())
+    }
+
+    /// Only a grading may drop all marks, since it keeps a copy of them.
+    pub fn require_marks_file(&self, policy: &Policy) -> Result<()> {
+        ensure!(
+            policy.marks.is_on_disk || self.students.iter().all(|student| student.marks.is_empty()),
+            "the results hold marks, but {} is missing or empty. Put it back, or run `grader grade` to drop them",
+            policy.marks.path.display()
+        );
+        Ok(())
+    }
+
+    /// What may be a slip in the staff's files.
+    pub fn doubts(&self, policy: &Policy) -> Vec<String> {
+        let class: Vec<HandIn> = self.students.iter().map(|student| student.hand_in(Arrival::Unknown)).collect();
+        let absent = Some(list(policy.adjustments.unknown_students(&class))).filter(|ids| !ids.is_empty());
+        let absent = absent.map(|ids| {
+            format!("the adjustments file names {ids}, whom these results lack. Check the ids, or run `grader grade`")
+        });
+        policy.marks.warnings(self.students.iter().flat_map(Student::ids)).into_iter().chain(absent).collect()
+    }
+
     /// Names the marks that students had `earlier`, by their ids, and no longer have.
     pub fn lost_marks<'a>(&self, earlier: impl IntoIterator<Item = (&'a String, &'a Vec<Mark>)>) -> Option<String> {
         let students: HashMap<&String, &Student> = self.students.iter().map(|student| (&student.id, student)).collect();

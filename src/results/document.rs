@@ -139,6 +139,9 @@ pub struct Student {
     /// Which of several attempts counts, from 1 in the order of arrival.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<usize>,
+    /// The attempts that were graded too, and scored no higher.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_attempts: Vec<OtherAttempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub team: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -169,6 +172,14 @@ pub struct Student {
     pub cases: Vec<CaseResult>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hunt: Option<Arc<HuntResult>>,
+}
+
+/// Enough of an attempt to tell whether a later extension makes it the best.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherAttempt {
+    pub arrival: Arrival,
+    pub raw_score: Option<Points>,
+    pub broken_rules: Vec<Deduction>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

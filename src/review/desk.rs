@@ -71,10 +71,6 @@ fn read_results(folder: &Path, assignment: &str) -> Result<(Results, Digest)> {
         "{place} holds results of {}; name another folder with --results",
         results.assignment
     );
-    ensure!(
-        results.students.iter().all(|student| student.arrival.is_some()),
-        "{place} was written by release 0.1, which kept no code and too little to score again. Run `grader grade` first"
-    );
     let mut unmarked = results.clone();
     unmarked.rescore(&Policy::default());
     Ok((results, Digest::of(&serde_json::to_vec(&unmarked)?)))
@@ -118,9 +114,7 @@ impl Desk {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.policy.marks.warnings(self.results.students.iter().flat_map(Student::ids));
-        warnings.extend(self.results.lowered_by_overrides());
-        warnings
+        self.results.doubts(&self.policy).into_iter().chain(self.results.lowered_by_overrides()).collect()
     }
 
     /// The lock keeps a regrade from landing between our reading and our writing, where it would be undone.
@@ -140,13 +134,9 @@ impl Desk {
         let known =
             |path: &PathBuf| self.policy_stamps.iter().find(|(seen, _)| seen == path).and_then(|(_, stamp)| *stamp);
         self.policy_stamps = paths.into_iter().map(|path| (path.clone(), known(&path))).collect();
-        ensure!(
-            policy.marks.is_on_disk || self.results.students.iter().all(|student| student.marks.is_empty()),
-            "the results hold marks, but {} is missing or empty. Put it back, or run `grader grade` to drop them",
-            policy.marks.path.display()
-        );
+        self.results.require_marks_file(&policy)?;
         let mut results = self.results.clone();
-        results.rescore(&policy);
+        results.bring_up_to(&policy)?;
         details::quote_marked_lines(&mut results, &self.folder);
         let (findings, before) = (findings::find(&results), &self.results.students);
         if results.students != *before || !output.is_whole() {

@@ -1,11 +1,15 @@
 //! Writes the files that a person may also edit. A link is written through, and a file keeps its mode and its group.
+//! What would be lost with a file is copied first.
 
+use std::fmt;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+
+use crate::text::phrases::list;
 
 /// How often an edit is tried again when something else writes the file at the same moment.
 const TRIES: usize = 20;
@@ -75,5 +79,33 @@ fn swap(path: &Path, old: Option<&File>, before: &[u8], after: &[u8]) -> io::Res
         Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(refusal) => Err(refusal.error),
         Ok(_) => folder.sync_all().map(|()| true),
+    }
+}
+
+/// Where files were copied before they were replaced.
+pub struct Backup {
+    folder: PathBuf,
+    names: Vec<String>,
+}
+
+impl Backup {
+    /// Copies these files of `source`, if there are any, to a new folder in `parent`.
+    pub fn make(source: &Path, names: Vec<String>, parent: &Path) -> Result<Option<Self>> {
+        let mut folders = (1..).map(|number| parent.join(format!("replaced-{number}")));
+        let folder = folders.find(|folder| folder.symlink_metadata().is_err()).unwrap_or_default();
+        for name in &names {
+            let (from, to) = (source.join(name), folder.join(name));
+            let copy = || to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(&from, &to));
+            copy().with_context(|| {
+                format!("cannot keep a copy of {}, so nothing was changed; move it away", from.display())
+            })?;
+        }
+        Ok((!names.is_empty()).then_some(Self { folder, names }))
+    }
+}
+
+impl fmt::Display for Backup {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "a copy of what was replaced ({}) is kept in {}", list(&self.names), self.folder.display())
     }
 }

@@ -4,7 +4,6 @@
 //! of their digests tells them from a user's own or edited files, of which a copy is kept before they are replaced.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -14,8 +13,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
-use super::editable;
-use crate::text::phrases::list;
+use super::editable::{self, Backup};
 
 const STAGING: &str = ".partial-files";
 
@@ -57,18 +55,6 @@ struct State {
     retired: BTreeSet<String>,
 }
 
-/// Where replaced files were kept.
-pub struct Backup {
-    pub folder: PathBuf,
-    pub names: Vec<String>,
-}
-
-impl fmt::Display for Backup {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "a copy of what was replaced ({}) is kept in {}", list(&self.names), self.folder.display())
-    }
-}
-
 impl OutputFolder {
     /// `kind` names the set of files, such as `results`. Those of another assignment are not taken for ours.
     pub fn open(folder: &Path, kind: &str, assignment: &str) -> Result<Self> {
@@ -90,7 +76,7 @@ impl OutputFolder {
 
     /// Whether the files are known to have been written together.
     pub fn is_whole(&self) -> bool {
-        !self.earlier.files.is_empty()
+        !self.earlier.assignment.is_empty()
     }
 
     /// An edited file then stays as it is, unless the grader has something new to write in it.
@@ -169,7 +155,7 @@ impl OutputFolder {
             path.symlink_metadata().is_ok() && !is_ours && **name != self.record_name
         };
         let kept: Vec<String> = names.iter().copied().filter(is_kept).cloned().collect();
-        let backup = (!kept.is_empty()).then(|| self.back_up(kept)).transpose()?;
+        let backup = Backup::make(&self.folder, kept, &self.folder)?;
 
         let mut done = Vec::new();
         for name in names {
@@ -187,19 +173,6 @@ impl OutputFolder {
             let _ = folders.try_for_each(|up| fs::remove_dir(self.folder.join(up)));
         }
         Ok(backup)
-    }
-
-    fn back_up(&self, names: Vec<String>) -> Result<Backup> {
-        let mut folders = (1..).map(|number| self.folder.join(format!("replaced-{number}")));
-        let folder = folders.find(|folder| folder.symlink_metadata().is_err()).unwrap_or_default();
-        for name in &names {
-            let (from, to) = (self.folder.join(name), folder.join(name));
-            let copy = || to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(&from, &to));
-            copy().with_context(|| {
-                format!("cannot keep a copy of {}, so nothing was changed; move it away", from.display())
-            })?;
-        }
-        Ok(Backup { folder, names })
     }
 
     /// The old file stays reachable aside until all have been replaced.

@@ -48,6 +48,8 @@ test("programs that write no file are told apart by what they did instead", asyn
   await visit(`${files.url("results/double/index.html")}#case=group/case-1`);
   await sees("#run summary b, #run .chip", ["2 students", "prints", "prints2", "1 student"]);
   assert.match(String((await texts(".cause"))[1]), /wrote fixed.txt instead/);
+  await page.click("#run .chip");
+  await sees("#run section:last-child > *", ["Written to standard output instead", "2"]);
 });
 
 test("the source stands beside the case, which another file and Back leave open", async () => {

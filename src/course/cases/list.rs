@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::draft::Draft;
@@ -13,19 +12,14 @@ use super::own_folder::add_files;
 use super::resolve::{Answers, Defaults};
 use super::stored::{EXPECTED, FILES, Home, INPUT, LIST, SETTINGS};
 use crate::course::keys::{CaseKeys, check_path};
-use crate::course::values::{parse_toml, toml_text};
+use crate::course::values::parse_toml;
 use crate::model::data::Data;
-use crate::model::step::Stream;
-use crate::store::files;
-
-/// A longer answer would bury the list, so `expect` gives it a file.
-const LONGEST: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct List {
+pub struct List {
     #[serde(default)]
-    case: Vec<toml::Spanned<CaseKeys>>,
+    pub case: Vec<toml::Spanned<CaseKeys>>,
 }
 
 pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Draft>> {
@@ -97,58 +91,4 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
         }
     }
     Ok(drafts)
-}
-
-/// Writes an answer into the list, and leaves its other lines as they are. It is `false` for an answer that belongs
-/// in a file of its own.
-pub fn store(path: &Path, name: &str, stream: &Stream, answer: &[u8]) -> Result<bool> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let text = toml_text(&bytes, path, &mut Vec::new())?;
-    let (keys, next_case) =
-        find(&text, name).with_context(|| format!("{} has changed; run this again", path.display()))?;
-    let key = match stream {
-        Stream::Stdout | Stream::OutputFile(_) => "expected",
-        Stream::Stderr => "expected_stderr",
-        Stream::File(file) => {
-            let advice = format!("take {file} out of `expected_files` of {name}, and put it in `outputs`");
-            ensure!(!keys.expected_files.contains_key(file), "{}: {advice}", path.display());
-            return Ok(false);
-        }
-    };
-    let written = |keys: CaseKeys| if stream.is_output() { keys.expected } else { keys.expected_stderr };
-    let (name_end, old) = (keys.name.as_ref().map_or(0, |name| name.span().end), written(keys));
-    let Some(answer) =
-        answer.to_str().ok().filter(|text| old.is_some() || (text.len() <= LONGEST && !text.contains('\0')))
-    else {
-        let advice = format!("the new answer of {name} is not text; take `{key}` out, and run this again");
-        ensure!(old.is_none(), "{}: {advice}", path.display());
-        return Ok(false);
-    };
-    // JSON's way to write a string is one of TOML's, and suits a single line best.
-    let value = match answer.lines().count() {
-        0 | 1 => serde_json::to_string(answer)?.replace('\x7f', "\\u007f"),
-        _ => toml::Value::from(answer).to_string(),
-    };
-    let new_line = |after: usize| {
-        let end = text[after..].find('\n').map_or(text.len(), |at| after + at);
-        (end..end, format!("\n{key} = {value}"))
-    };
-    let is_filler = |line: &&str| line.trim().is_empty() || line.starts_with('#');
-    let filler: usize = text[..next_case].split_inclusive('\n').rev().take_while(is_filler).map(str::len).sum();
-    let last_key_end = text[..next_case - filler].trim_end().len();
-    // The end of a case is no place for a key where a subtable stands there, and an inline table has none at all.
-    let edits =
-        old.map_or_else(|| vec![new_line(last_key_end), new_line(name_end)], |old| vec![(old.span(), value.clone())]);
-    let mut edited = edits.into_iter().map(|(span, new)| [&text[..span.start], &new, &text[span.end..]].concat());
-    let holds_answer =
-        |text: &String| find(text, name).and_then(|(keys, _)| written(keys)).is_some_and(|now| now.get_ref() == answer);
-    let Some(text) = edited.find(holds_answer) else { return Ok(false) };
-    files::write_bytes(path, if bytes.contains_str("\r\n") { text.replace('\n', "\r\n") } else { text }).map(|()| true)
-}
-
-/// The keys of the case `name`, and where the next case starts.
-fn find(text: &str, name: &str) -> Option<(CaseKeys, usize)> {
-    let mut cases = toml::from_str::<List>(text).ok()?.case.into_iter();
-    let keys = cases.find(|keys| keys.get_ref().name.as_ref().is_some_and(|own| own.get_ref() == name))?;
-    Some((keys.into_inner(), cases.next().map_or(text.len(), |next| next.span().start)))
 }

@@ -12,10 +12,12 @@ mod placeholders;
 mod resolve;
 mod run_files;
 mod stored;
+mod storing;
 mod suite;
 #[cfg(test)]
 mod tests;
 
 pub use resolve::{Answers, Defaults};
 pub use stored::{Extras, StoredCase};
-pub use suite::{Suite, store_answer};
+pub use storing::{NewAnswer, keep_copies, store_answers};
+pub use suite::Suite;

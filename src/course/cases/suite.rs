@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::folder::CasesFolder;
@@ -16,7 +16,6 @@ use crate::model::comparison::Compare;
 use crate::model::data::Data;
 use crate::model::notice::Notice;
 use crate::model::step::Stream;
-use crate::store::files;
 use crate::text::phrases::indented_list;
 
 pub struct Suite {
@@ -166,17 +165,4 @@ fn require_program(stored: &StoredCase, assignment: &Assignment) -> Result<()> {
         assignment.configuration
     );
     Ok(())
-}
-
-/// Keeps the reference's answer where the case keeps its own, and says where that is.
-pub fn store_answer(stored: &StoredCase, stream: &Stream, answer: &[u8]) -> Result<String> {
-    let path = stored.home.path(stream).with_context(|| {
-        format!("{} has no place for an expected {stream}; give the case a folder of its own", stored.origin)
-    })?;
-    if let Some((list, name)) = stored.home.list.as_ref().filter(|_| !path.exists())
-        && list::store(list, name, stream, answer)?
-    {
-        return Ok(format!("{}: the expected {stream} of {name}", list.display()));
-    }
-    files::write_bytes(&path, answer).map(|()| path.display().to_string())
 }

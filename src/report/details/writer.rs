@@ -107,10 +107,12 @@ fn outputs(student: &Student, cases: &[Origin<'_>]) -> Vec<Text> {
         // A failure that names no stream, such as a crash, keeps the first.
         let broken = collected.iter().find(|stream| Some(&*stream.to_string()) == failure.stream());
         let stream = broken.or(collected.first()).map_or("output".into(), ToString::to_string);
-        Some(Text {
+        let text = |stream: String, bytes: Vec<u8>| Text {
             stream: Some(stream),
-            ..Text::new(&result.name, Role::Output, &failure.output.bytes()?, OUTPUT_KEPT)
-        })
+            ..Text::new(&result.name, Role::Output, &bytes, OUTPUT_KEPT)
+        };
+        let printed = failure.output.printed().map(|bytes| text("standard output".into(), bytes));
+        Some(std::iter::once(text(stream, failure.output.judged()?)).chain(printed))
     });
-    texts.collect()
+    texts.flatten().collect()
 }

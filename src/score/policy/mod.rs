@@ -91,7 +91,7 @@ impl Policy {
         tally.set(Source::Extension, before - cost, format!("{}{detail}", extension.reason));
     }
 
-    /// For staff: whose lateness the policy cannot judge, and why.
+    /// For staff: whose lateness the policy cannot judge and why, and whose team may be mistyped.
     pub fn warnings(&self, class: &[HandIn]) -> Vec<String> {
         let mut undecided: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for who in class {
@@ -106,6 +106,31 @@ impl Policy {
             undecided.entry(why).or_default().push(&who.id);
         }
         let warning = |(why, ids)| one_line(format!("no late penalty could be set for {}: {why}", list(ids)));
-        undecided.into_iter().map(warning).chain(self.adjustments.encoding_warning.clone()).collect()
+        let warnings = undecided.into_iter().map(warning).chain(self.adjustments.encoding_warning.clone());
+        warnings.chain(mistyped_teams(class)).collect()
     }
+}
+
+/// A slip in a team's name leaves a member alone, and graded without the team's work.
+fn mistyped_teams(class: &[HandIn]) -> Vec<String> {
+    let mut teams: BTreeMap<&String, Vec<&String>> = BTreeMap::new();
+    class.iter().for_each(|who| who.team.iter().for_each(|team| teams.entry(team).or_default().push(&who.id)));
+    // Teams that are told apart by a number or by a letter of its own are all one slip from each other.
+    let stem = |name: &str| {
+        let words = name.split(|letter: char| !letter.is_alphabetic()).filter(|word| word.chars().count() > 1);
+        words.collect::<String>().to_lowercase()
+    };
+    let bare = |name: &str| name.chars().filter(|letter| letter.is_alphanumeric()).collect::<String>().to_lowercase();
+    let is_slip = |one: &str, other: &str| match strsim::osa_distance(&bare(one), &bare(other)) {
+        0 => one != other,
+        slips => slips == 1 && stem(one) != stem(other),
+    };
+    let warning = |(team, members): (&&String, &Vec<&String>)| {
+        let [member] = members[..] else { return None };
+        let other = teams.keys().find(|other| is_slip(team, other))?;
+        Some(one_line(format!(
+            "{member} is alone in the team \"{team}\", whose name is close to \"{other}\"; check it"
+        )))
+    };
+    teams.iter().filter_map(warning).collect()
 }
