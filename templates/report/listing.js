@@ -79,9 +79,12 @@ export function companions(student) {
   return [groupNamed(place.among)?.members, rowsListed].find((some) => some?.includes(student)) ?? students;
 }
 
+/** Those who were said to be done, while that is being saved. @type {Set<Student>} */
+export const finishing = new Set();
+
 /** The first who is not reviewed, going round from a student or from the top. @param {Student} [student] */
 export function nextUnreviewed(student) {
   const some = student ? companions(student) : rowsListed;
   const at = student ? some.indexOf(student) : -1;
-  return [...some.slice(at + 1), ...some.slice(0, Math.max(at, 0))].find((other) => !other.isReviewed);
+  return [...some.slice(at + 1), ...some.slice(0, Math.max(at, 0))].find((other) => !other.isReviewed && !finishing.has(other));
 }

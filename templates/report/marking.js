@@ -5,7 +5,7 @@ import { compose, draftsSetAside, openDraft } from "./composer.js";
 import { review } from "./data.js";
 import { dropDraft, sending } from "./drafts.js";
 import { openStudent, sameMistake } from "./groups.js";
-import { companions, listed, nextUnreviewed } from "./listing.js";
+import { companions, finishing, listed, nextUnreviewed } from "./listing.js";
 import { button, byId, count, keyCap, make, section, signed } from "./parts.js";
 import { announce, isMark, pendingSaves, rowsOf, save, say } from "./server.js";
 import { WHOLE, currentSpot } from "./spots.js";
@@ -145,7 +145,8 @@ export function goToUnreviewed() {
 /** @param {Student} student */
 export async function finishStudent(student) {
   const isLast = !nextUnreviewed(student);
-  const saving = setReviewed(student, true);
+  finishing.add(student);
+  const saving = setReviewed(student, true).finally(() => finishing.delete(student));
   if (!isLast) goToUnreviewed();
   if ((await saving) && isLast) say(`Saved: ${student.id} reviewed. That was the last of ${count(companions(student).length, "student")}.`);
 }

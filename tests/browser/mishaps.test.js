@@ -138,6 +138,14 @@ test("x and u after a mark that is then refused leave the older one alone", asyn
   assert.deepEqual([course.scores().ann, await typed()], ["99", "Item"]);
 });
 
+test("a student who is done does not come round again while that is being saved", async () => {
+  const { press, texts } = await tabOn("ann");
+  server.hang();
+  await press("d", "ArrowRight", "n");
+  assert.deepEqual(await texts("#panel-title"), ["bo"]);
+  server.resume();
+});
+
 test("a mark that still holds follows its line, or leaves a line that is gone", async () => {
   const { page, press, sees, says } = await tabOn("ann");
   await press("jc", "Check it", "Enter", "jc", "Name the factor", "Enter");
