@@ -39,7 +39,8 @@ pub fn change(caller: &Caller, guide: &Guide) -> Option<Result<()>> {
     if !std::fs::read_link(&opened).ok()?.starts_with(&guide.run_folder) {
         return Some(Err(Errno::PERM));
     }
-    match change {
+    // The file may be a hard link to another user's, which only the caller's own rights protect.
+    caller.as_owner(|| match change {
         Change::Times(times) => Some(rustix::fs::utimensat(CWD, &opened, &times, AtFlags::empty())),
         Change::Mode(mode) => {
             let mode = Mode::from_raw_mode(mode as _);
@@ -47,7 +48,7 @@ pub fn change(caller: &Caller, guide: &Guide) -> Option<Result<()>> {
             let is_folder = FileType::from_raw_mode(rustix::fs::fstat(&file).ok()?.st_mode).is_dir();
             (!is_folder || mode.contains(Mode::RUSR | Mode::XUSR)).then(|| rustix::fs::chmod(&opened, mode))
         }
-    }
+    })
 }
 
 fn as_the_caller_sees(caller: &Caller, start: i32, path: Option<PathBuf>) -> PathBuf {
