@@ -24,6 +24,7 @@ mod score;
 mod session;
 mod similarity;
 mod store;
+mod suites;
 mod text;
 mod unit_tests;
 

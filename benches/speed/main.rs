@@ -4,6 +4,7 @@
 
 mod bench;
 mod class;
+mod project;
 mod race;
 mod runs;
 mod scale;
@@ -20,11 +21,12 @@ use race::Race;
 
 type Part = fn(&Bench) -> Result<()>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 6] = [
     ("runs", runs::one_more_run),
     ("output", runs::large_output),
     ("class", class::measure),
     ("scale", scale::measure),
+    ("project", project::measure),
     ("tests", unit_tests::measure),
 ];
 

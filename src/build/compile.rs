@@ -12,7 +12,7 @@ use super::recipe::Recipe;
 use crate::intake::{RustLibrary, SecondChoice};
 use crate::judge::explain;
 use crate::model::fault;
-use crate::sandbox::{Collect, Ending, Execution, Limit, Request, Sandbox};
+use crate::sandbox::{CHANGES, Collect, Ending, Execution, Limit, Request, Sandbox, layer_of};
 use crate::text::escape::excerpt;
 
 pub const LOG_KEPT: usize = 6000;
@@ -47,6 +47,15 @@ pub fn build_request<'a>(recipe: &'a Recipe, sources: &[String]) -> Request<'a> 
 
 /// A failure is that of the first choice of sources, which is what the student would see.
 pub fn compile(recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
+    if let Some(project) = &recipe.project {
+        let layer = layer_of(recipe.files.iter().map(|(name, bytes)| (name.as_str(), Some(&bytes[..]))))?;
+        let mut run = match &project.build {
+            Some(line) => start_undisturbed(&project.changing(line, &layer, recipe.limits), recipe, sandbox)?,
+            None => Execution { collected: [(CHANGES.into(), layer)].into(), ..Execution::default() },
+        };
+        run.collected.extend(recipe.files.clone());
+        return Ok(run);
+    }
     if recipe.commands.build.is_empty() {
         // As after a real build, only what lies in the working folder is kept.
         let inside = recipe.files.clone().into_iter().filter(|(path, _)| !path.starts_with("../"));
@@ -124,7 +133,7 @@ fn may_suffer_from_strict_c(strict: &Execution, recipe: &Recipe) -> bool {
 fn start_undisturbed(request: &Request<'_>, recipe: &Recipe, sandbox: &Sandbox) -> Result<Execution> {
     let run = start(request, sandbox)?;
     // A student's build file can print anything and signal itself, so there only the tracer is believed.
-    let may_pretend = run.was_traced && !recipe.language.markers.is_empty();
+    let may_pretend = run.was_traced && (!recipe.language.markers.is_empty() || recipe.project.is_some());
     match run.disturbed.filter(|_| !succeeded(&run)) {
         Some(cause) => Err(fault::ours(anyhow!("the build failed each time, the last while {cause}"))),
         None if !may_pretend && was_killed(&run) => {

@@ -6,6 +6,7 @@ mod includes;
 mod libraries;
 mod precompile;
 mod program;
+mod project;
 mod proof;
 mod recipe;
 mod toolchain;
@@ -21,6 +22,7 @@ pub use compile::{BuildReport, build_request, start};
 use compile::{compile, report};
 pub use precompile::{Headers, SharedStart};
 pub use program::Program;
+pub use project::ReadyProject;
 use proof::Proof;
 pub use recipe::{Recipe, source_digest};
 pub use toolchain::Toolchain;
@@ -28,6 +30,7 @@ pub use toolchain::Toolchain;
 use crate::intake::{Opened, ProvidedFile, Refusal, Rules, Sources};
 use crate::model::fault;
 use crate::model::language::{Commands, Language, Tools};
+use crate::model::project::{PROJECT, Project};
 use crate::sandbox::{Files, Limits, Sandbox};
 use crate::store::cache::Cache;
 use crate::store::digest::{Digest, Digester};
@@ -68,6 +71,7 @@ pub struct Builder {
     toolchains: Once<Arc<Toolchain>>,
     proofs: Once<()>,
     headers: OnceLock<Headers>,
+    project: Option<Arc<ReadyProject>>,
 }
 
 impl Builder {
@@ -78,7 +82,26 @@ impl Builder {
             toolchains: Once(Mutex::default()),
             proofs: Once(Mutex::default()),
             headers: OnceLock::new(),
+            project: None,
         }
+    }
+
+    /// Readies the project that hand-ins are laid over. `announce` is called if its `setup` has to be run.
+    pub fn with_project(self, project: &Project, announce: impl Fn()) -> Result<Self> {
+        let toolchain = self.toolchain(&toolchain::as_far_as_installed(&project.tools))?;
+        let ready = ReadyProject::new(project, toolchain, (&self.sandbox, &self.cache), announce)?;
+        Ok(Self { project: Some(Arc::new(ready)), ..self })
+    }
+
+    /// How to build the project with these files laid over it.
+    pub fn recipe_in_project(&self, files: Files, limits: Limits) -> Result<Recipe> {
+        let project = self.project.clone().context("there is no project")?;
+        let (language, toolchain) =
+            (Language { name: PROJECT.into(), ..Language::default() }, project.toolchain.clone());
+        let (commands, level) = (Commands::default(), self.sandbox.level());
+        let recipe = Recipe::new(&language, &commands, toolchain, files, Sources::default(), limits, level);
+        let key = Digester::new().digest(recipe.key).digest(project.key).finish();
+        Ok(Recipe { key, project: Some(project), ..recipe })
     }
 
     pub fn toolchain(&self, tools: &Tools) -> Result<Arc<Toolchain>> {
@@ -91,6 +114,9 @@ impl Builder {
             Ok(sources) => sources,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        if rules.submit.is_some() {
+            return self.recipe_in_project(opened.files, limits).map(Ok);
+        }
         let language =
             rules.languages.iter().find(|language| language.name == sources.language).context("unknown language")?;
         self.recipe(language, &language.commands(), opened.files, sources, limits).map(Ok)
@@ -151,6 +177,10 @@ impl Builder {
         if report.succeeded {
             self.cache.put(files_key, &pack(&files)?);
             self.remember(recipe.key, &report);
+            // The builds of a class in a large project could otherwise fill the disk before the grading ends.
+            if files.values().any(|bytes| bytes.len() > 16 << 20) && recipe.project.is_some() {
+                self.cache.trim();
+            }
         }
         let program = report.succeeded.then(|| Program::new(recipe, files));
         Ok((report, program))

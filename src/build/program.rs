@@ -5,11 +5,12 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 
 use super::executables::Executables;
+use super::project::ReadyProject;
 use super::recipe::Recipe;
 use super::toolchain::Toolchain;
 use crate::intake::DataFiles;
 use crate::model::language::Language;
-use crate::sandbox::{Bundle, Files, Limits, PROGRAM_FOLDER, Request};
+use crate::sandbox::{Bundle, CHANGES, Files, Limits, PROGRAM_FOLDER, Request};
 use crate::store::digest::Digest;
 use crate::store::files::has_room_for;
 
@@ -29,6 +30,8 @@ pub struct Program {
     executables: Executables,
     toolchain: Arc<Toolchain>,
     command: Vec<String>,
+    /// The project that it runs in, and what its build changed there.
+    project: Option<(Arc<ReadyProject>, Vec<u8>)>,
 }
 
 impl Program {
@@ -50,6 +53,7 @@ impl Program {
         additions.retain(|name, _| has_room_for(&files, name));
         files.extend(additions);
         Self {
+            project: recipe.project.clone().zip(files.remove(CHANGES)),
             key: recipe.key,
             language: recipe.language.clone(),
             bundle: Bundle::new(files),
@@ -59,6 +63,10 @@ impl Program {
             toolchain: recipe.toolchain.clone(),
             command,
         }
+    }
+
+    pub fn is_in_project(&self) -> bool {
+        self.project.is_some()
     }
 
     /// What a build file made, as names and the words that start them.
@@ -79,6 +87,9 @@ impl Program {
     }
 
     pub fn request(&self, arguments: impl IntoIterator<Item = String>, limits: Limits) -> Request<'_> {
+        if let Some((project, changes)) = &self.project {
+            return project.request("", changes, limits);
+        }
         let memory = limits.memory.as_u64();
         let fill = |word: &String| {
             word.replace("{memory}", &memory.to_string()).replace("{stack}", &memory.min(LARGEST_STACK).to_string())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::project::ReadyProject;
 use super::toolchain::Toolchain;
 use crate::intake::Sources;
 use crate::model::language::{Commands, Language, Syntax};
@@ -24,6 +25,8 @@ pub struct Recipe {
     pub prepared: Option<Arc<Bundle>>,
     /// It builds a program only to look into it, so its bytes need not be those of an ordinary build.
     pub is_variant: bool,
+    /// The project that `files` are laid over, whose own line then builds them.
+    pub project: Option<Arc<ReadyProject>>,
 }
 
 pub fn source_digest(files: &Files, sources: &Sources) -> Digest {
@@ -65,6 +68,7 @@ impl Recipe {
             limits,
             prepared: None,
             is_variant: false,
+            project: None,
         }
     }
 
@@ -83,7 +87,7 @@ impl Recipe {
 
     /// Whether it is built as its language says, and not by a framework's commands.
     pub fn is_plain(&self) -> bool {
-        self.commands.build == self.language.build && self.commands.run == self.language.run
+        self.project.is_none() && self.commands.build == self.language.build && self.commands.run == self.language.run
     }
 
     /// Whether the build is one of our own commands, run by GCC, and so runs nothing of the student's.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use indexmap::IndexSet;
 
 use super::libraries;
 use crate::judge::SANITIZER_EXIT;
@@ -93,16 +94,28 @@ impl Toolchain {
     }
 }
 
+/// Those of the programs that this machine has. A version manager's launcher works only where it can be seen through.
+pub fn as_far_as_installed(tools: &Tools) -> Tools {
+    let mut programs: Vec<String> = tools.programs.iter().cloned().collect::<IndexSet<_>>().into_iter().collect();
+    let is_launcher = |path: &Path| path.parent().is_some_and(|folder| folder.ends_with("shims"));
+    programs.retain(|word| on_path(word).is_some_and(|path| !is_launcher(&path) || word == "python3"));
+    Tools { programs, ..tools.clone() }
+}
+
 fn locate(word: &str) -> Option<PathBuf> {
+    let found = on_path(word)?;
+    Some(behind_launcher(word, &found).unwrap_or(found))
+}
+
+fn on_path(word: &str) -> Option<PathBuf> {
     let is_executable =
         |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
     let folders = std::env::var_os("PATH")?;
     // A relative entry of PATH could lead into a submission.
-    let found = std::env::split_paths(&folders)
+    std::env::split_paths(&folders)
         .map(|folder| folder.join(word))
         .filter(|path| path.is_absolute())
-        .find(is_executable)?;
-    Some(behind_launcher(word, &found).unwrap_or(found))
+        .find(is_executable)
 }
 
 /// Version managers put a launcher on PATH that needs the home folder, so it is asked once for the real program.
@@ -113,6 +126,7 @@ fn behind_launcher(word: &str, found: &Path) -> Option<PathBuf> {
     };
     let real = match word {
         "rustc" => ask(&["--print", "sysroot"])?.join("bin/rustc"),
+        "cargo" => locate("rustc")?.with_file_name("cargo"),
         "python3" | "python" if !is_system_path(found) => ask(&["-I", "-c", "import sys; print(sys.executable)"])?,
         _ => return None,
     };
@@ -124,8 +138,13 @@ fn behind_launcher(word: &str, found: &Path) -> Option<PathBuf> {
 fn installation(executable: &Path) -> Vec<PathBuf> {
     let prefix = executable.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
     let home = files::home().unwrap_or_default();
-    let personal =
-        [home.join(".local"), std::env::temp_dir(), std::env::current_dir().unwrap_or_default(), "/usr/local".into()];
+    let personal = [
+        home.join(".local"),
+        home.join(".cargo"),
+        std::env::temp_dir(),
+        std::env::current_dir().unwrap_or_default(),
+        "/usr/local".into(),
+    ];
     match prefix {
         Some(prefix) if personal.iter().any(|folder| folder.starts_with(prefix)) => {
             let parts = ["lib", "lib64", "libexec", "include"].map(|part| prefix.join(part));

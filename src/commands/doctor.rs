@@ -98,7 +98,8 @@ fn contents(session: &Session<'_>) -> String {
     match &session.assignment.tests {
         Some(tests) if session.suite.cases.is_empty() => count(tests.files.len(), "test file"),
         Some(tests) => format!("{cases} and {}", count(tests.files.len(), "test file")),
-        None => cases,
+        None if session.assignment.suites.is_empty() => cases,
+        None => format!("{cases} and {}", count(session.assignment.suites.len(), "suite")),
     }
 }
 

@@ -72,8 +72,10 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let session = Session::open(&course, &arguments.assignment, None, terminal::tell)?.with_cases()?;
     let machine = arguments.running.machine();
     let tests = session.unit_tests(&machine)?;
+    let is_secret =
+        |case: &Case| case.hidden || session.assignment.suites.iter().any(|suite| suite.may_hide() && suite.has(case));
     let (total, is_packed) =
-        (session.all_cases(&tests).count(), |case: &Case| *audience == Audience::Gradescope || !case.hidden);
+        (session.all_cases(&tests).count(), |case: &Case| *audience == Audience::Gradescope || !is_secret(case));
     if *audience == Audience::Gradescope {
         session.require_all_points(&tests)?;
     }
@@ -85,7 +87,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     );
     let grader = session.grader(&machine, &tests, &is_packed)?;
     let (cases, assignment) = (&grader.plan.cases, &session.assignment);
-    let kit = Kit::pack(&grader, &tests.list, *audience, &options)?;
+    let kit = Kit::pack(&grader, &tests, *audience, &options)?;
     kit.write(out)?;
     kit.warnings.iter().for_each(|warning| terminal::warn(warning));
     let out = one_line(out.as_os_str().as_encoded_bytes());

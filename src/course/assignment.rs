@@ -9,15 +9,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
 
-use super::file::{AssignmentKeys, LimitKeys};
-use super::file::{CourseProgram, Reference};
+use super::file::{AssignmentKeys, CourseProgram, Reference};
 use super::kattis::{self, Package};
 use super::keys::{RunKeys, check_path};
+use super::project;
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
 use crate::model::case::Case;
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
+use crate::model::project::Project;
 use crate::model::score_line::GroupRule;
 use crate::model::step::DEFAULT_PROGRAM;
 use crate::reference::Builtin;
@@ -25,6 +26,7 @@ use crate::sandbox::Limits;
 use crate::score::Scheme;
 use crate::score::policy::marks::Marks;
 use crate::score::policy::{Adjustments, LatePolicy, Policy};
+use crate::suites::TestSuite;
 use crate::unit_tests::files::Tests;
 use crate::unit_tests::framework::Framework;
 
@@ -58,6 +60,8 @@ pub struct Assignment {
     pub groups: BTreeMap<String, GroupRule>,
     pub reference: Option<Reference>,
     pub tests: Option<Tests>,
+    pub project: Option<Project>,
+    pub suites: Vec<TestSuite>,
     pub checker: Option<CourseProgram>,
     pub generator: Option<CourseProgram>,
     pub validator: Option<CourseProgram>,
@@ -145,6 +149,15 @@ impl Assignment {
         let (cases, keys) = (cases_folder(name, keys), &mut keys.clone());
         let package = kattis::follow(tree, &cases, keys)?;
 
+        let (project, submit, suites) = match project::read(keys, tree)? {
+            Some((project, submit, suites)) => (Some(project), Some(Arc::new(submit)), suites),
+            None => (None, None, Vec::new()),
+        };
+        let (usual_limits, usual_build_limits) = if project.is_some() {
+            (project::CASE_LIMITS, project::BUILD_LIMITS)
+        } else {
+            (DEFAULT_LIMITS, Limits::TOOL)
+        };
         let languages = with_flags(keys, known, &program)?;
         let provided = provided_files(keys, tree)?;
         let is_allowed =
@@ -155,6 +168,7 @@ impl Assignment {
             required: keys.hand_in.required.clone(),
             provided: provided.clone(),
             forbid: keys.forbid.clone(),
+            submit: submit.clone(),
             ..Rules::default()
         };
         let source = keys.reference.as_ref().and_then(Reference::source);
@@ -170,6 +184,8 @@ impl Assignment {
             groups: keys.groups.clone(),
             reference: keys.reference.clone(),
             tests,
+            project,
+            suites,
             checker: keys.checker.clone(),
             generator: keys.generator.clone(),
             validator: keys.validator.clone(),
@@ -180,15 +196,15 @@ impl Assignment {
                 .chain(&keys.enforced)
                 .map(|path| tree.locate(path))
                 .collect(),
-            reference_rules: Rules { languages, provided, tests: rules.tests.clone(), ..Rules::default() },
+            reference_rules: Rules { languages, provided, tests: rules.tests.clone(), submit, ..Rules::default() },
             rules,
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
             run_keys: keys.run_keys_or(&RunKeys::default()),
             package,
             program,
             sanitize: keys.sanitize,
-            limits: limits(&keys.limits, DEFAULT_LIMITS).context("`limits`")?,
-            build_limits: limits(&keys.build_limits, Limits::TOOL).context("`build_limits`")?,
+            limits: keys.limits.over(usual_limits).context("`limits`")?,
+            build_limits: keys.build_limits.over(usual_build_limits).context("`build_limits`")?,
             stop_after_timeouts: keys.stop_after_timeouts,
             rule_penalty: keys.hand_in.penalty,
             leak_penalty,
@@ -307,21 +323,4 @@ fn provided_files(keys: &AssignmentKeys, tree: &Tree) -> Result<Vec<ProvidedFile
         );
     }
     Ok(files)
-}
-
-fn limits(keys: &LimitKeys, defaults: Limits) -> Result<Limits> {
-    let cpu = keys.cpu.map_or(defaults.cpu, |time| time.0);
-    let wall =
-        keys.wall.map(|time| time.0).or(keys.cpu.map(|_| cpu * 3 + Duration::from_secs(2))).unwrap_or(defaults.wall);
-    ensure!(wall >= cpu, "`wall` is shorter than `cpu`; raise it, or leave it out");
-    let output = keys.output.map_or(defaults.output, |size| size.0);
-    let disk = keys.disk.map_or(defaults.disk.max(output * 2u64), |size| size.0);
-    Ok(Limits {
-        cpu,
-        wall,
-        memory: keys.memory.map_or(defaults.memory, |size| size.0),
-        output,
-        disk,
-        processes: keys.processes.map_or(defaults.processes, |count| count.get().into()),
-    })
 }

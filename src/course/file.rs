@@ -1,14 +1,15 @@
 //! The keys of `grader.toml`, as they are written.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU16, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::keys::with_run_keys;
+use super::suite_keys::SuiteKeys;
 use super::unit_tests::{FrameworkKeys, TestKeys};
-use super::values::{Size, Time, UpTo};
+use super::values::{LimitKeys, UpTo};
 use crate::intake::{Counting, Forbid};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
@@ -31,6 +32,12 @@ with_run_keys! {
         pub reference: Option<Reference>,
         pub cases: Option<PathBuf>,
         pub tests: Option<TestKeys>,
+        pub project: Option<PathBuf>,
+        pub submit: Vec<String>,
+        pub submit_to: Option<String>,
+        pub setup: Option<String>,
+        pub build: Option<String>,
+        pub suites: BTreeMap<String, SuiteKeys>,
         pub points: Option<Points>,
         pub groups: BTreeMap<String, GroupRule>,
         pub program: Option<String>,
@@ -87,17 +94,6 @@ pub struct CourseProgram {
 #[serde(deny_unknown_fields, expecting = "a table such as { penalty = 5 }")]
 pub struct LeakKeys {
     pub penalty: Points,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct LimitKeys {
-    pub cpu: Option<Time>,
-    pub wall: Option<Time>,
-    pub memory: Option<Size>,
-    pub output: Option<Size>,
-    pub disk: Option<Size>,
-    pub processes: Option<NonZeroU16>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -5,6 +5,8 @@ pub mod cases;
 mod file;
 mod kattis;
 mod keys;
+pub mod project;
+mod suite_keys;
 mod tree;
 mod unit_tests;
 mod values;
@@ -148,6 +150,8 @@ impl Course {
         let Tree::Disk(root) = &self.tree else { return Vec::new() };
         let mut secrets = Vec::new();
         for (name, keys) in &self.assignments {
+            let hidden = keys.suites.values().filter(|suite| suite.hidden).filter_map(|suite| suite.files.clone());
+            secrets.extend(hidden.map(|path| (Secret::HiddenTests, path)));
             if let Some(Reference::Source(source)) = &keys.reference {
                 secrets.push((Secret::Reference, source.clone()));
             }

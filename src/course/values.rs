@@ -1,5 +1,6 @@
 //! Values of `grader.toml` and `case.toml` that are checked as they are read, so that an error shows its line.
 
+use std::num::NonZeroU16;
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::model::limits::Limits;
 use crate::text::decode::decode;
 use crate::text::escape::printable;
 
@@ -128,5 +130,38 @@ impl<const MOST: u32> TryFrom<f64> for UpTo<MOST> {
         } else {
             Err(format!("{number} is out of range; use a number from 0 to {MOST}"))
         }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitKeys {
+    pub cpu: Option<Time>,
+    pub wall: Option<Time>,
+    pub memory: Option<Size>,
+    pub output: Option<Size>,
+    pub disk: Option<Size>,
+    pub processes: Option<NonZeroU16>,
+}
+
+impl LimitKeys {
+    pub fn over(&self, defaults: Limits) -> Result<Limits> {
+        let cpu = self.cpu.map_or(defaults.cpu, |time| time.0);
+        let wall = self
+            .wall
+            .map(|time| time.0)
+            .or(self.cpu.map(|_| cpu * 3 + Duration::from_secs(2)))
+            .unwrap_or(defaults.wall);
+        ensure!(wall >= cpu, "`wall` is shorter than `cpu`; raise it, or leave it out");
+        let output = self.output.map_or(defaults.output, |size| size.0);
+        let disk = self.disk.map_or(defaults.disk.max(output * 2u64), |size| size.0);
+        Ok(Limits {
+            cpu,
+            wall,
+            memory: self.memory.map_or(defaults.memory, |size| size.0),
+            output,
+            disk,
+            processes: self.processes.map_or(defaults.processes, |count| count.get().into()),
+        })
     }
 }

@@ -23,7 +23,9 @@ pub struct GradedProgram<'a> {
 impl<'a> GradedProgram<'a> {
     pub fn of(hand_in: &'a HandIn, submission: &'a Submission, plan: &'a Plan, target: usize) -> Option<Self> {
         let key = submission.programs.get(target).copied().flatten().filter(|_| !submission.outcomes.is_empty())?;
-        Some(Self { hand_in, target: &plan.targets[target], key, outcomes: &submission.outcomes })
+        let target = &plan.targets[target];
+        // A project's own commands build and start it, so it cannot be built or started in another way.
+        target.rules.submit.is_none().then_some(Self { hand_in, target, key, outcomes: &submission.outcomes })
     }
 
     /// Identical submissions have the same programs, which are given once.

@@ -4,11 +4,12 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use toml::{Table, Value};
 
-use super::{Audience, PROVIDED, unit_tests};
+use super::{Audience, PROVIDED, project, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
 use crate::model::limits::Limits;
 use crate::session::Session;
+use crate::suites::{SuiteList, TestSuite};
 use crate::unit_tests::files::TestFile;
 
 /// These stay in the course. Every other key is copied as it is written, so a new setting reaches kits by itself.
@@ -33,6 +34,7 @@ pub fn text(
     session: &Session<'_>,
     languages: &[&Language],
     tests: &[&TestFile],
+    suites: &[(&TestSuite, &SuiteList)],
     audience: Audience,
     memory_limits: &[(&str, ByteSize)],
 ) -> Result<String> {
@@ -76,7 +78,7 @@ pub fn text(
         let files = assignment.rules.provided.iter().filter(|file| file.replace == replace);
         let paths: Vec<String> = files.map(|file| format!("{PROVIDED}/{}", file.name)).collect();
         // An empty `provided` is stated too, since a built-in reference has a default for it.
-        if !replace || !paths.is_empty() {
+        if !replace && assignment.project.is_none() || !paths.is_empty() {
             keys.insert(key.into(), paths.into());
         }
     }
@@ -84,6 +86,7 @@ pub fn text(
         unit_tests::rewrite(&mut table, tests);
         keys.insert("tests".into(), table.into());
     }
+    project::rewrite(&mut keys, suites);
     if audience == Audience::Gradescope && assignment.release_hidden {
         keys.insert("release_hidden".into(), true.into());
     }

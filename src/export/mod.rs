@@ -4,6 +4,7 @@ mod carried;
 mod configuration;
 mod container;
 mod destination;
+mod project;
 mod secrets;
 mod unit_tests;
 
@@ -23,10 +24,11 @@ use crate::model::language::Language;
 use crate::plan::Plan;
 use crate::sandbox::is_system_path;
 use crate::score::policy::Policy;
-use crate::session::{Grader, Session};
+use crate::session::{Grader, Session, UnitTests};
 use crate::store::files::Files;
+use crate::suites::TestSuite;
 use crate::text::escape::shell_word;
-use crate::unit_tests::files::{TestFile, TestList};
+use crate::unit_tests::files::TestFile;
 
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
 const OWN_FOLDER: &str = ".grader/";
@@ -82,7 +84,7 @@ struct Instructions<'a> {
 
 impl Kit {
     /// The grader's cases are those that the audience may have.
-    pub fn pack(grader: &Grader<'_>, list: &TestList, audience: Audience, options: &Options) -> Result<Self> {
+    pub fn pack(grader: &Grader<'_>, listed: &UnitTests, audience: Audience, options: &Options) -> Result<Self> {
         let (Session { course, assignment, .. }, cases) = (grader.session, &grader.stored);
         let is_on_disk = assignment.tree != Tree::BuiltIn;
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
@@ -91,7 +93,15 @@ impl Kit {
         cases.iter().try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
         let tests = unit_tests::files_of(assignment.tests.as_ref(), &grader.plan);
         if !tests.is_empty() {
-            kit.files.extend(unit_tests::files(list, &tests)?);
+            kit.files.extend(unit_tests::files(&listed.list, &tests)?);
+        }
+        let is_planned = |(suite, _): &(&TestSuite, _)| grader.plan.cases.iter().any(|case| suite.has(case));
+        let suites: Vec<_> = assignment.suites.iter().zip(&listed.suite_lists).filter(is_planned).collect();
+        for (path, bytes, is_program) in
+            assignment.project.as_ref().map_or(Ok(Vec::new()), |own| project::files(own, &suites))?
+        {
+            kit.programs.extend(is_program.then(|| path.clone()));
+            kit.add(path, bytes);
         }
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
@@ -121,7 +131,10 @@ impl Kit {
                 kit.add_reference(grader)?;
             }
         }
-        kit.add(course::FILE_NAME, configuration::text(grader.session, &languages, &tests, audience, &memory_limits)?);
+        kit.add(
+            course::FILE_NAME,
+            configuration::text(grader.session, &languages, &tests, &suites, audience, &memory_limits)?,
+        );
         if audience == Audience::Gradescope || options.with_grader {
             kit.add_carried(carried::files(assignment, &languages, jdk, &packages(assignment, &tests))?);
         }
@@ -237,6 +250,13 @@ impl Kit {
         }
         for file in &rules.provided {
             self.files.entry(format!("{start}{}", file.name)).or_insert_with(|| file.bytes.clone());
+        }
+        for (path, bytes) in
+            rules.submit.iter().filter(|submit| submit.folder.is_empty()).flat_map(|submit| &submit.starter_files)
+        {
+            if assignment.project.as_ref().is_some_and(|project| project.solved.is_empty()) {
+                self.files.entry(path.clone()).or_insert_with(|| bytes.clone());
+            }
         }
         // These copies are for reading, and for running the tests in an editor.
         for (path, bytes) in tests.iter().flat_map(|file| file.files.iter().chain(&file.shared)) {

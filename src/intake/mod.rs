@@ -28,10 +28,12 @@ mod opened;
 mod paths;
 mod prepare;
 mod program;
+mod project;
 mod repair;
 mod respell;
 mod rules;
 mod side_folders;
+mod submit;
 mod supply;
 #[cfg(test)]
 pub mod tests;
@@ -41,8 +43,10 @@ pub use attempts::{AttemptRules, Counting};
 pub use download::{Class, DownloadKind, read_class, read_one, worksheet};
 pub use forbid::Forbid;
 pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
+pub use kinds::named_like_source;
 pub use opened::{DataFiles, Opened, Refusal, RustLibrary, SecondChoice, Sources};
 pub use paths::fold as fold_name;
 pub use rules::{BrokenRule, Outline, ProvidedFile, Rules, TestRules};
+pub use submit::Submit;
 
 pub use crate::store::files::Files;

@@ -10,10 +10,11 @@ use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
 use super::rules::{BrokenRule, Rules};
 use super::{
-    build_file, data, encoding, includes, kinds, library, names, paths, program, repair, respell, side_folders, supply,
-    visual_studio,
+    build_file, data, encoding, includes, kinds, library, names, paths, program, project, repair, respell,
+    side_folders, supply, visual_studio,
 };
 use crate::model::language::{Language, Syntax};
+use crate::model::project::PROJECT;
 use crate::text::decode::UTF8_BOM;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
@@ -77,6 +78,9 @@ impl Preparation<'_> {
         let (rules, HandIn { items, origin, .. }) = (self.rules, self.hand_in);
         let uploads =
             (*origin == Origin::Canvas).then(|| repair::latest_uploads(items, rules, &mut self.gathered.notes));
+        if let Some(submit) = &rules.submit {
+            return project::gather(&mut self.gathered, uploads.as_ref().unwrap_or(items), submit);
+        }
         let is_enough = |gathered: &Gathered| {
             let has_start = gathered
                 .files
@@ -97,6 +101,11 @@ impl Preparation<'_> {
     fn find_program(&mut self) -> Result<Option<Sources>, Stop> {
         let rules = self.rules;
         self.unpack()?;
+        if let Some(submit) = &rules.submit {
+            let Some(root) = project::take(&mut self.gathered, submit)? else { return Ok(None) };
+            (self.root, self.broken_rules) = (root, project::broken_rules(&mut self.gathered, rules, submit));
+            return Ok(Some(Sources { language: PROJECT.into(), ..Sources::default() }));
+        }
         library::set_tests_aside(&mut self.gathered, rules);
         respell::respell(&mut self.gathered, rules);
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);

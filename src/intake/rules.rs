@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use super::forbid::{Forbid, ForbiddenUse};
+use super::submit::Submit;
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::digest::{Digest, Digester};
@@ -23,6 +25,8 @@ pub struct Rules {
     /// The work is opened for unit tests, so it needs no `main`.
     pub is_library: bool,
     pub tests: TestRules,
+    /// The work is laid over a course's project, so no language is chosen.
+    pub submit: Option<Arc<Submit>>,
 }
 
 /// What tells tests from the student's work. It is empty where the assignment has no unit tests.
@@ -132,6 +136,7 @@ impl Rules {
     pub fn provides(&self, path: &str, bytes: &[u8]) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         self.provided.iter().any(|file| file.name == name && file.bytes == bytes)
+            || self.submit.as_ref().is_some_and(|submit| submit.is_unchanged(path, bytes))
     }
 
     pub fn provided_digest(&self) -> Option<Digest> {
@@ -166,7 +171,9 @@ impl Rules {
                 || !language.markers.is_empty() && kinds::named_like_source(path)
                 || language.entry == Syntax::C && paths::extension(path) == "c"
         };
-        self.is_marker(path) || self.languages.iter().any(takes)
+        self.is_marker(path)
+            || self.languages.iter().any(takes)
+            || self.submit.is_some() && kinds::named_like_source(path)
     }
 
     /// Whether a language has this extension, in this very letter case.

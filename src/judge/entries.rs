@@ -26,13 +26,36 @@ pub struct Entry {
     pub run: Execution,
     /// The fault lies in code that ran while it was being loaded.
     pub is_loading: bool,
+    /// The end of a suite's output, for a failure that has no message.
+    pub output: Option<String>,
+    /// The same where only staff may read it.
+    pub staff_output: Option<String>,
+    /// A suite gave this result itself, so that no second run is needed.
+    pub is_final: bool,
+    /// The run also passed tests that are not on the list.
+    pub has_unlisted: bool,
 }
 
 impl Entry {
+    fn new(test: Test, is_group: bool, result: TestResult, run: Execution) -> Self {
+        let (output, staff_output) = (None, None);
+        Self {
+            test,
+            is_group,
+            result,
+            run,
+            is_loading: false,
+            output,
+            staff_output,
+            is_final: false,
+            has_unlisted: false,
+        }
+    }
+
     /// An entry that the process as a whole stands for.
     fn of_process(test: Test, is_group: bool, result: TestResult, run: &Execution) -> Self {
         let run = Execution { laps: Vec::new(), stdout: Vec::new(), collected: Default::default(), ..run.clone() };
-        Self { test, is_group, result, run, is_loading: false }
+        Self::new(test, is_group, result, run)
     }
 
     pub fn covers(&self, test: &Test) -> bool {
@@ -53,6 +76,7 @@ pub fn read(reported: &Reported, run: &Execution, seal: &str) -> (Vec<Entry>, En
     let (entries, is_complete) = match reported.by {
         Reporter::Listener => from_listener(run),
         Reporter::File { is_sealed, .. } => from_report(run, is_sealed.then_some(seal).zip(reported.tests.first())),
+        Reporter::Suite(_) => (Vec::new(), false),
     };
     let unmade = TestResult::Failed("With this code, the test file does not make this test.".into());
     let mut rest =
@@ -100,13 +124,10 @@ fn from_listener(run: &Execution) -> (Vec<Entry>, bool) {
                     };
                 let (is_group, is_loading) = (ended.is_none(), status.ends_with('!'));
                 let test = ended.unwrap_or_else(|| Test { key: key.into(), ..Test::default() });
-                entries.extend((!is_group || result != TestResult::Passed).then_some(Entry {
-                    test,
-                    is_group,
-                    result,
-                    run,
-                    is_loading,
-                }));
+                entries.extend(
+                    (!is_group || result != TestResult::Passed)
+                        .then(|| Entry { is_loading, ..Entry::new(test, is_group, result, run) }),
+                );
                 group = None;
             }
             ["done"] => is_done = true,

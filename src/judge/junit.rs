@@ -58,6 +58,9 @@ fn problem(element: &BytesStart<'_>, reader: &mut Reader<&[u8]>) -> Result<Optio
     }
     let kind = match element.name().as_ref() {
         "error" if attribute(element, "type")? == "build" => TestResult::NotLoaded,
+        "error" if attribute(element, "message").is_ok_and(|text| text == "collection failure") => {
+            TestResult::NotLoaded
+        }
         "failure" | "error" => TestResult::Failed,
         "skipped" => TestResult::Skipped,
         _ => return Ok(None),

@@ -13,6 +13,9 @@ mod numbers;
 mod own_sources;
 mod sanitizer;
 mod slow_cases;
+mod suite;
+pub mod suite_report;
+mod tap;
 mod test_messages;
 #[cfg(test)]
 mod tests;
@@ -24,4 +27,5 @@ pub use evidence::{Evidence, SANITIZER_EXIT, ending_of, fitting, written};
 pub use own_sources::{OwnSources, line_starts};
 pub use sanitizer::{first_stack, sanitizer_reports};
 pub use slow_cases::{SlowCase, slow_cases};
+pub use suite::entries as suite_entries;
 pub use unit_test::not_built;

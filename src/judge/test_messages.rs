@@ -24,7 +24,7 @@ pub fn missing_name(log: &str, patterns: &[String], test_source: &str) -> Option
 
 /// The first line of the test file that a message names, as `name:12` or `name(12)`.
 pub fn line_in(message: &str, test_file: &str) -> Option<usize> {
-    let name = test_file.rsplit('/').next()?;
+    let name = test_file.rsplit('/').next().filter(|name| !name.is_empty())?;
     let place = Regex::new(&format!(r#"(?:^|[^\w.-]){}(?::|\(|", line )(\d+)"#, regex::escape(name))).ok()?;
     place.captures(message)?.get(1)?.as_str().parse().ok()
 }

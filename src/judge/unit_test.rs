@@ -21,6 +21,15 @@ const LONGEST_QUOTE: usize = 200;
 impl Evidence<'_> {
     /// The evidence is that of the entry's own part of the run.
     pub fn judge_test(&self, reported: &Reported, entry: &Entry) -> Judgement {
+        let mut judgement = self.judge_result(reported, entry);
+        if let Some(failure) = judgement.failure.as_mut().map(Arc::make_mut) {
+            failure.hints.extend(entry.output.clone());
+            failure.staff_hint.clone_from(&entry.staff_output);
+        }
+        judgement
+    }
+
+    fn judge_result(&self, reported: &Reported, entry: &Entry) -> Judgement {
         let wrong = |summary: String, text: &str| Failure {
             hints: message(text),
             ..Failure::new(Verdict::WrongOutput, summary)
@@ -39,6 +48,11 @@ impl Evidence<'_> {
             }
             (TestResult::Failed(text), _) => (failed(reported, text), 0.0),
             (TestResult::Skipped(text), _) => (wrong("the test was skipped, which is not a pass".into(), text), 0.0),
+            (TestResult::Unreported(text), _) => {
+                let summary = "no output: the suite ended without a result for this test".into();
+                (Failure { hints: message(text), ..Failure::new(Verdict::NoOutput, summary) }, 0.0)
+            }
+            (TestResult::NotLoaded(text), _) if reported.file.is_empty() => (failed(reported, text), 0.0),
             (TestResult::NotLoaded(text), _) => {
                 (Failure { hints: message(text), ..not_built(reported, text, None) }, 0.0)
             }

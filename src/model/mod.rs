@@ -12,6 +12,8 @@ pub mod limits;
 pub mod mark;
 pub mod notice;
 pub mod points;
+pub mod project;
+pub mod report;
 pub mod reported;
 pub mod score_line;
 pub mod status;

@@ -5,11 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::data::Data;
+use super::report::Report;
 
 /// Each part of a test's key ends with this, so that the key of a class or a method starts the keys of its tests alone.
 pub const KEY_SEPARATOR: char = '\x1f';
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Reported {
     pub by: Reporter,
     /// The tests that must pass. It is empty in the run that finds out which tests there are.
@@ -27,10 +28,13 @@ pub struct Reported {
     pub loading_advice: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub enum Reporter {
     /// Our listener, inside the process, tells when each test starts and how it ended.
+    #[default]
     Listener,
+    /// The course's own command runs all the tests in one go.
+    Suite(Report),
     /// The run leaves a report at `{report}`.
     File {
         /// These arguments choose one test.
@@ -94,6 +98,8 @@ pub enum TestResult {
     Skipped(String),
     /// The test file could not be loaded, in a language that has no build.
     NotLoaded(String),
+    /// A suite's command ended without a word of it. This says what else is known.
+    Unreported(String),
     /// The process ended or broke a limit first.
     CutShort,
 }

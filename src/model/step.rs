@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::comparison::Comparison;
@@ -44,6 +45,18 @@ pub struct RunSpec {
     pub collect: Vec<Stream>,
     pub limits: Limits,
     pub sanitize: bool,
+    pub network: Network,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Network {
+    #[default]
+    None,
+    /// A loopback that the run shares with nothing else.
+    Loopback,
+    /// The machine's own network, which no student's code ever gets.
+    Machine,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -143,6 +156,15 @@ impl Step {
 pub fn shell_words(command: &str) -> Vec<String> {
     let shell = if command.lines().next() == Some(BASH) { "/bin/bash" } else { "/bin/sh" };
     [shell, "-c", command].map(String::from).into()
+}
+
+impl RunSpec {
+    /// Whether its command, or a script among its files, starts the student's program by its name.
+    pub fn starts_program(&self) -> bool {
+        let start = format!("./{}", self.program);
+        self.command.as_ref().is_none_or(|line| line.contains(&start))
+            || self.files.values().any(|script| script.contains_str(&start))
+    }
 }
 
 impl Stream {

@@ -15,7 +15,7 @@ use crate::model::case::Case;
 use crate::model::data::Data;
 use crate::model::judgement::Verdict;
 use crate::model::score_line::{Deduction, Source};
-use crate::model::step::RunSpec;
+use crate::model::step::{RunSpec, Step};
 use crate::plan::Plan;
 use crate::run::{Outcome, Runner, Submission};
 use crate::score::policy::Policy;
@@ -46,8 +46,7 @@ impl Assembly<'_> {
         let student = |(hand_in, submission)| self.student(hand_in, submission, &scheme);
         let students: Vec<Student> = hand_ins.iter().zip(submissions).map(student).collect();
         let tests = self.plan.cases.iter().zip(self.plan.origins()).skip(self.stored.len());
-        let tests =
-            tests.map(|(case, origin)| self.test_info(case, origin.step.reported().map(|reported| &reported.file)));
+        let tests = tests.map(|(case, origin)| self.test_info(case, origin.step));
         let mut groups = assignment.groups.clone();
         groups.retain(|name, _| !scheme.unused_groups().contains(name));
         Results {
@@ -65,13 +64,18 @@ impl Assembly<'_> {
         }
     }
 
-    /// A unit test's digest is that of its file and its support.
-    fn test_info(&self, case: &Case, path: Option<&String>) -> CaseInfo {
-        let mut digest = Digester::new();
+    /// A unit test's digest is that of its file and its support. That of a suite's test covers the project too.
+    fn test_info(&self, case: &Case, step: &Step) -> CaseInfo {
+        let (mut digest, path) = (Digester::new(), step.reported().map(|reported| &reported.file));
         digest.bytes("").bytes("");
+        if let Some(project) = &self.assignment.project {
+            let RunSpec { command, env, files, .. } = &step.run;
+            digest.value(&(project, command, env, files, step.reported().map(|reported| &reported.by)));
+        }
         let files = self.assignment.tests.iter().flat_map(|tests| &tests.files);
         files.filter(|file| Some(&file.path) == path).for_each(|file| _ = digest.digest(file.digest));
-        CaseInfo::new(case, digest.finish())
+        let command = step.run.command.as_ref().filter(|_| !case.hidden).map(|_| command_line(&step.run));
+        CaseInfo { command, ..CaseInfo::new(case, digest.finish()) }
     }
 
     fn student(&self, hand_in: &HandIn, submission: Submission, scheme: &Scheme) -> Student {

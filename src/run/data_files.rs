@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::intake::{DataFiles, fold_name};
+use crate::build::Program;
+use crate::intake::{DataFiles, fold_name, named_like_source};
 use crate::model::step::{RunSpec, Stream};
 use crate::store::files::has_room_for;
 
@@ -27,6 +28,24 @@ pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, withholds: bool) -> B
         }
     }
     files
+}
+
+/// A command gets the student's sources if it has a use for them. One that only starts programs may list its folder,
+/// and its expected output would not have them.
+pub fn add_sources<'a>(files: &mut BTreeMap<String, &'a [u8]>, program: &'a Program, spec: &RunSpec) {
+    let (Some(line), built) = (spec.command.as_ref().filter(|_| !program.is_in_project()), program.bundle.files())
+    else {
+        return;
+    };
+    let is_named = |name: &String| named_like_source(name) && !spec.files.contains_key(name) && line.contains(name);
+    if built.keys().any(is_named) || !spec.starts_program() && program.language.markers.is_empty() {
+        let is_judged = |name: &str| spec.collect.iter().any(|stream| stream.file_name() == Some(name));
+        for (name, bytes) in built.iter().filter(|(name, _)| **name != spec.program && !is_judged(name)) {
+            if has_room_for(files, name) {
+                files.insert(name.clone(), bytes);
+            }
+        }
+    }
 }
 
 pub fn handed_in(data: &DataFiles, spec: &RunSpec, withholds: bool) -> HandedIn {

@@ -24,6 +24,10 @@ pub struct Outcome {
     pub frames: Vec<String>,
     /// Words of ours that the student may read even where the case is hidden.
     pub advice: Option<String>,
+    /// The course's own command gave it in the ordinary way, so it counts without a second run.
+    pub is_final: bool,
+    /// Its run also passed tests that are not on the suite's list.
+    pub has_unlisted: bool,
 }
 
 /// Why a failure may not be the program's.
@@ -51,6 +55,8 @@ impl Outcome {
             handed_in: HandedIn::None,
             frames: Vec::new(),
             advice: None,
+            is_final: false,
+            has_unlisted: false,
         }
     }
 

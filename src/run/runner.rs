@@ -65,7 +65,8 @@ impl Runner<'_> {
     /// Starts the program once.
     pub fn execute(&self, program: &Program, step: &Step, care: Care) -> Result<Execution> {
         let (spec, seal) = (&step.run, step.reported().map(|reported| Seal::new(program, reported)));
-        let files = data_files::for_run(&program.data, spec, care.withholds_data);
+        let mut files = data_files::for_run(&program.data, spec, care.withholds_data);
+        data_files::add_sources(&mut files, program, spec);
         let mut request = Request {
             files: files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect(),
             stdin: &spec.stdin,
@@ -76,13 +77,17 @@ impl Runner<'_> {
             has_margin: care.has_margin,
             proves_loops: care.proves_loops,
             traces_signals: care.is_traced,
+            network: spec.network,
             ..program.request(spec.args.clone(), spec.limits)
         };
         request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
+        if let Some(line) = spec.command.as_ref().filter(|_| program.is_in_project()) {
+            request.command = shell_words(line);
+        }
         if let Some(seal) = &seal {
             seal.set_up(&mut request, program);
         }
-        if let Some(line) = &spec.command {
+        if let Some(line) = spec.command.as_ref().filter(|_| !program.is_in_project()) {
             let start = std::mem::replace(&mut request.command, shell_words(line));
             // A student's executable takes the place of none of the case's files, and is never a judged one.
             let is_judged = |name: &str| spec.collect.iter().any(|stream| stream.file_name() == Some(name));
@@ -114,7 +119,7 @@ impl Runner<'_> {
         {
             Arc::make_mut(failure).hints.push(absence);
         }
-        if !judgement.has_full_credit() && run.ending != Ending::Exited(0) {
+        if !judgement.has_full_credit() && run.ending != Ending::Exited(0) && !program.is_in_project() {
             self.builder.prove(&program.language, self.provided, Limits::TOOL, step.run.limits)?;
         }
         let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();

@@ -36,12 +36,20 @@ impl<'a> Seal<'a> {
                 Some(format!("{text}\n{}", wanted.chain(passed_over).collect::<String>()))
             }
             Reporter::File { is_sealed, .. } => is_sealed.then(|| text.clone()),
+            Reporter::Suite(_) => None,
         };
         Self { reported, text, report_name: format!("report-{}.xml", digest("report")), file }
     }
 
     /// Tests open files by relative paths, so the run's folder gets what the build left, apart from our own folder.
     pub fn set_up<'r>(&'r self, request: &mut Request<'r>, program: &'r Program) {
+        if let Reporter::Suite(report) = &self.reported.by {
+            (request.collect, request.judges_stdout) = (report.files().map_or(Collect::Nothing, Collect::Fresh), true);
+            // The shell's own streams are joined by one that it then becomes.
+            let joined = ["/bin/sh", "-c", r#"exec "$@" 2>&1"#, "sh"].into_iter().filter(|_| report.joins_streams());
+            request.command.splice(..0, joined.map(String::from));
+            return;
+        }
         let files = program.bundle.files().iter().filter(|(path, _)| !path.starts_with(".grader/"));
         request.files = files.map(|(path, bytes)| (path.as_str(), bytes.as_slice())).collect();
         request.files.extend(self.file.as_ref().map(|text| (".seal", text.as_bytes())));

@@ -9,6 +9,7 @@ use super::seal::Seal;
 use super::second_runs::needs_margin;
 use crate::build::Program;
 use crate::judge::entries::{self, Entry};
+use crate::judge::suite_entries;
 use crate::model::judgement::Verdict;
 use crate::model::reported::{Reported, Reporter};
 use crate::model::step::Step;
@@ -32,7 +33,7 @@ impl Runner<'_> {
         // Without a listener, a test that the run of the whole file leaves open is run alone, if it can be chosen.
         let (can_choose, mut goes_alone) = match &reported.by {
             Reporter::File { select, is_sealed } => (!select.is_empty(), *is_sealed),
-            Reporter::Listener => (false, false),
+            Reporter::Listener | Reporter::Suite(_) => (false, false),
         };
         let mut processes_left = wanted.len() + MOST_UNLISTED_PROCESSES;
         while let Some(first) = (0..wanted.len()).find(|place| wanted[*place] && outcomes[*place].is_none()) {
@@ -43,7 +44,7 @@ impl Runner<'_> {
             processes_left -= 1;
             let goes_on = match reported.by {
                 Reporter::Listener => !found.is_empty() && processes_left > 0,
-                Reporter::File { .. } => can_choose && asked.len() > 1,
+                _ => can_choose && asked.len() > 1,
             };
             for (entry, outcome) in &found {
                 let places = if goes_alone { asked.clone() } else { (0..wanted.len()).collect() };
@@ -99,7 +100,10 @@ impl Runner<'_> {
     ) -> Result<(Vec<Judged>, Judged)> {
         let step = step.reporting(reported.clone());
         let run = self.execute(program, &step, care)?;
-        let (mut found, last_word) = entries::read(&reported, &run, &Seal::new(program, &reported).text);
+        let (mut found, last_word) = match &reported.by {
+            Reporter::Suite(report) => suite_entries(report, &reported.tests, &run),
+            _ => entries::read(&reported, &run, &Seal::new(program, &reported).text),
+        };
         // Earlier tests may have used up the memory, the disk or the processes, so this one gets a process of its own.
         let is_shared_limit = matches!(run.ending, Ending::OverLimit(Limit::Memory | Limit::Disk | Limit::Processes));
         if is_shared_limit && found.len() > 1 {
@@ -114,8 +118,13 @@ impl Runner<'_> {
             let evidence = evidence(program, &step, &entry.run);
             let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
             let advice = reported.loading_advice.clone().filter(|_| entry.is_loading);
-            let outcome =
-                Outcome { frames, advice, ..Outcome::new(evidence.judge_test(&reported, &entry), &step, &entry.run) };
+            let outcome = Outcome {
+                frames,
+                advice,
+                is_final: entry.is_final,
+                has_unlisted: entry.has_unlisted,
+                ..Outcome::new(evidence.judge_test(&reported, &entry), &step, &entry.run)
+            };
             (entry, outcome)
         };
         Ok((found.into_iter().map(judged).collect(), judged(last_word)))

@@ -17,20 +17,26 @@ use bstr::ByteSlice;
 use bytesize::ByteSize;
 use walkdir::WalkDir;
 
+use super::base::{SCRATCH, WORK};
 use super::disk::{copy_exactly, remove_contents, write_files};
 use super::launchers;
-use super::request::{Collect, Limit};
-use super::system::{nameless_file, reset_times, set_mode};
+use super::layer::{self, Snapshot};
+use super::platform::{mount_overlay, unmount_overlay};
+use super::request::{Base, CHANGES, Collect, Limit};
+use super::system::{nameless_file, set_mode, set_times};
 use super::wire::{self, Job, Tag};
 
 const PREFIX: &str = "grader-";
 const RANDOM_LETTERS: usize = 6;
 pub const PROGRAM: &str = "program";
 pub const RUN: &str = "run";
-const WORK: &str = "work";
-const SCRATCH: &str = "tmp";
+/// Where level 1 shows the runs' base.
+pub const BASE: &str = "base";
+/// A smaller base is copied even where an overlay is to be had, since that is quick and behaves in every way as a folder.
+const LEAST_FOR_OVERLAY: (u64, usize) = (16 << 20, 1000);
 /// Files and folders that a run may add to those it was given.
-pub const MOST_ENTRIES: usize = 4096;
+const MOST_ENTRIES: usize = 4096;
+const MOST_ENTRIES_OVER_BASE: usize = 250_000;
 const DEEPEST: usize = 64;
 /// With less than this free, a failed write may be the disk's fault and not the program's.
 const LEAST_FREE_SPACE: ByteSize = ByteSize::mib(32);
@@ -46,6 +52,8 @@ pub struct Folder {
     on_disk: bool,
     /// How the run's folders were when they were made. It is `None` while there are none.
     as_made: Cell<Option<[Status; 3]>>,
+    /// How the base was, for a run whose changes are collected.
+    before: Cell<Option<Snapshot>>,
 }
 
 /// A folder's mode, its size, and the times of its last access, change of contents and change of status.
@@ -75,6 +83,33 @@ pub fn rename_other_folders(base: &Path, text: &[u8]) -> Vec<u8> {
     text
 }
 
+/// The bytes that a run is given, and the most files and folders that it may then have.
+pub fn allowance(job: &Job) -> (u64, usize) {
+    let given = job.files.iter().map(|(_, size)| size).sum::<u64>() + job.layers_size;
+    match &job.base {
+        Some(base) => (given + base.bytes, MOST_ENTRIES_OVER_BASE + base.entries),
+        None => (given, MOST_ENTRIES + 2 * job.files.len()),
+    }
+}
+
+fn matcher(pattern: &str) -> Result<globset::GlobMatcher> {
+    Ok(globset::GlobBuilder::new(pattern).literal_separator(true).build()?.compile_matcher())
+}
+
+/// Sends what is written to it as the bytes of a file.
+struct FileSender<'a, W>(&'a mut W);
+
+impl<W: Write> Write for FileSender<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let chunk = &bytes[..bytes.len().min(1 << 20)];
+        wire::send(self.0, Tag::FileBytes, chunk).map(|()| chunk.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Folder {
     pub fn create_in(parent: &Path, owner: Option<u32>) -> Result<Self> {
         let advice = || format!("cannot make a folder in {}; free some space there, or set TMPDIR", parent.display());
@@ -91,6 +126,7 @@ impl Folder {
             base,
             owner,
             on_disk: true,
+            before: Cell::new(None),
             as_made: Cell::new(None),
         };
         DirBuilder::new().mode(0o755).create(&folder.program).with_context(advice)?;
@@ -112,6 +148,7 @@ impl Folder {
             run: base.join(RUN),
             owner: None,
             on_disk: false,
+            before: Cell::new(None),
             as_made: Cell::new(None),
         }
     }
@@ -167,9 +204,10 @@ impl Folder {
                 self.make_folder(&work)?;
                 self.make_folder(&self.scratch())?;
                 // The outer folder outlives a run, so its times must not carry anything to the next.
-                self.own_folders().iter().try_for_each(|folder| reset_times(folder))?;
+                self.own_folders().iter().try_for_each(|folder| set_times(folder, (0, 0)))?;
                 self.as_made.set(Some(self.status()?));
             }
+            job.base.as_ref().map_or(Ok(()), |base| self.lay(base, job, bytes))?;
             let from_run = |(name, size): &(String, u64)| match name.strip_prefix("../") {
                 Some(beside) if ![WORK, SCRATCH].contains(&beside.split('/').next().unwrap_or(beside)) => {
                     (beside.into(), *size)
@@ -180,14 +218,44 @@ impl Folder {
             };
             write_files(&self.run, &job.files.iter().map(from_run).collect(), bytes)?;
             launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
-            if self.owner.is_some() {
-                for entry in WalkDir::new(&self.run).min_depth(1) {
-                    self.hand_over(entry?.path())?;
-                }
-            }
+            self.hand_over_all()?;
             Ok(nameless_file(&self.base, |stdin| copy_exactly(bytes, job.stdin_size, stdin))?)
         };
         fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
+    }
+
+    /// Gives the run its copy of the base, with the job's layers over it.
+    fn lay(&self, base: &Base, job: &Job, bytes: &mut impl BufRead) -> Result<()> {
+        self.as_made.set(None);
+        let is_large = base.bytes >= LEAST_FOR_OVERLAY.0 || base.entries >= LEAST_FOR_OVERLAY.1;
+        let source = if self.on_disk { base.folder.clone() } else { self.base.join(BASE) };
+        for (from, to) in [WORK, SCRATCH].map(|name| (source.join(name), self.run.join(name))) {
+            if self.on_disk || !is_large || !mount_overlay(&from, &to) {
+                layer::copy(&from, &to, None)?;
+            }
+        }
+        if matches!(job.collect, Collect::Changes) {
+            // A change of owner would later look like a change that the run made.
+            self.hand_over_all()?;
+            self.before.set(Some(Snapshot::of(&self.run)));
+        }
+        layer::for_each(bytes.take(job.layers_size), |path, kind, bytes| {
+            let bytes = if self.on_disk { rename_other_folders(&self.base, &bytes) } else { bytes };
+            layer::put(&self.run, path, kind, &bytes)
+        })?;
+        if let Collect::Fresh(pattern) = &job.collect {
+            let (glob, work) = (matcher(pattern)?, self.work());
+            let stale = layer::walk(&work).filter(|(path, now)| !now.is_dir() && glob.is_match(path));
+            stale.collect::<Vec<_>>().into_iter().try_for_each(|(path, _)| fs::remove_file(work.join(path)))?;
+        }
+        Ok(())
+    }
+
+    fn hand_over_all(&self) -> io::Result<()> {
+        let entries = self.owner.iter().flat_map(|_| layer::walk(&self.run));
+        entries
+            .filter(|(_, now)| Some(now.uid()) != self.owner)
+            .try_for_each(|(path, _)| self.hand_over(&self.run.join(path)))
     }
 
     pub fn ensure_free_space(&self) -> Result<()> {
@@ -211,7 +279,9 @@ impl Folder {
     /// Measures the folder, without following any link. The run may still be changing it.
     pub fn survey(&self, job: &Job) -> Survey {
         let (work, mut survey) = (self.work(), Survey::default());
-        let given: u64 = job.files.iter().map(|(_, size)| size).sum();
+        let (given, most_entries) = allowance(job);
+        let fresh = if let Collect::Fresh(pattern) = &job.collect { matcher(pattern).ok() } else { None };
+        let mut fresh_size = 0;
         let (mut used, mut output_too_long) = (0u64, false);
         for entry in WalkDir::new(&self.run).min_depth(1) {
             let Ok(entry) = entry else { continue };
@@ -219,7 +289,7 @@ impl Folder {
             survey.entries += 1;
             // A folder that can be written but not listed could hide files of any size, so it breaks the limit.
             let conceals = metadata.is_dir() && metadata.mode() & 0o700 == 0o300;
-            if conceals || entry.depth() > DEEPEST || survey.entries > MOST_ENTRIES + 2 * job.files.len() {
+            if conceals || entry.depth() > DEEPEST || survey.entries > most_entries {
                 used = u64::MAX;
                 break;
             }
@@ -233,7 +303,12 @@ impl Folder {
             {
                 let is_output =
                     matches!(&job.collect, Collect::Named(outputs) if outputs.iter().any(|output| output == name));
-                output_too_long |= is_output && metadata.len() > job.limits.output.as_u64();
+                if fresh.as_ref().is_some_and(|glob| !glob.is_match(name)) {
+                    continue;
+                }
+                fresh_size += fresh.as_ref().map_or(0, |_| metadata.len());
+                output_too_long |=
+                    fresh_size.max(if is_output { metadata.len() } else { 0 }) > job.limits.output.as_u64();
                 survey.work_files.push(name.to_owned());
             }
         }
@@ -259,16 +334,20 @@ impl Folder {
         self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
         // A run that left nothing in them needs no more cleaning than this.
-        let _ = (fs::remove_dir(self.work()), fs::remove_dir(self.scratch()));
+        let _ = job.base.is_none().then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
         Ok(self.survey(job))
     }
 
     pub fn collect(&self, remains: &Survey, wanted: &Collect, to: &mut impl Write) -> Result<()> {
         let is_wanted = |name: &&String| match wanted {
-            Collect::Nothing => false,
+            Collect::Nothing | Collect::Changes => false,
             Collect::Named(outputs) => outputs.contains(name),
-            Collect::Everything => true,
+            Collect::Everything | Collect::Fresh(_) => true,
         };
+        if let Some(before) = self.before.take() {
+            wire::send(to, Tag::FileName, CHANGES.as_bytes())?;
+            before.changes(&self.run, self.owner, &mut FileSender(to))?;
+        }
         for name in remains.work_files.iter().filter(is_wanted) {
             let path = self.work().join(name);
             let mut file = match File::open(&path) {
@@ -279,15 +358,16 @@ impl Folder {
                 opened => opened?,
             };
             wire::send(to, Tag::FileName, name.as_bytes())?;
-            let mut chunk = [0; 32 << 10];
-            while let size @ 1.. = file.read(&mut chunk)? {
-                wire::send(to, Tag::FileBytes, &chunk[..size])?;
-            }
+            io::copy(&mut file, &mut FileSender(to))?;
         }
         Ok(())
     }
 
-    pub fn empty(&self, remains: &Survey) -> Result<()> {
+    pub fn empty(&self, job: &Job, remains: &Survey) -> Result<()> {
+        if job.base.is_some() && !self.on_disk {
+            [self.work(), self.scratch()].iter().for_each(|folder| unmount_overlay(folder));
+        }
+        self.before.set(None);
         if remains.entries > 0 {
             remove_contents(&self.run).context("cannot empty the run's folder")?;
         }

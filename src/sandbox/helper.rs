@@ -77,7 +77,7 @@ fn run(
         folder.collect(&remains, &job.collect, &mut channel.replies)?;
     }
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
-    folder.empty(&remains)?;
+    folder.empty(job, &remains)?;
 
     if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
         bail!("the program may have failed because {}", ceiling.advice());

@@ -14,12 +14,14 @@
 //! them. When the sockets close, however the grader ended, the helper ends its program and removes its folder.
 #![allow(unsafe_code)]
 
+mod base;
 mod ceilings;
 mod disk;
 mod folder;
 mod helper;
 mod laps;
 mod launchers;
+mod layer;
 mod level;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -44,6 +46,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow, ensure};
 use parking_lot::Mutex;
 
+pub use base::layer_of;
 pub use ceilings::Ceiling;
 pub use helper::{HELPER_ARGUMENT, serve};
 pub use level::Level;
@@ -52,9 +55,11 @@ use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
 use posix::{self as platform, self as system};
 pub use request::{
-    Bundle, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, PROGRAM_FOLDER, Request, TIMED,
+    Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, Network,
+    PROGRAM_FOLDER, Request, TIMED,
 };
 pub use view::{Privacy, is_system_path};
+use wire::Room;
 use worker::Worker;
 
 use crate::model::fault;
@@ -73,7 +78,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// Proves that `level` works here by running a program under it, since parts of a set-up can be refused late.
     pub fn start(level: Level, privacy: &Privacy) -> Result<Self> {
-        let worker = Worker::start(level, privacy, &[], false)?;
+        let worker = Worker::start(level, privacy, &[], Room::default())?;
         let sandbox = Self {
             level,
             privacy: privacy.clone(),
@@ -141,21 +146,23 @@ impl Sandbox {
         let failed = |error: anyhow::Error| {
             if self.is_out_of_time() { out_of_time() } else { fault::ours(error.context("the sandbox failed")) }
         };
-        let mut worker = match self.take_idle(request, is_guided) {
+        let room = Room { is_guided, base: request.base.cloned(), network: request.network };
+        let mut worker = match self.take_idle(request, &room) {
             Some(worker) => worker,
-            None => Worker::start(self.level, &self.privacy, request.toolchain, is_guided).map_err(failed)?,
+            None => Worker::start(self.level, &self.privacy, request.toolchain, room).map_err(failed)?,
         };
         worker.deadline = self.deadline;
         // A worker that failed is in an unknown state, so it is dropped.
         let execution = worker.run(request).map_err(failed)?;
-        self.idle.lock().push(worker);
+        // A closed connection lingers in its network, where the next run would meet it.
+        self.idle.lock().extend((request.network == Network::None).then_some(worker));
         Ok(execution)
     }
 
     /// Prefers the worker that already holds the program.
-    fn take_idle(&self, request: &Request<'_>, is_guided: bool) -> Option<Worker> {
+    fn take_idle(&self, request: &Request<'_>, room: &Room) -> Option<Worker> {
         let mut idle = self.idle.lock();
-        let suits = |worker: &Worker| worker.toolchain == request.toolchain && worker.is_guided == is_guided;
+        let suits = |worker: &Worker| worker.toolchain == request.toolchain && worker.room == *room;
         let suited = idle.iter().enumerate().filter(|(_, worker)| suits(worker));
         let (index, _) = suited.max_by_key(|(_, worker)| worker.holds(request.program))?;
         Some(idle.swap_remove(index))
@@ -163,8 +170,10 @@ impl Sandbox {
 
     /// A folder for large files that many runs share. A request names it in `toolchain` to read it.
     pub fn shelf(&self) -> Result<PathBuf> {
-        let start =
-            || Worker::start(Level::Limits, &Privacy::default(), &[], false).map_err(|error| format!("{error:#}"));
+        let start = || {
+            Worker::start(Level::Limits, &Privacy::default(), &[], Room::default())
+                .map_err(|error| format!("{error:#}"))
+        };
         let owner = self.shared_folder_owner.get_or_init(start).as_ref().map_err(|error| anyhow!("{error}"))?;
         // Programs may run as other users, who must be able to pass through.
         std::fs::set_permissions(&owner.ready.folder, std::fs::Permissions::from_mode(0o711))?;

@@ -90,12 +90,19 @@ pub fn start_session() -> io::Result<()> {
     Ok(rustix::process::setsid().map(drop)?)
 }
 
+pub fn mount_overlay(_lower: &Path, _at: &Path) -> bool {
+    false
+}
+
+pub fn unmount_overlay(_at: &Path) {}
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     std::fs::set_permissions(path, std::fs::Permissions::from_mode(mode))
 }
 
-pub fn reset_times(path: &Path) -> io::Result<()> {
-    File::open(path)?.set_times(FileTimes::new().set_accessed(UNIX_EPOCH).set_modified(UNIX_EPOCH))
+pub fn set_times(path: &Path, (seconds, nanoseconds): (i64, i64)) -> io::Result<()> {
+    let time = UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+    File::open(path)?.set_times(FileTimes::new().set_accessed(time).set_modified(time))
 }
 
 pub fn nameless_file(folder: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<File> {

@@ -9,11 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::Level;
 pub use crate::model::limits::Limits;
+pub use crate::model::step::Network;
 use crate::store::digest::{Digest, Digester};
 pub use crate::store::files::Files;
 
 /// Where a running program finds its [`Bundle`]. Relative, so that commands are the same at every level.
 pub const PROGRAM_FOLDER: &str = "../../program";
+
+/// The name under which [`Collect::Changes`] brings its layer back.
+pub const CHANGES: &str = "../changes";
 
 /// The signals with which people and systems end a program. No fault of a program's raises one.
 pub const STOPPING_SIGNALS: [i32; 5] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGKILL, libc::SIGTERM];
@@ -39,6 +43,16 @@ impl Bundle {
     }
 }
 
+/// A tree of files of which each run gets a private copy, as its working folder and its home.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Base {
+    pub(super) folder: PathBuf,
+    pub(super) bytes: u64,
+    pub(super) entries: usize,
+    /// Another path that leads to the working folder. Only level 1 can give one.
+    pub alias: Option<PathBuf>,
+}
+
 /// Which of the files in the working folder to bring back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Collect {
@@ -46,6 +60,10 @@ pub enum Collect {
     /// The regular files at these paths. The output limit applies to each.
     Named(Vec<String>),
     Everything,
+    /// The regular files that match this pattern. Any that were there are removed before the run.
+    Fresh(String),
+    /// All that differs from the run's base, as a layer.
+    Changes,
 }
 
 pub struct Request<'a> {
@@ -61,6 +79,10 @@ pub struct Request<'a> {
     /// What the working folder starts with, by path. Any of them can be executed. A path that ends with `/` is a folder.
     /// One that starts with `../` lies beside the working folder.
     pub files: Vec<(&'a str, &'a [u8])>,
+    /// The working folder and the home folder start as a copy of this, with `layers` and then `files` laid over it.
+    pub base: Option<&'a Base>,
+    pub layers: Vec<&'a [u8]>,
+    pub network: Network,
     pub stdin: &'a [u8],
     pub limits: Limits,
     pub collect: Collect,
@@ -117,6 +139,9 @@ impl Request<'_> {
             toolchain: &[],
             program: None,
             files: Vec::new(),
+            base: None,
+            layers: Vec::new(),
+            network: Network::None,
             stdin: &[],
             limits,
             collect: Collect::Nothing,

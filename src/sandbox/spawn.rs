@@ -17,6 +17,7 @@ use super::wire::Job;
 /// The same for every run, whatever the caller has. A job may override each.
 const ENVIRONMENT: [&str; 4] = ["PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8", "LC_ALL=C.UTF-8", "TZ=UTC"];
 const OPEN_FILES: u64 = 1024;
+const USUAL_STACK: u64 = 8 << 20;
 const EXEC_FAILED: u8 = b'x';
 const SETUP_FAILED: u8 = b's';
 
@@ -182,7 +183,7 @@ fn safe_path(folders: &str) -> String {
 }
 
 /// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.
-fn apply_limits(Job { limits, laps, .. }: &Job) -> Result<()> {
+fn apply_limits(Job { limits, laps, base, .. }: &Job) -> Result<()> {
     let for_laps = laps
         .as_ref()
         .map(|laps| limits.with_more_time(laps.warm_up + laps.grace).fatal_cpu().saturating_mul(laps.most));
@@ -190,8 +191,13 @@ fn apply_limits(Job { limits, laps, .. }: &Job) -> Result<()> {
     lower(Resource::Cpu, for_laps.unwrap_or(limits.fatal_cpu()).as_secs().min(u32::MAX.into()) + 2)?;
     // Each thread asks for a stack of this size, and the system refuses a request for more than it has.
     lower(Resource::Stack, limits.memory.as_u64().min(platform::machine_memory() / 8 * 7))?;
+    if base.is_some() {
+        // A course's own commands get the stack that a shell would give them, and may raise it as they could there.
+        let hard = getrlimit(Resource::Stack).maximum;
+        setrlimit(Resource::Stack, Rlimit { current: hard.min(Some(USUAL_STACK)), maximum: hard })?;
+    }
     lower(Resource::Fsize, limits.disk.as_u64().saturating_add(1))?;
-    lower(Resource::Nofile, OPEN_FILES)?;
+    lower(Resource::Nofile, if base.is_some() { 16 * OPEN_FILES } else { OPEN_FILES })?;
     // Linux hands a dump to the system's crash reporter even at 0, but not at 1, which is too small for a file.
     lower(Resource::Core, 1)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::request::Network;
 use crate::store::files;
 
 /// What compilers and runtimes need. Not all of `/usr`, because people keep their own work in `/usr/src` and `/usr/local`.
@@ -27,8 +28,14 @@ const SYSTEM: &[&str] = &[
     "/etc/alternatives",
     "/etc/crypto-policies",
     "/etc/ld.so.cache",
+    "/etc/maven",
+    "/etc/ssl/openssl.cnf",
     "/nix/store",
 ];
+/// What it takes to find a server and to trust it.
+const NETWORK: &str = "/etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/ssl/certs \
+                       /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/ca-trust /etc/ca-certificates \
+                       /usr/local/share/ca-certificates /etc/pip.conf";
 
 /// What must stay out of a program's sight, even where it lies inside a folder that the toolchain needs.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +67,7 @@ fn java_settings() -> impl Iterator<Item = PathBuf> {
 }
 
 impl View {
-    pub fn new(privacy: &Privacy, toolchain: &[PathBuf]) -> Self {
+    pub fn new(privacy: &Privacy, toolchain: &[PathBuf], network: Network) -> Self {
         let real = |paths: &[PathBuf]| -> Vec<PathBuf> { paths.iter().flat_map(|path| path.canonicalize()).collect() };
         let mut secrets = real(&privacy.secrets);
         secrets.extend(std::env::current_exe().and_then(|path| path.canonicalize()));
@@ -68,7 +75,17 @@ impl View {
         let hidden = [secrets.clone(), real(&privacy.surroundings), real(&own_places)].concat();
 
         let (mut shown, mut links) = (Vec::new(), Vec::new());
-        for named in SYSTEM.iter().map(PathBuf::from).chain(java_settings()).chain(toolchain.iter().cloned()) {
+        let for_network = NETWORK
+            .split(' ')
+            .filter(|path| network == Network::Machine || network == Network::Loopback && *path == "/etc/hosts");
+        for named in SYSTEM
+            .iter()
+            .copied()
+            .chain(for_network)
+            .map(PathBuf::from)
+            .chain(java_settings())
+            .chain(toolchain.iter().cloned())
+        {
             let Ok(path) = named.canonicalize() else { continue };
             if path != named {
                 links.push((named, path.clone()));

@@ -24,6 +24,8 @@ use super::wire::{Channel, Job};
 /// it would be with a file, and lets a short run end without waking us at all.
 const FIRST_REST: Duration = Duration::from_millis(5);
 const REST: Duration = Duration::from_millis(1);
+/// A folder that started from a base may hold many thousands of files, so it is measured seldom.
+const SURVEY_REST: Duration = Duration::from_secs(1);
 const SMALL_READ: usize = 16 << 10;
 /// The CPU time at which an endless loop is first looked for, and the factor by which each later search follows.
 const FIRST_LOOP_SEARCH: Duration = Duration::from_millis(20);
@@ -53,6 +55,7 @@ struct WatchedRun<'a> {
     stopwatch: Stopwatch<'a>,
     last_look: Instant,
     printed_at_last_look: u64,
+    next_survey: Instant,
     next_loop_search: Duration,
     loop_search: LoopSearch,
     was_stopped: bool,
@@ -88,6 +91,7 @@ impl Watcher {
             stopwatch: Stopwatch::new(job),
             last_look: Instant::now(),
             printed_at_last_look: 0,
+            next_survey: Instant::now() + if job.base.is_some() { SURVEY_REST } else { Duration::ZERO },
             next_loop_search: FIRST_LOOP_SEARCH,
             loop_search: LoopSearch::NotProved,
             was_stopped: false,
@@ -196,8 +200,19 @@ impl WatchedRun<'_> {
         } else if self.clock.is_over(limits.wall) {
             Some(Limit::Wall)
         } else {
-            self.folder.survey(self.job).broken_limit.or_else(|| self.search_for_loop(&sample))
+            self.survey().or_else(|| self.search_for_loop(&sample))
         }
+    }
+
+    fn survey(&mut self) -> Option<Limit> {
+        let started = Some(Instant::now()).filter(|now| *now >= self.next_survey)?;
+        let broken = self.folder.survey(self.job).broken_limit;
+        if self.job.base.is_some() {
+            self.next_survey = Instant::now() + SURVEY_REST.max(started.elapsed() * 30);
+            // The time that this took is no pause of the machine's.
+            self.last_look = Instant::now();
+        }
+        broken
     }
 
     fn search_for_loop(&mut self, sample: &Sample) -> Option<Limit> {

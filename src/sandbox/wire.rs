@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::level::Level;
-use super::request::{Collect, Laps, Limits};
+use super::request::{Base, Collect, Laps, Limits, Network};
 use super::view::View;
 
 /// The helper's ends of the two sockets.
@@ -38,8 +38,16 @@ pub struct Setup {
     pub view: View,
     pub temporary_folder: PathBuf,
     pub cores: u32,
+    pub room: Room,
+}
+
+/// What all the runs of one helper have in common, beside their toolchain.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Room {
     /// Every run is traced, so that its paths and signals can be changed on their way to the kernel.
     pub is_guided: bool,
+    pub base: Option<Base>,
+    pub network: Network,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -52,7 +60,7 @@ pub struct Ready {
 /// Names and sizes of files whose bytes follow.
 pub type Listing = Vec<(String, u64)>;
 
-/// Followed by the raw bytes of `program`, of `files`, and of standard input.
+/// Followed by the raw bytes of `program`, of the layers, of `files`, and of standard input.
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub command: Vec<String>,
@@ -60,6 +68,8 @@ pub struct Job {
     pub environment: Vec<String>,
     /// `None` keeps the program of the job before.
     pub program: Option<Listing>,
+    pub base: Option<Base>,
+    pub layers_size: u64,
     pub files: Listing,
     pub stdin_size: u64,
     pub limits: Limits,

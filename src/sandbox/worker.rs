@@ -13,8 +13,11 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::view::View;
-use super::wire::{self, Job, Listing, Ready, Setup, Tag, Tracing};
-use super::{Bundle, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, platform};
+use super::wire::{self, Job, Listing, Ready, Room, Setup, Tag, Tracing};
+use super::{
+    Bundle, Collect, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, layer_of,
+    platform,
+};
 use crate::store::digest::Digest;
 
 const BUFFER_SIZE: usize = 64 << 10;
@@ -25,7 +28,7 @@ const HELPER_GONE: &str =
 
 pub struct Worker {
     pub toolchain: Vec<PathBuf>,
-    pub is_guided: bool,
+    pub room: Room,
     pub ready: Ready,
     /// No reply is waited for past this.
     pub deadline: Option<Instant>,
@@ -36,7 +39,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf], is_guided: bool) -> Result<Self> {
+    pub fn start(level: Level, privacy: &Privacy, toolchain: &[PathBuf], room: Room) -> Result<Self> {
         // With one socket for both directions, each read would needlessly wake the side that waits for its answer.
         let ((requests, their_requests), (replies, their_replies)) = (UnixStream::pair()?, UnixStream::pair()?);
         let helper = Command::new(platform::own_executable()?)
@@ -57,7 +60,7 @@ impl Worker {
             .context("cannot start a helper process")?;
         let mut worker = Self {
             toolchain: toolchain.to_vec(),
-            is_guided,
+            room: room.clone(),
             ready: Ready::default(),
             deadline: None,
             helper,
@@ -67,8 +70,8 @@ impl Worker {
         };
         let temporary_folder = std::path::absolute(std::env::temp_dir())?;
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-        let view = View::new(privacy, toolchain);
-        worker.ready = worker.set_up(&Setup { level, view, temporary_folder, cores, is_guided })?;
+        let view = View::new(privacy, toolchain, room.network);
+        worker.ready = worker.set_up(&Setup { level, view, temporary_folder, cores, room })?;
         Ok(worker)
     }
 
@@ -98,7 +101,13 @@ impl Worker {
         if self.send(request, tracing).is_err() {
             let _ = self.requests.get_ref().shutdown(Shutdown::Write);
         }
-        self.receive()
+        let mut run = self.receive()?;
+        // A test may be named after its file's whole path, which differs from helper to helper.
+        if request.base.is_some() && !matches!(request.collect, Collect::Named(_)) {
+            let reports = run.collected.values_mut().filter(|_| matches!(request.collect, Collect::Fresh(_)));
+            reports.chain([&mut run.stdout]).for_each(|text| *text = self.without_paths(text));
+        }
+        Ok(run)
     }
 
     fn send(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<()> {
@@ -110,12 +119,18 @@ impl Worker {
             files.map(|(name, bytes)| (name.as_str(), bytes.as_slice())).collect()
         });
         self.loaded = request.program.map(Bundle::digest);
+        // A layer may have put a link in a file's way, which only another layer is safe from.
+        let (files, laid) = request.files.split_at(if request.base.is_some() { 0 } else { request.files.len() });
+        let last_layer = layer_of(laid.iter().map(|(name, bytes)| (*name, Some(*bytes))))?;
+        let layers = || request.layers.iter().copied().chain([&last_layer[..]]);
         let job = Job {
             command: request.command.clone(),
             own_name: request.own_name.clone(),
             environment: request.environment.clone(),
             program: program.as_deref().map(listing),
-            files: listing(&request.files),
+            base: request.base.cloned(),
+            layers_size: layers().map(|layer| layer.len() as u64).sum(),
+            files: listing(files),
             stdin_size: request.stdin.len() as u64,
             limits: request.limits,
             collect: request.collect.clone(),
@@ -128,7 +143,8 @@ impl Worker {
             laps: request.laps.clone(),
         };
         wire::send_message(&mut self.requests, &job)?;
-        for (_, bytes) in program.iter().flatten().chain(&request.files) {
+        let program = program.iter().flatten().map(|(_, bytes)| *bytes);
+        for bytes in program.chain(layers()).chain(files.iter().map(|(_, bytes)| *bytes)) {
             self.requests.write_all(bytes)?;
         }
         self.requests.write_all(request.stdin)?;

@@ -3,14 +3,16 @@
 mod machine;
 pub mod select;
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 pub use machine::{CacheUse, Machine};
 
 use crate::build::Builder;
 use crate::course::cases::{StoredCase, Suite};
+use crate::course::project::with_tools;
 use crate::course::{Assignment, Course};
 use crate::diagnose::{Depth, Diagnoser, LeakCheck};
 use crate::intake::library::outline;
@@ -18,14 +20,17 @@ use crate::intake::{self, HandIn, Rules, TestRules};
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
 use crate::model::notice::{Notice, Tell};
+use crate::model::step::{Network, Step};
 use crate::oracle::{self, Oracle, answers, case_warnings};
 use crate::plan::{Plan, Target};
 use crate::results::{Assembly, Results};
-use crate::run::Runner;
 use crate::run::class::{ClassRun, Event};
-use crate::sandbox::Ceiling;
+use crate::run::{self, Runner, Tool};
+use crate::sandbox::{Ceiling, Level};
 use crate::score::policy::Policy;
-use crate::text::phrases::list;
+use crate::store::files::lies_in;
+use crate::suites::{self, SuiteList};
+use crate::text::phrases::{count, list};
 use crate::unit_tests::files::TestList;
 use crate::unit_tests::listing::{Listed, Lister};
 
@@ -43,11 +48,14 @@ pub struct Session<'a> {
     tell: Tell,
 }
 
-/// The unit tests of an assignment. Listing them takes a sandbox.
+/// The unit tests or the suites of an assignment. Listing them takes a sandbox.
 #[derive(Default)]
 pub struct UnitTests {
     pub list: TestList,
     files: Vec<Listed>,
+    /// One for each suite.
+    pub suite_lists: Vec<SuiteList>,
+    suites: Vec<(Step, Vec<Case>)>,
 }
 
 /// A session that is ready to grade: its sandbox runs, and its plan has answers that can be trusted.
@@ -97,17 +105,77 @@ impl<'a> Session<'a> {
     pub fn runner(&self, machine: &Machine) -> Result<Runner<'_>> {
         let builder = match self.builder.get() {
             Some(builder) => builder,
-            None => machine.builder(self.course, self.tell).map(|started| self.builder.get_or_init(|| started))?,
+            None => self.builder(machine).map(|started| self.builder.get_or_init(|| started))?,
         };
         let Assignment { checker, rules, stop_after_timeouts, .. } = &self.assignment;
         let checker = oracle::tool("checker", checker.as_ref(), &self.assignment, builder)?;
         Ok(Runner { builder, checker, provided: &rules.provided, stop_after_timeouts: *stop_after_timeouts })
     }
 
+    fn builder(&self, machine: &Machine) -> Result<Builder> {
+        let builder = machine.builder(self.course, self.tell)?;
+        let Some(project) = self.assignment.project.clone() else { return Ok(builder) };
+        let reference = self.assignment.reference_source().map(|source| self.assignment.tree.locate(source));
+        // A project that is its own reference gives no run the files that students are to write.
+        let is_exposed = |secret: &&PathBuf| {
+            let is_reference = Some(*secret) == reference.as_ref() && lies_in(&project.folder, secret);
+            secret.exists() && lies_in(secret, &project.folder) && !is_reference
+        };
+        if let Some(secret) = machine.privacy(self.course).secrets.iter().find(is_exposed) {
+            bail!(
+                "{}: every run can read all of `project`, and {} lies in it. Move that out",
+                self.title(),
+                secret.display()
+            );
+        }
+        let level = builder.sandbox.level();
+        ensure!(
+            level == Level::Namespaces || self.assignment.suites.iter().all(|suite| suite.network == Network::None),
+            "{}: only {} can give a run a loopback of its own, and programs run at {level} here. `grader doctor` says why",
+            self.title(),
+            Level::Namespaces
+        );
+        let project = with_tools(project, self.suite.cases.iter().flat_map(|stored| &stored.step.run.command));
+        let announce = || (self.tell)(Notice::Note("Running `setup`, once for all students".into()));
+        builder.with_project(&project, announce).with_context(|| self.title())
+    }
+
+    fn suites(&self, machine: &Machine) -> Result<UnitTests> {
+        let (Assignment { suites, tree, build_limits, .. }, runner) = (&self.assignment, &self.runner(machine)?);
+        let (source, bare) = (self.assignment.reference_source(), self.suite.defaults.bare_run());
+        if let Some(stored) = self.suite.cases.iter().find(|stored| suites.iter().any(|suite| suite.has(&stored.case)))
+        {
+            bail!("{} is in a group that has the name of a suite; rename one of the two", stored.origin);
+        }
+        let build = || match source {
+            Some(source) => {
+                let rules = &self.assignment.reference_rules;
+                Ok(Tool::build("reference", &tree.locate(source), &[], rules, *build_limits, runner.builder)?.program)
+            }
+            None => {
+                let recipe = runner.builder.recipe_in_project(Default::default(), *build_limits)?;
+                let (report, program) = run::build(runner.builder, &recipe, &[])?;
+                let cause =
+                    "no list of tests can be had, since the project as it stands does not build. Name a `reference`";
+                program.with_context(|| format!("{cause}:\n{}", report.text()))
+            }
+        };
+        let suite_lists =
+            suites::list_all(suites, (runner, &bare), source.is_some(), build).with_context(|| self.title())?;
+        let mut tests = UnitTests::default();
+        for (suite, list) in suites.iter().zip(&suite_lists) {
+            list.warnings
+                .iter()
+                .for_each(|text| (self.tell)(Notice::Warning(format!("the suite {}: {text}", suite.name))));
+            tests.suites.push(suite.step(&bare, list));
+        }
+        Ok(UnitTests { suite_lists, ..tests })
+    }
+
     /// It starts nothing for an assignment that has none.
     pub fn unit_tests(&self, machine: &Machine) -> Result<UnitTests> {
         let Some((tests, rules)) = self.assignment.tests.as_ref().zip(self.test_rules.as_ref()) else {
-            return Ok(UnitTests::default());
+            return if self.assignment.suites.is_empty() { Ok(UnitTests::default()) } else { self.suites(machine) };
         };
         let (run, build_limits, runner) =
             (self.suite.defaults.bare_run(), self.assignment.build_limits, &self.runner(machine)?);
@@ -119,11 +187,12 @@ impl<'a> Session<'a> {
         {
             bail!("{} and a unit test are both the case {}; rename one", stored.origin, stored.case.name);
         }
-        Ok(UnitTests { list, files })
+        Ok(UnitTests { list, files, ..UnitTests::default() })
     }
 
     pub fn all_cases<'s>(&'s self, tests: &'s UnitTests) -> impl Iterator<Item = &'s Case> + Clone {
-        self.suite.cases.iter().map(|stored| &stored.case).chain(tests.files.iter().flat_map(|file| &file.cases))
+        let listed = tests.suites.iter().map(|(_, cases)| cases).chain(tests.files.iter().map(|file| &file.cases));
+        self.suite.cases.iter().map(|stored| &stored.case).chain(listed.flatten())
     }
 
     /// Fails unless the cases can earn all the assignment's points. A kit's or a selection's need not.
@@ -167,7 +236,7 @@ impl<'a> Session<'a> {
         let mut plan = Plan::default();
         plan.add(
             self.target(),
-            stored.iter().map(|stored| (stored.step.clone(), vec![stored.case.clone()])),
+            stored.iter().map(|stored| (stored.step.clone(), vec![stored.case.clone()])).chain(tests.suites.clone()),
             is_selected,
         );
         tests.files.iter().cloned().for_each(|file| plan.add(file.target, [(file.step, file.cases)], is_selected));
@@ -191,6 +260,17 @@ impl Grader<'_> {
     ) -> Results {
         let Self { session: Session { assignment, suite, reference, .. }, runner, plan, stored } = self;
         let mut submissions = ClassRun { runner, plan, on_event }.run(hand_ins);
+        let ahead = submissions.iter().filter(|one| one.outcomes.iter().any(|outcome| outcome.has_unlisted)).count();
+        if ahead > 0
+            && assignment.reference.is_none()
+            && assignment.suites.iter().any(|suite| suite.stored_list.is_none())
+        {
+            (self.session.tell)(Notice::Warning(format!(
+                "{} passed tests that the project as it stands does not report, and those count for nothing. If they are \
+                 the course's, name a right solution as the `reference`",
+                count(ahead, "submission")
+            )));
+        }
         on_event(Event::Diagnosing);
         Diagnoser { runner, plan, depth }.run(hand_ins, &mut submissions);
         if let Some(penalty) = assignment.leak_penalty {

@@ -81,7 +81,10 @@ fn work(id: String, mut files: Files, rules: &Rules) -> Specimen {
 /// The assignment's provided files, and every text file at or under `path`.
 pub fn base(rules: &Rules, path: Option<&Path>) -> Result<Vec<File>> {
     let mut files: Vec<_> = rules.provided.iter().map(|file| File::new(&file.name, &file.bytes)).collect();
-    let Some(path) = path else { return Ok(files) };
+    files.extend(
+        rules.submit.iter().flat_map(|submit| &submit.starter_files).map(|(path, bytes)| File::new(path, bytes)),
+    );
+    let (Some(path), given) = (path, files.len()) else { return Ok(files) };
     let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
         let entry = entry.with_context(|| format!("cannot read the base code in {}", path.display()))?;
@@ -94,7 +97,7 @@ pub fn base(rules: &Rules, path: Option<&Path>) -> Result<Vec<File>> {
         }
     }
     ensure!(
-        files.len() > rules.provided.len(),
+        files.len() > given,
         "{} holds no text file; give --base a folder with the starter code, unpacked",
         path.display()
     );

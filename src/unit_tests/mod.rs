@@ -4,5 +4,5 @@ pub mod builtin;
 pub mod files;
 pub mod framework;
 pub mod listing;
-mod names;
+pub mod names;
 pub mod prepare;

@@ -30,4 +30,5 @@ mod similarity;
 mod slow;
 #[path = "../slurm/flow.rs"]
 mod slurm;
+mod suites;
 mod support;

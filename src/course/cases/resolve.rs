@@ -150,6 +150,7 @@ impl Defaults {
             collect: Vec::new(),
             limits: self.limits,
             sanitize: self.sanitize,
+            network: Default::default(),
         }
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use bstr::ByteSlice;
 
 use super::folder::CasesFolder;
 use super::placeholders::{self, Placeholder};
@@ -16,6 +15,7 @@ use crate::model::comparison::Compare;
 use crate::model::data::Data;
 use crate::model::notice::Notice;
 use crate::model::step::Stream;
+use crate::text::pattern::pattern;
 use crate::text::phrases::indented_list;
 
 pub struct Suite {
@@ -131,10 +131,10 @@ impl Suite {
 
     /// For a hunt, which varies a program's input.
     pub fn require_inputs(&self, assignment: &Assignment) -> Result<()> {
-        let has_only_tests = self.cases.is_empty() && assignment.tests.is_some();
+        let has_only_tests = self.cases.is_empty() && (assignment.tests.is_some() || assignment.project.is_some());
         ensure!(
             !has_only_tests,
-            "{} has only unit tests, and a hunt needs a program that reads an input",
+            "{} has only unit tests or suites, and a hunt needs a program that reads an input",
             assignment.name
         );
         Ok(())
@@ -143,7 +143,7 @@ impl Suite {
     /// For work that is pointless without a case.
     pub fn require_cases(&self, assignment: &Assignment) -> Result<()> {
         ensure!(
-            !self.cases.is_empty() || assignment.tests.is_some(),
+            !self.cases.is_empty() || assignment.tests.is_some() || !assignment.suites.is_empty(),
             "{} holds no case. Add a folder with an {INPUT} there, point `cases` at another folder, or run `grader generate`",
             assignment.tree.locate(&assignment.cases).display()
         );
@@ -151,14 +151,23 @@ impl Suite {
     }
 }
 
-/// A command that never starts the student's program would give every student the same verdict.
+/// A command that starts the student's program by a wrong name would give every student the same verdict.
 fn require_program(stored: &StoredCase, assignment: &Assignment) -> Result<()> {
     let (run, languages) = (&stored.step.run, &assignment.rules.languages);
-    let Some(command) = &run.command else { return Ok(()) };
+    ensure!(
+        run.command.is_some() || assignment.project.is_none(),
+        "{}: a case of a `project` needs a `command`, since no program is sought there. Give it one, or set the default in {}",
+        stored.origin,
+        assignment.configuration
+    );
+    let Some(command) = run.command.as_ref().filter(|_| assignment.project.is_none()) else { return Ok(()) };
     let start = format!("./{}", run.program);
     let may_make_others = languages.iter().any(|language| !language.markers.is_empty());
+    // A name with an extension may be one of the student's scripts.
+    let others = pattern!(r"(?:^|[;&|(])\s*\./([\w-]+)(?:\s|$)").captures_iter(command);
+    let starts_another = others.into_iter().any(|found| !run.files.contains_key(&found[1]));
     ensure!(
-        may_make_others || command.contains(&start) || run.files.values().any(|script| script.contains_str(&start)),
+        may_make_others || run.starts_program() || !starts_another,
         "{}: the command never starts the student's program, which is {start} there. Write that, or give the program the \
          name that the command uses, with program = \"NAME\" in {}",
         stored.origin,

@@ -54,7 +54,9 @@ impl Attempt {
         let Ok(opened) = unread.hand_in.as_handed_in(rules) else { return unread };
         let is_own = |bytes: &Vec<u8>| rules.provided.iter().all(|provided| provided.bytes != *bytes);
         let mut sources = opened.files;
-        sources.retain(|path, bytes| rules.is_for_build(path) && !bytes.trim_ascii().is_empty() && is_own(bytes));
+        sources.retain(|path, bytes| {
+            (rules.is_for_build(path) || rules.submit.is_some()) && !bytes.trim_ascii().is_empty() && is_own(bytes)
+        });
         let holds = if sources.is_empty() {
             Holds::Nothing
         } else if needs_no_start(rules) || sources.iter().any(|(path, bytes)| program::may_start(path, bytes, rules)) {
@@ -134,7 +136,7 @@ impl Attempt {
 
 /// Unit tests or the course's own main start the student's code, so any of its files may be the whole of it.
 fn needs_no_start(rules: &Rules) -> bool {
-    !rules.tests.copies.is_empty() || program::is_start_provided(rules)
+    !rules.tests.copies.is_empty() || rules.submit.is_some() || program::is_start_provided(rules)
 }
 
 /// Whether the times tell the order of these attempts.

@@ -137,7 +137,7 @@ fn decide(histories: &[Runs], withholds_data: bool) -> Decisions {
         };
         match sound[..] {
             [] => again(false),
-            [(at, only)] if only.is_endless() => Decision::Count(at),
+            [(at, only)] if only.is_endless() || only.is_final => Decision::Count(at),
             // An unstable program's passes are run again too, or each lucky guess would pay.
             [(at, only)] if only.judgement.has_full_credit() => {
                 if is_unstable {

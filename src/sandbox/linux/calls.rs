@@ -5,7 +5,7 @@
 use libc::c_long;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 
-use crate::sandbox::Level;
+use crate::sandbox::{Level, Network};
 
 /// An argument's position, and a test of its low 32 bits.
 pub type Test = (u8, SeccompCmpOp, u32);
@@ -60,6 +60,7 @@ pub struct Gaps {
     pub level: Level,
     /// The runs are traced from their start, so none has to be ended for want of a guide.
     pub is_guided: bool,
+    pub network: Network,
     /// `/tmp` is not the run's own folder.
     pub shares_tmp: bool,
     /// Landlock is too old to keep signals inside a run.
@@ -104,7 +105,9 @@ pub fn rules(gaps: Gaps) -> Vec<Rule> {
 
     let never = Answer::Deny(libc::EPERM, Level::Limits);
     // A server on a local socket. Sockets of other kinds cannot be made at all.
-    add(calls!(SYS_bind), &[], never);
+    if gaps.network == Network::None {
+        add(calls!(SYS_bind), &[], never);
+    }
     // Half of a datagram pair can still send to any socket that has a name.
     for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
         add(calls!(SYS_socketpair), &[(1, MaskedEq(0xf), kind as u32)], never);

@@ -29,7 +29,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 use self::calls::Gaps;
 use self::landlock::Landlock;
 use self::namespaces::Namespaces;
-pub use self::namespaces::map_ids;
+pub use self::namespaces::{map_ids, mount_overlay, unmount_overlay};
 use self::procfs::{HAS_IPC_OBJECTS, IS_ENDING};
 pub use self::procfs::{
     hold_deleted_files, ipc_memory_kib, kill_descendants, map_shared_memory, proportional_memory_kib,
@@ -79,7 +79,7 @@ impl Confinement {
         let on_disk = |owner| Folder::create_in(&setup.temporary_folder, owner);
         let (kind, folder) = match setup.level {
             Level::Namespaces => {
-                let (namespaces, folder) = Namespaces::enter(&setup.view, channel)?;
+                let (namespaces, folder) = Namespaces::enter(setup, channel)?;
                 let landlock = landlock::is_available().then(|| Landlock::over_private_root(&folder)).transpose()?;
                 (Kind::Namespaces(namespaces, landlock), folder)
             }
@@ -113,7 +113,8 @@ impl Confinement {
         let landlock = if let Kind::Landlock(landlock) = &self.kind { Some(landlock) } else { None };
         let gaps = Gaps {
             level: setup.level,
-            is_guided: setup.is_guided,
+            is_guided: setup.room.is_guided,
+            network: setup.room.network,
             shares_tmp: Path::new("/tmp").read_link().ok() != Some(folder.scratch()),
             leaks_signals: landlock.is_some_and(|landlock| !landlock.scopes_signals),
             leaks_truncation: landlock.is_some_and(|landlock| !landlock.guards_truncation),
@@ -121,7 +122,7 @@ impl Confinement {
         let guide = Arc::new(Guide::new(&setup.view, folder, gaps.leaks_signals));
         self.supervisor = Supervisor::start(gaps, guide.clone())?;
         // With no supervisor to say when a guide is needed, level 2 always has one.
-        let is_guided = setup.is_guided || self.supervisor.is_none() && setup.level == Level::Landlock;
+        let is_guided = setup.room.is_guided || self.supervisor.is_none() && setup.level == Level::Landlock;
         self.guide = is_guided.then_some(guide);
         Filters::for_helper(gaps)?.apply()?;
         // The supervisor stays behind in the first namespace, and would keep a run's objects alive there.

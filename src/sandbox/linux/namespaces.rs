@@ -3,9 +3,10 @@
 //! The namespaces are made once for a helper. Nothing in them can pass from one run to the next: the helper ends every
 //! process and empties the folder, all else is read-only, and a run that made an IPC object leaves with its namespace.
 
+use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{FileExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -15,16 +16,18 @@ use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MountFlags,
 use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
 
 use super::{kernel_is_at_least, passkey};
-use crate::sandbox::folder::{Folder, MOST_ENTRIES, PROGRAM, RUN};
+use crate::sandbox::base::NOBODY;
+use crate::sandbox::disk::remove_contents;
+use crate::sandbox::folder::{self, Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
-use crate::sandbox::wire::{self, Channel, Job, Tag};
+use crate::sandbox::wire::{self, Channel, Job, Setup, Tag};
+use crate::sandbox::{Base, Network};
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 const BASE: &str = "/box";
 const OLD_ROOT: &str = "/old-root";
 /// Not 0, so that a program has no capabilities once it is executed.
 const INNER_ID: u32 = 1000;
-const NOBODY: u32 = 65534;
 
 pub struct Namespaces {
     last_pid: Option<File>,
@@ -54,7 +57,7 @@ fn unshare(flags: i32) -> std::io::Result<()> {
 }
 
 impl Namespaces {
-    pub fn enter(view: &View, channel: &mut Channel) -> Result<(Self, Folder)> {
+    pub fn enter(Setup { view, room, .. }: &Setup, channel: &mut Channel) -> Result<(Self, Folder)> {
         let was_root = rustix::process::geteuid().is_root();
         unshare(libc::CLONE_NEWUSER).context("user namespaces are refused")?;
         wire::send(&mut channel.replies, Tag::MapIds, &[])?;
@@ -66,11 +69,15 @@ impl Namespaces {
         let (user, group) = (Uid::from_raw(INNER_ID), Gid::from_raw(INNER_ID));
         rustix::thread::set_thread_res_gid(group, group, group).context("cannot act in a user namespace")?;
         rustix::thread::set_thread_res_uid(user, user, user).context("cannot act in a user namespace")?;
-        unshare(libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | libc::CLONE_NEWNET | libc::CLONE_NEWUTS)
+        let own_network = if room.network == Network::Machine { 0 } else { libc::CLONE_NEWNET };
+        unshare(libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | own_network | libc::CLONE_NEWUTS)
             .context("namespaces are refused inside a user namespace")?;
         become_first_process()?;
         rustix::system::sethostname(b"sandbox").context("cannot act in a user namespace")?;
-        build_root(view).context("cannot build a private file system")?;
+        if room.network == Network::Loopback {
+            start_loopback().context("cannot start a loopback")?;
+        }
+        build_root(view, room.base.as_ref()).context("cannot build a private file system")?;
 
         // The helper and the process that it forked from count against a program's limit on processes. Older kernels
         // do not count by namespace.
@@ -93,8 +100,8 @@ impl Namespaces {
         }
         // The file system is a little larger than the limits, so that the survey finds them broken before a write fails.
         // Its size is rounded up, so that it seldom has to be mounted again.
-        let entries = (MOST_ENTRIES + 2 * job.files.len() + 64).next_multiple_of(1024);
-        let given = job.files.iter().map(|(_, size)| size).sum::<u64>();
+        let (given, entries) = folder::allowance(job);
+        let entries = (entries + 64).next_multiple_of(1024);
         let size = (job.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
         if self.capacity != (size, entries) {
             let options = format!("size={size},nr_inodes={entries}");
@@ -130,7 +137,39 @@ fn become_first_process() -> Result<()> {
     Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?)
 }
 
-fn build_root(view: &View) -> Result<()> {
+fn start_loopback() -> Result<()> {
+    let socket = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::DGRAM, None)?;
+    // SAFETY: the structure is plain numbers, and is the one that this request reads.
+    let failed = unsafe {
+        let mut interface: libc::ifreq = std::mem::zeroed();
+        interface.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+        interface.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+        libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &raw const interface) != 0
+    };
+    if failed { Err(std::io::Error::last_os_error().into()) } else { Ok(()) }
+}
+
+/// Shows `lower` in the empty folder `at`, beneath which the run's changes are kept. Returns whether the kernel could.
+pub fn mount_overlay(lower: &Path, at: &Path) -> bool {
+    let [upper, spare] = ["upper", "spare"].map(|name| at.join(name));
+    let options =
+        format!("userxattr,lowerdir={},upperdir={},workdir={}", lower.display(), upper.display(), spare.display());
+    let flags = MountFlags::NOSUID | MountFlags::NODEV;
+    // Before this version a folder in memory cannot hold the marks without which an overlay fails some removals.
+    let is_mounted = kernel_is_at_least([6, 6])
+        && [upper, spare].iter().all(|folder| fs::create_dir(folder).is_ok())
+        && CString::new(options).is_ok_and(|options| mount::mount("overlay", at, "overlay", flags, &*options).is_ok());
+    if !is_mounted {
+        let _ = remove_contents(at);
+    }
+    is_mounted
+}
+
+pub fn unmount_overlay(at: &Path) {
+    let _ = mount::unmount(at, UnmountFlags::DETACH | UnmountFlags::NOFOLLOW);
+}
+
+fn build_root(view: &View, base: Option<&Base>) -> Result<()> {
     mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
     // Any folder would do to mount on: the pivot moves the new root off it again.
     mount_tmpfs(Path::new("/dev"))?;
@@ -141,6 +180,10 @@ fn build_root(view: &View) -> Result<()> {
     let covers = show_toolchain(view)?;
     for device in DEVICES.map(Path::new) {
         bind_read_only(&on_host(device), device)?;
+    }
+    if let Some(base) = base {
+        bind_read_only(&on_host(&base.folder), &Path::new(BASE).join(folder::BASE))?;
+        base.alias.iter().try_for_each(|alias| symlink(Folder::mounted_at(Path::new(BASE)).work(), alias))?;
     }
     fs::create_dir("/proc")?;
     let inert = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;

@@ -39,9 +39,9 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
         .map(drop)
 }
 
-/// Sets the times of last access and last change to the start of 1970.
-pub fn reset_times(path: &Path) -> io::Result<()> {
-    let (path, times) = (CString::new(path.as_os_str().as_bytes())?, [libc::timespec { tv_sec: 0, tv_nsec: 0 }; 2]);
+/// Sets the times of last access and last change to these seconds and nanoseconds since 1970.
+pub fn set_times(path: &Path, (tv_sec, tv_nsec): (i64, i64)) -> io::Result<()> {
+    let (path, times) = (CString::new(path.as_os_str().as_bytes())?, [libc::timespec { tv_sec, tv_nsec }; 2]);
     let arguments = [libc::AT_FDCWD as usize, path.as_ptr() as usize, times.as_ptr() as usize, 0];
     // SAFETY: the path ends in NUL, and it and the two times outlive the call.
     unsafe { passkey::call(libc::SYS_utimensat, arguments) }.map(drop)

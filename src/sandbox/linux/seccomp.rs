@@ -13,14 +13,14 @@ use seccompiler::{
 
 use super::calls::{Gaps, PATHS, Rule, SIGNALS, Test};
 use super::{kernel_is_at_least, passkey};
-use crate::sandbox::Level;
 use crate::sandbox::request::STOPPING_SIGNALS;
+use crate::sandbox::{Level, Network};
 
 /// Calls from this number on are newer than these lists, or belong to the x32 interface.
 const FIRST_UNKNOWN_CALL: u32 = 450;
 
-/// The network and local services, and a way of sending signals that runtimes try by themselves.
-const FORBIDDEN: &[c_long] = &[libc::SYS_connect, libc::SYS_pidfd_send_signal];
+/// A way of sending signals that runtimes try by themselves.
+const FORBIDDEN: &[c_long] = &[libc::SYS_pidfd_send_signal];
 
 /// Calls whose arguments a filter cannot read, or that hold memory which no process is charged for.
 const ABSENT: &[c_long] = &[libc::SYS_clone3, libc::SYS_openat2, libc::SYS_io_uring_setup, libc::SYS_memfd_secret];
@@ -100,11 +100,21 @@ impl Filters {
     /// What is refused without asking, at every confining level. The helper lives under these itself.
     pub fn for_helper(gaps: Gaps) -> Result<Self> {
         let mut forbidden = Calls::of(FORBIDDEN);
-        // A local stream socket reaches nothing until it is bound or connected.
-        forbidden.when(libc::SYS_socket, [(0, Ne, libc::AF_UNIX as u32)])?;
-        let kinds = 0xf;
-        for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
-            forbidden.when(libc::SYS_socket, [(1, MaskedEq(kinds), kind as u32)])?;
+        let other_than = |families: &'static [i32]| families.iter().map(|family| (0, Ne, *family as u32));
+        match gaps.network {
+            Network::None => {
+                forbidden.when(libc::SYS_connect, [])?;
+                // A local stream socket reaches nothing until it is bound or connected.
+                forbidden.when(libc::SYS_socket, other_than(&[libc::AF_UNIX]))?;
+                for kind in [libc::SOCK_DGRAM, libc::SOCK_RAW] {
+                    forbidden.when(libc::SYS_socket, [(1, MaskedEq(0xf), kind as u32)])?;
+                }
+            }
+            Network::Loopback => {
+                forbidden.when(libc::SYS_socket, other_than(&[libc::AF_INET, libc::AF_INET6, libc::AF_UNIX]))?
+            }
+            // The machine's local services stay out of reach.
+            Network::Machine => forbidden.when(libc::SYS_socket, other_than(&[libc::AF_INET, libc::AF_INET6]))?,
         }
         // With a listener of its own, a program could answer in the helper's place once that has been killed.
         let listening = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;

@@ -65,6 +65,17 @@ fn the_bomb_matrix_class() {
 }
 
 #[test]
+fn each_student_of_the_roman_course_gets_the_points_of_the_courses_own_tests() {
+    if !has_tool("python3") {
+        return;
+    }
+    let (place, course) = (Place::new(), repository("examples/roman-course"));
+    place.grader(&["grade", "roman", &format!("{course}/class"), "--config", &course, "--out", "out"]).exits(0);
+    let scores: Vec<_> = students(&place.json("out/results.json")).iter().map(|one| one["score"].as_f64()).collect();
+    assert_eq!(scores, [100.0, 60.0, 80.0, 20.0].map(Some));
+}
+
+#[test]
 fn each_student_of_the_pick_course_loses_the_cases_of_their_own_mistake() {
     if !has_tool("python3") {
         return;

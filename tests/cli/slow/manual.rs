@@ -61,6 +61,13 @@ fn the_teacher_sets_up_an_assignment() {
 }
 
 #[test]
+fn the_course_runs_its_own_suites() {
+    if has_tool("python3") {
+        follow("docs/suites.md");
+    }
+}
+
+#[test]
 fn the_student_finds_a_bug() {
     follow("docs/student.md");
 }
@@ -70,8 +77,12 @@ fn read_as_a_user(block: &str) {
     let (place, table) = (Place::new(), block.parse::<toml::Table>().unwrap());
     let paths = block.split('"').skip(1).step_by(2).filter(|text| Path::new(text).extension().is_some());
     paths
-        .filter(|path| !path.starts_with(['/', '.', '{']))
+        .filter(|path| !path.starts_with(['/', '.', '{']) && !path.ends_with('/'))
         .for_each(|path| place.write(path, "# A file that is named.\n"));
+    for folder in block.lines().filter_map(|line| line.strip_prefix("project = \"").or(line.strip_prefix("files = \"")))
+    {
+        place.write(&format!("{}/file", folder.split('"').next().unwrap()), "");
+    }
     if !["assignments", "languages", "frameworks"].iter().any(|key| table.contains_key(*key)) {
         place.write("grader.toml", "[assignments.a]\nprogram = 'pick'");
         place.write(if table.contains_key("case") { "cases/a/cases.toml" } else { "cases/a/one/case.toml" }, block);

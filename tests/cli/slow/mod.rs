@@ -22,6 +22,8 @@ mod machine_faults;
 mod manual;
 #[cfg(target_os = "linux")]
 mod our_faults;
+#[cfg(target_os = "linux")]
+mod projects;
 mod right_programs;
 mod seeded_faults;
 mod settings;
