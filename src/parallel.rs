@@ -1,19 +1,13 @@
-//! Spreads work over the jobs. Rayon is called in one place, since each further call would be compiled anew.
+//! Spreads work over the jobs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use parking_lot::Mutex;
 use rayon::prelude::*;
 
-/// The results are in the order of the items.
+/// The results are in the order of the items. Each is a task of its own, since one can take far longer than the next.
 pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
-    for_each_index(slots.len(), &|index| {
-        let (item, result) = &mut *slots[index].lock();
-        *result = item.take().map(&work);
-    });
-    slots.into_iter().filter_map(|slot| slot.into_inner().1).collect()
+    Vec::from_iter(items).into_par_iter().with_max_len(1).map(&work).collect()
 }
 
 /// No further item is started once one has failed.
@@ -29,13 +23,10 @@ pub fn try_map<T: Send, R: Send>(
     map(items, unless_failed).into_iter().flatten().collect()
 }
 
-/// Each index is a task of its own, because one build or run can take far longer than the next.
-fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    (0..count).into_par_iter().with_max_len(1).for_each(work);
-}
-
 #[cfg(test)]
 mod tests {
+    use parking_lot::Mutex;
+
     use super::*;
 
     #[test]

@@ -1,10 +1,7 @@
 //! Runs a language's build command on a submission, and says what came of it.
 
-use std::sync::LazyLock;
-
 use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
-use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::executables::Executables;
@@ -14,6 +11,7 @@ use crate::judge::explain;
 use crate::model::fault;
 use crate::sandbox::{CHANGES, Collect, Ending, Execution, Limit, Request, Sandbox, layer_of};
 use crate::text::escape::excerpt;
+use crate::text::pattern::pattern;
 
 pub const LOG_KEPT: usize = 6000;
 
@@ -158,16 +156,15 @@ pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
 fn was_killed(run: &Execution) -> bool {
     // GCC, Clang, rustc and make each exit with a code of their own when a program under them is ended. Tracing
     // sees that too, but some machines refuse it. A message about a source starts with its line, and does not match.
-    const REPORTS: &str = concat!(
+    let reports = pattern!(concat!(
         r"^[\w+.-]+: fatal error: (Killed|Terminated|Interrupt|Hangup) signal terminated",
         r"|^collect2: fatal error: \S+ terminated with signal (1|2|9|15) ",
         r"|^[\w+.-]+: error: unable to execute command: (Killed|Terminated)",
         r"|^error: linking with \S+ failed: signal: (9|15) ",
         r"|^make\S*: \*\*\* .* (Killed|Terminated|Error (137|143))$",
-    );
-    static PATTERN: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| Regex::new(REPORTS));
+    ));
     // A line with a bar quotes the student's source.
-    let says_so = |line: &[u8]| !line.contains(&b'|') && PATTERN.as_ref().is_ok_and(|pattern| pattern.is_match(line));
+    let says_so = |line: &[u8]| !line.contains(&b'|') && reports.is_match(&line.to_str_lossy());
     match run.ending {
         Ending::Exited(1..) => run.stderr.lines().any(says_so),
         Ending::Signalled(signal) => is_sent_from_outside(signal),

@@ -156,19 +156,10 @@ impl Builder {
         self.headers.get_or_init(|| Headers::plan(starts));
     }
 
-    pub fn cached_report(&self, key: Digest) -> Option<BuildReport> {
-        serde_json::from_slice(&self.cache.get(key)?).ok()
-    }
-
-    /// A success is remembered without being asked for.
-    pub fn remember(&self, key: Digest, report: &BuildReport) {
-        self.cache.put(key, &serde_json::to_vec(report).unwrap_or_default());
-    }
-
     /// Makes one try, unless the cache has the program. Only a first try takes the shortcut of precompiled headers.
     pub fn build(&self, recipe: &Recipe, is_first_try: bool) -> Result<(BuildReport, Option<Program>)> {
         let files_key = Digester::new().digest(recipe.key).bytes("files").finish();
-        if let Some(report) = self.cached_report(recipe.key).filter(|report| report.succeeded)
+        if let Some(report) = self.cache.value::<BuildReport>(recipe.key).filter(|report| report.succeeded)
             && let Some(files) = self.cache.get(files_key).and_then(|packed| unpack(&packed))
         {
             return Ok((report, Some(Program::new(recipe, files))));
@@ -176,7 +167,7 @@ impl Builder {
         let (report, files) = self.compile(recipe, self.headers.get().filter(|_| is_first_try))?;
         if report.succeeded {
             self.cache.put(files_key, &pack(&files)?);
-            self.remember(recipe.key, &report);
+            self.cache.put_value(recipe.key, &report);
             // The builds of a class in a large project could otherwise fill the disk before the grading ends.
             if files.values().any(|bytes| bytes.len() > 16 << 20) && recipe.project.is_some() {
                 self.cache.trim();

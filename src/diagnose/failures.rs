@@ -90,7 +90,7 @@ impl Diagnoser<'_> {
             key.value(&(outcome.judgement.verdict, outcome.ending, outcome.written, outcome.is_endless()));
         }
         let key = key.finish();
-        let remembered = self.runner.builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok());
+        let remembered = self.runner.builder.cache.value(key);
         Some(Failing { program, failed, key, remembered })
     }
 
@@ -135,7 +135,7 @@ impl Diagnoser<'_> {
             let found = parallel::map(smallest_of_each_kind(untraced, self.plan, origins, outcomes), first_found);
             diagnoses.extend(found.into_iter().flatten().collect::<Result<Diagnoses>>()?);
         }
-        self.runner.builder.cache.put(failing.key, &serde_json::to_vec(&diagnoses)?);
+        self.runner.builder.cache.put_value(failing.key, &diagnoses);
         Ok(diagnoses)
     }
 }

@@ -44,14 +44,14 @@ pub fn measure_time_needed(runner: &Runner<'_>, plan: &Plan, hand_ins: &[HandIn]
 
 fn time_to_pass(runner: &Runner<'_>, graded: &GradedProgram<'_>, step: &Step) -> Result<Option<u32>> {
     let key = Digester::new().digest(graded.key).bytes("time needed").digest(runner.key_of(step)).finish();
-    if let Some(known) = runner.builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok()) {
+    if let Some(known) = runner.builder.cache.value(key) {
         return Ok(known);
     }
     let (_, program) = run::build(runner.builder, &graded.recipe(runner)?, runner.provided)?;
     let outcome = runner.sample(&program.context("no build")?, step)?;
     let needed = outcome.judgement.has_full_credit().then_some(outcome.cpu_ms);
     if outcome.is_sound() {
-        runner.builder.cache.put(key, &serde_json::to_vec(&needed)?);
+        runner.builder.cache.put_value(key, &needed);
     }
     Ok(needed)
 }

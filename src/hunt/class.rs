@@ -105,7 +105,7 @@ impl<'a> ClassHunt<'a> {
         let (builder, recipe) = (runner.builder, runner.recipe(&self.target, hand_in.open(&self.target.rules)?)?);
         let recipe = recipe.context("the submission has changed")?;
         let key = cache::key_for("hunted").digest(self.key).digest(recipe.key).finish();
-        if let Some(hunted) = builder.cache.get(key).and_then(|record| serde_json::from_slice(&record).ok()) {
+        if let Some(hunted) = builder.cache.value(key) {
             return Ok(hunted);
         }
         let program = run::build(builder, &recipe, runner.provided)?.1.context("the submission no longer builds")?;
@@ -123,7 +123,7 @@ impl<'a> ClassHunt<'a> {
         let result =
             HuntResult { seed: SEED, inputs_tried: search.tried, counterexample: found.as_ref().map(counterexample) };
         let hunted = Hunted { result: Arc::new(result), input: found.map(|found| found.stored.step.input.to_vec()) };
-        builder.cache.put(key, &serde_json::to_vec(&hunted)?);
+        builder.cache.put_value(key, &hunted);
         Ok(hunted)
     }
 }

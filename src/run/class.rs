@@ -15,7 +15,7 @@ use super::runner::Runner;
 use super::second_runs::Decision;
 use super::submission::{ProgramResult, Submission};
 use super::trial::Trial;
-use crate::build::{Program, Recipe, SharedStart, source_digest};
+use crate::build::{BuildReport, Program, Recipe, SharedStart, source_digest};
 use crate::intake::{HandIn, Opened, Refusal};
 use crate::model::case::Case;
 use crate::parallel;
@@ -190,7 +190,7 @@ impl ClassRun<'_> {
         step_keys: &'a [Digest],
     ) -> Candidate<'a> {
         // The cache holds only a report that counts, which a failure does when it has been seen twice.
-        let cached = self.runner.builder.cached_report(key);
+        let cached = self.runner.builder.cache.value::<BuildReport>(key);
         let builds = Builds(cached.iter().flat_map(|report| [Ok(report.clone()), Ok(report.clone())]).collect());
         let trial = Trial::new(self.runner, target.jobs.iter().map(|job| &job.step)).remembering(key, step_keys);
         let mut candidate = Candidate { hand_in, target, key, builds, trial, program: None };
@@ -239,7 +239,7 @@ impl ClassRun<'_> {
                 Err(error) => builds.0.push(Err(format!("{error:#}"))),
             }
             if let Some(report) = builds.report().filter(|report| !report.succeeded) {
-                builder.remember(*key, report);
+                builder.cache.put_value(*key, report);
             }
         }
         if let Some(program) = &candidate.program {

@@ -125,6 +125,14 @@ impl Cache {
         }
     }
 
+    pub fn value<T: DeserializeOwned>(&self, key: Digest) -> Option<T> {
+        serde_json::from_slice(&self.get(key)?).ok()
+    }
+
+    pub fn put_value(&self, key: Digest, value: &impl Serialize) {
+        let _ = serde_json::to_vec(value).map(|record| self.put(key, &record));
+    }
+
     pub fn journal(&self, key: Digest) -> Journal<'_> {
         Journal { cache: self, key }
     }

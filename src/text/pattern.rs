@@ -2,7 +2,7 @@
 
 /// Gives a `&'static Regex`, which is compiled when it is first used.
 macro_rules! pattern {
-    ($text:literal) => {{
+    ($text:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($text).expect("our own patterns are valid"));
         &*PATTERN

@@ -158,7 +158,7 @@ impl Lister<'_> {
         let (runner, builder, path) = (self.runner, self.runner.builder, &file.path);
         let recipe = runner.recipe(&unlisted.target, work.clone())?.context("the reference cannot be built")?;
         let key = cache::key_for("tests").digest(recipe.key).digest(runner.key_of(&unlisted.step)).finish();
-        if let Some(known) = builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok()) {
+        if let Some(known) = builder.cache.value(key) {
             return Ok(known);
         }
         let (report, program) = run::build(builder, &recipe, runner.provided)?;
@@ -184,7 +184,7 @@ impl Lister<'_> {
             defines.map(|name| name.to_str_lossy().into_owned()).collect(),
         );
         if is_whole {
-            builder.cache.put(key, &serde_json::to_vec(&answer)?);
+            builder.cache.put_value(key, &answer);
         }
         Ok(answer)
     }

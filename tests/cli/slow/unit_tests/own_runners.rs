@@ -135,7 +135,7 @@ import org.junit.runner.RunWith;
 import org.junit.runners.*;
 @FixMethodOrder(MethodSorters.NAME_ASCENDING)
 public class BagTest extends Contract {
-    @Test public void t02() { assertEquals(0, new Bag().size()); }
+    @Test public void t02() { Bag bag = new Bag(); bag.add(); assertEquals(1, bag.size()); }
     @Test(expected = ArithmeticException.class, timeout = 9000) public void t03() { int none = 1 / new Bag().half(1); }
     @RunWith(Parameterized.class) public static class Rows {
         @Parameterized.Parameters(name = "{0}") public static Object[][] rows() { return new Object[][] {{new Bag(), 4}, {new Bag(), 5}}; }
@@ -148,7 +148,7 @@ public class BagTest extends Contract {
 
 #[test]
 fn junit_4_agrees() {
-    let contract = "public abstract class Contract {\n  @org.junit.Test public void t01() { new Bag().add(); }\n}\n";
+    let contract = "public abstract class Contract {\n  @org.junit.Test public void t01() { Bag bag = new Bag(); bag.add(); org.junit.Assert.assertEquals(1, bag.size()); }\n}\n";
     // JUnitCore names only the tests that fail, and counts all.
     let read = |output: &str| {
         assert!(output.contains("OK (5 tests)") || output.contains("Tests run: 5,"), "{output}");
@@ -192,6 +192,12 @@ public class BagTest {
 
 #[test]
 fn junit_5_agrees() {
+    // The report is in no order, and its names end with the place of a test's parameters.
+    let read = |report: &str| {
+        let mut tests: Vec<&str> = report.split("<testcase").skip(1).collect();
+        tests.sort();
+        from_junit_xml(&format!("<testcase{}", tests.join("<testcase")))
+    };
     let comparison = Comparison {
         framework: "junit",
         course: &[("test/hw/BagTest.java", JUNIT5_TESTS), ("test/resources/halves.csv", "4,2\n9,4\n")],
@@ -201,7 +207,7 @@ fn junit_5_agrees() {
         command: "export CLASSPATH=$(ls /usr/share/java/junit*[a-z4].jar /usr/share/java/open*[a-z].jar /usr/share/java/picocli.jar \
                   /usr/share/java/univocity-parsers.jar | tr '\\n' :)built:test/resources; javac -nowarn -d built Bag.java test/hw/*.java && \
                   java org.junit.platform.console.ConsoleLauncher --scan-classpath built -n '.*' --reports-dir reports >&2; cat reports/*",
-        read: &from_junit_xml,
+        read: &read,
         tests: 10,
     };
     if has_framework("/usr/share/java/junit-platform-console.jar") {
