@@ -7,6 +7,7 @@ mod course;
 mod diagnose;
 mod export;
 mod hunt;
+mod import;
 mod intake;
 mod judge;
 mod model;

@@ -10,6 +10,7 @@ mod export;
 mod generate;
 mod grade;
 mod hunt;
+mod import;
 mod init;
 mod merge;
 mod progress;
@@ -62,6 +63,7 @@ enum Command {
     Report(report::Arguments),
     Export(export::Arguments),
     Init(init::Arguments),
+    Import(import::Arguments),
     Doctor(doctor::Arguments),
     Completions(completions::Arguments),
     Merge(merge::Arguments),
@@ -83,6 +85,7 @@ pub fn run() -> ExitCode {
         Command::Reference(arguments) => reference::run(config, &arguments),
         Command::Similarity(arguments) => similarity::run(config, &arguments),
         Command::Init(arguments) => init::run(&arguments),
+        Command::Import(arguments) => import::run(config, &arguments),
         Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
         Command::Doctor(arguments) => doctor::run(config, &arguments),
         Command::Report(arguments) => report::run(config, &arguments),

@@ -21,6 +21,7 @@ macro_rules! with_run_keys {
                 compare: crate::model::comparison::Compare,
                 tolerance: crate::course::values::UpTo<1>,
                 ignore_case: bool,
+                strip: bool,
                 kattis_flags: crate::course::kattis::KattisFlags,
                 out_of: crate::course::values::UpTo<1_000_000>,
                 outputs: Vec<String>,

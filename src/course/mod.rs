@@ -74,7 +74,7 @@ impl Course {
         Self::parse(Some(path), Tree::Disk(path.parent().unwrap_or(Path::new("")).to_owned()), &bytes)
     }
 
-    fn parse(path: Option<&Path>, tree: Tree, bytes: &[u8]) -> Result<Self> {
+    pub fn parse(path: Option<&Path>, tree: Tree, bytes: &[u8]) -> Result<Self> {
         let shown = path.unwrap_or(Path::new(FILE_NAME));
         let mut warnings = Vec::new();
         let text = toml_text(bytes, shown, &mut warnings)?;

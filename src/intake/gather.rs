@@ -34,7 +34,7 @@ pub struct Gathered {
     allowance: Allowance,
     source_bytes: u64,
     /// The bytes and the number of data files that may still be read.
-    data_room: (u64, usize),
+    pub data_room: (u64, usize),
     archives: usize,
 }
 

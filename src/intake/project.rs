@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::gather::Gathered;
 use super::item::Item;
-use super::limits::{MIB, Stop};
+use super::limits::{self, MIB, Stop};
 use super::names::without_suffix;
 use super::rules::{BrokenRule, Rules};
 use super::submit::Submit;
@@ -46,6 +46,10 @@ pub fn take(gathered: &mut Gathered, submit: &Submit) -> Result<Option<String>, 
     let lacking = place_strays(&mut own, &expected, submit, gathered);
 
     let (mut changed, mut unused) = (Vec::new(), Vec::new());
+    // A repository may hold much data. The smallest files are read first, so that no source is left out for it.
+    gathered.data_room = (limits::DATA_BYTES, limits::ENTRIES);
+    let mut own = Vec::from_iter(own);
+    own.sort_by_key(|(_, path)| gathered.spare[path].size());
     for (inner, path) in own {
         if submit.takes(&inner) {
             let bytes = gathered.read_data(&path)?;

@@ -1,5 +1,7 @@
 //! Decides whether an output is the expected one, and where it first is not.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -17,12 +19,20 @@ type Piece<'a> = (usize, &'a [u8]);
 
 impl Comparison {
     pub fn accepts(self, expected: &[u8], actual: &[u8]) -> bool {
+        let (text, actual) = (self.stripped(expected), self.stripped(actual));
         match self.mode {
-            Compare::Contains if self.ignore_case => lower_case(actual).contains_str(lower_case(expected)),
-            Compare::Contains => actual.contains_str(expected),
-            Compare::Regex => self.pattern(expected).is_ok_and(|pattern| pattern.is_match(actual)),
-            _ => self.mismatch(expected, actual).is_none(),
+            Compare::Contains if self.ignore_case => lower_case(&actual).contains_str(lower_case(&text)),
+            Compare::Contains => actual.contains_str(text),
+            Compare::Regex => self.pattern(expected).is_ok_and(|pattern| pattern.is_match(&actual)),
+            _ => self.mismatch(&text, &actual).is_none(),
         }
+    }
+
+    /// What `strip` leaves of a text.
+    pub fn stripped(self, text: &[u8]) -> Cow<'_, [u8]> {
+        let is_blank = |letter: char| letter.is_whitespace() || letter == '\u{FEFF}';
+        let trimmed = || text.to_str().map_or(text.trim_ascii(), |text| text.trim_matches(is_blank).as_bytes());
+        if self.strip { trimmed().replace("\r\n", "\n").into() } else { text.into() }
     }
 
     /// The error says what is wrong with the pattern.

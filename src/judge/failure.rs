@@ -79,6 +79,8 @@ impl Evidence<'_> {
                 ..new(format!("no output: the {} was not written", one_line_name(of)))
             },
             Breach::Differs { of, expected, actual, by } => {
+                let (expected, actual) = (&*by.stripped(expected), &*by.stripped(actual));
+                let by = Comparison { strip: false, ..by };
                 let is_text = !by.mode.is_search() && !is_binary(expected);
                 let diff = is_text
                     .then(|| by.mismatch(expected, actual))

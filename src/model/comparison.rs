@@ -34,6 +34,8 @@ pub struct Comparison {
     #[serde(rename = "compare")]
     pub mode: Compare,
     pub ignore_case: bool,
+    /// CRLF is read as LF, and the white space at both ends of the output is dropped.
+    pub strip: bool,
     /// It applies under `tokens` alone.
     pub tolerance: Option<Tolerance>,
     /// Under `tokens`, the white space between the words must be equal too. Kattis packages can ask for that.

@@ -75,7 +75,7 @@ impl Spawner {
     }
 
     pub fn start(&self, job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running<'_>> {
-        let environment = CStrings::new(environment(&job.environment, &folder.scratch()).iter().map(String::as_str))?;
+        let environment = CStrings::new(environment(job, &folder.scratch()).iter().map(String::as_str))?;
         let (path, arguments) = job.command.split_first().context("the command is empty")?;
         let command =
             CStrings::new([job.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
@@ -162,17 +162,20 @@ pub fn read_some<'a>(mut pipe: &PipeReader, buffer: &'a mut [u8]) -> io::Result<
 }
 
 /// The fixed settings and then the job's own, with only the last setting of each name.
-fn environment(own: &[String], scratch: &Path) -> Vec<String> {
+fn environment(job: &Job, scratch: &Path) -> Vec<String> {
     let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
     let mut settings: Vec<(&str, &str)> = Vec::new();
-    for setting in ENVIRONMENT.into_iter().chain(places.iter().chain(own).map(String::as_str)) {
+    for setting in ENVIRONMENT.into_iter().chain(places.iter().chain(&job.environment).map(String::as_str)) {
         let name = setting.split_once('=').map_or(setting, |(name, _)| name);
         settings.retain(|(earlier, _)| *earlier != name);
         settings.push((name, setting));
     }
+    // What a project's `setup` installs for one user, as pip does, is found first.
+    let installed = if job.base.is_some() { format!("{}/.local/bin", scratch.display()) } else { String::new() };
+    let path = |folders| safe_path(&format!("{installed}:{folders}"));
     settings
         .iter()
-        .map(|(_, setting)| setting.strip_prefix("PATH=").map_or_else(|| setting.to_string(), safe_path))
+        .map(|(_, setting)| setting.strip_prefix("PATH=").map_or_else(|| setting.to_string(), path))
         .collect()
 }
 

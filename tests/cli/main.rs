@@ -15,6 +15,7 @@ mod edited_files;
 mod expect;
 mod forbid;
 mod hunt;
+mod import;
 mod kattis;
 mod marks;
 mod nothing_lost;

@@ -62,6 +62,7 @@ impl Defaults {
         Comparison {
             mode: self.forced_mode.filter(|_| mode.is_whole()).unwrap_or(mode),
             ignore_case: keys.ignore_case.unwrap_or(kattis.ignore_case && mode == Compare::Tokens),
+            strip: keys.strip.unwrap_or_default(),
             tolerance: keys.tolerance.map(|most| Tolerance::of(most.0)).or(kattis.tolerance),
             keep_spaces: kattis.keep_spaces && keys.compare.or(self.forced_mode).is_none(),
         }

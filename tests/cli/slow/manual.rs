@@ -68,6 +68,11 @@ fn the_course_runs_its_own_suites() {
 }
 
 #[test]
+fn the_teacher_imports_a_template() {
+    follow("docs/import.md");
+}
+
+#[test]
 fn the_student_finds_a_bug() {
     follow("docs/student.md");
 }
@@ -127,7 +132,7 @@ fn every_command_has_an_example_and_completes() {
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert_eq!(commands.len(), 14, "{commands:?}");
+    assert_eq!(commands.len(), 15, "{commands:?}");
     let completions = place.grader(&["completions", "bash"]).exits(0).stdout;
     for command in commands {
         place.grader(&[command, "--help"]).exits(0).prints("Example").prints(&format!("grader {command}"));

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "Wide World" | ./greet | grep "Hello, Wide World!"
