@@ -155,7 +155,9 @@ impl<'a> Setup<'a> {
         });
         let last = commands(&script).iter().rposition(|command| kind(command) == Kind::Installs);
         let is_moved = |place, kind| kind == Kind::Installs || (kind == Kind::Files && Some(place) < last);
-        self.add(only(&script, is_moved));
+        let moved = only(&script, is_moved);
+        // An installation that fails must stop the grading even where another command follows it.
+        self.add(if moved.contains([';', '\n']) { format!("bash -ec {}", shell_word(&moved)) } else { moved });
         let rest = if last.is_some() { only(&script, |place, kind| !is_moved(place, kind)) } else { script };
         self.provide_for(&rest);
         rest
@@ -163,7 +165,8 @@ impl<'a> Setup<'a> {
 
     /// Some tools download what they need only as they build, so they get to do that once in `setup`.
     fn provide_for(&mut self, script: &str) {
-        let is_everywhere = |word: &&str| pattern!("^(test|echo|cd|if|for|true|ls|cat|grep|sh|bash)$").is_match(word);
+        let is_everywhere =
+            |word: &&str| pattern!("^(test|echo|cd|if|for|set|true|ls|cat|chmod|grep|sh|bash)$").is_match(word);
         let first = pattern!(r"^[a-z][\w.+-]*(\s|$)").find(script).map(|word| word.as_str().trim());
         self.tools.extend(first.filter(|word| !is_everywhere(word)).map(String::from));
         if let Some(command) = commands(script).iter().find(|command| pattern!(r"^(git|docker)\b").is_match(command)) {

@@ -65,7 +65,7 @@ impl Submit {
 
     /// The students' files that the project has, or that a pattern names outright.
     pub(super) fn expected(&self) -> BTreeSet<&str> {
-        let named = self.patterns.iter().filter(|name| name.contains('.') && !name.contains(['*', '?', '[', '{']));
+        let named = self.patterns.iter().filter(|name| name.contains('.') && !name.contains(['*', '?', '[', '{', '!']));
         let named = named.map(|name| name.trim_start_matches("./"));
         self.course.keys().map(String::as_str).chain(named).filter(|path| self.takes(path)).collect()
     }

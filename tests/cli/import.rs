@@ -123,7 +123,9 @@ fn a_student_gains_nothing_by_editing_the_tests() {
     import(&place).exits(0).prints(r#"submit = ["**", "!.github/**", "!sum_test.sh", "!tests/**"]"#);
     let edited = [("sum.sh", "exit 1"), ("tests/run.sh", ""), ("sum_test.sh", "")];
     let right = [("sum.sh", "sh contest.sh"), ("contest.sh", "echo 3")];
-    assert_eq!(scores(&grade(&place, &[("edits", &edited), ("right", &right)])), [0.0, 10.0]);
+    let results = grade(&place, &[("edits", &edited), ("right", &right)]);
+    assert_eq!(scores(&results), [0.0, 10.0]);
+    assert!(!results["students"].to_string().contains("Not handed in"), "{results}");
 }
 
 const STEPS: &str = "
@@ -208,6 +210,16 @@ fn a_tool_that_is_missing_stops_the_grading_and_fails_no_one() {
     import(&place).exits(0);
     place.write("class/ann/main.c", "");
     place.grader(&["grade", "hw", "class"]).exits(2).tells("unheard-of: not found");
+}
+
+#[test]
+fn an_installation_that_fails_before_another_stops_the_grading() {
+    let place =
+        with_tests(json!([{ "setup": "nowhere/pip install a; mkdir b; cd b; ./pip install b", "run": "true" }]));
+    import(&place).exits(0);
+    place.write("class/ann/main.c", "");
+    let told = place.grader(&["grade", "hw", "class"]).exits(2).tells("nowhere/pip").stderr;
+    assert!(!told.contains("./pip"), "{told}");
 }
 
 #[test]
