@@ -89,7 +89,7 @@ pub fn first_builder(script: &str) -> Option<String> {
 
 /// Whether a script or a program's source seems to talk to a server on the same machine, as Gradle always does.
 pub fn needs_loopback(text: &str) -> bool {
-    pattern!(r"localhost|127\.0\.0\.1|\bsupertest\b|\bgradlew?\s|\bAF_INET\b|ServerSocket|httptest").is_match(text)
+    pattern!(r"localhost|127\.0\.0\.1|\bsupertest\b|\bgradlew?\s|[Ss]ocket|httptest").is_match(text)
 }
 
 /// The script as one command, whose `cd` and `exit` reach no other.

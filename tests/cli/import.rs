@@ -306,8 +306,9 @@ echo '{"tests": [{"name": "sum", "score": '$points', "max_score": 3}]}' > /autog
     }
     place.write("class/wrong/source/answer", "8");
     place.grader(&["grade", "hw", "class", "--no-sandbox"]).exits(2).tells("/autograder");
-    if can_run(place.grader(&["doctor", "--sandbox", "namespaces"]).code == Some(0), "user namespaces") {
-        place.grader(&["grade", "hw", "class"]).exits(0);
+    let graded = place.grader(&["grade", "hw", "class"]);
+    if can_run(!graded.stderr.contains("can give them that path"), "user namespaces") {
+        graded.exits(0);
         let results = place.json("results/hw/results.json");
         assert_eq!(scores(&results), [3.0, 1.0]);
         assert_eq!(results["cases"][0]["name"], "autograder/sum");
