@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use crate::build::Program;
@@ -52,7 +53,8 @@ pub struct SuiteList {
     tests: Vec<(Test, bool)>,
     cpu: Duration,
     wall: Duration,
-    #[serde(default)]
+    /// What the reference's tests add up to, where a report has scores of its own.
+    out_of: Option<f64>,
     pub warnings: Vec<String>,
 }
 
@@ -73,7 +75,7 @@ impl TestSuite {
 
     pub fn unlisted(&self) -> SuiteList {
         let (cpu, wall) = (TIME_WITHOUT_REFERENCE, TIME_WITHOUT_REFERENCE);
-        SuiteList { tests: Vec::new(), cpu, wall, warnings: Vec::new() }
+        SuiteList { tests: Vec::new(), cpu, wall, out_of: None, warnings: Vec::new() }
     }
 
     /// `bare` is a run with the assignment's variables.
@@ -96,7 +98,11 @@ impl TestSuite {
         (run.command, run.files, run.network) = (Some(self.command.clone()), self.files.clone(), self.network);
         run.limits = if self.has_own_time { self.limits } else { derived };
         let tests = if tests.is_empty() { vec![Test::default()] } else { tests };
-        let reported = Reported { by: Reporter::Suite(self.report.clone()), tests, ..Reported::default() };
+        let mut report = self.report.clone();
+        if let Report::Gradescope { out_of, .. } = &mut report {
+            *out_of = listed.out_of.unwrap_or(*out_of);
+        }
+        let reported = Reported { by: Reporter::Suite(report), tests, ..Reported::default() };
         let expect = vec![Expectation::Exit(ExitRule::Zero), Expectation::Reported(Arc::new(reported))];
         (Step { input: Data::default(), run, expect, out_of: None }, cases)
     }
@@ -150,18 +156,20 @@ impl TestSuite {
             let most: f64 = told.tests.iter().filter_map(|(test, ..)| test.weight).sum();
             let score = told.score.unwrap_or_default();
             ensure!(!is_reference || score > 0.0, "{who} earns nothing. {}\n{ending}", told.fault.unwrap_or_default());
-            if (is_reference && score != out_of) || (most > 0.0 && (most - out_of).abs() > 1e-6) {
-                listed.warnings.push(format!(
-                    "{who} scores {score} of {most}, and the suite is worth {out_of}. Scores are kept as they are, so check \
-                     its points"
-                ));
+            listed.out_of = Some(most).filter(|most| is_reference && score <= *most);
+            let out_of = listed.out_of.unwrap_or(out_of);
+            if is_reference && (score - out_of).abs() > 1e-6 {
+                listed.warnings.push(format!("{who} scores {score} of {out_of}. Check it, and the suite's points"));
             }
             // The tests are the cases only where they account for all the points.
             told.tests.retain(|_| (most - out_of).abs() <= 1e-6);
             listed.tests = told.tests.into_iter().map(|(test, _, hidden)| (test, hidden)).collect();
             return Ok(listed);
         }
-        let broke_off = (!matches!(run.ending, Ending::Exited(_))).then(|| "The run did not finish.".into());
+        // A shell tells of a crash by its exit code, and Go by this line. The tests after it were never reported.
+        let has_crashed = matches!(run.ending, Ending::Exited(129..=159)) || run.stdout.contains_str("\npanic: ");
+        let broke_off = !matches!(run.ending, Ending::Exited(_)) || has_crashed && run.ending != Ending::Exited(0);
+        let broke_off = broke_off.then(|| "The run did not finish.".into());
         if let Some(fault) = told.fault.or(broke_off) {
             let advice = if is_reference { "" } else { "\nMend the command or `report`, or name a `reference`." };
             bail!("no list of tests can be had from {who}. {fault}\n{ending}{advice}");

@@ -8,7 +8,8 @@ use bytesize::ByteSize;
 use crate::course::cases::StoredCase;
 use crate::model::language::Language;
 use crate::model::limits::Limits;
-use crate::plan::Plan;
+use crate::model::reported::Reporter;
+use crate::plan::{Origin, Plan};
 use crate::session::Grader;
 
 /// For the grader and its helpers, beside the cases that it holds.
@@ -74,7 +75,15 @@ impl Container {
     }
 
     pub fn time_warning(self, plan: &Plan) -> Option<String> {
-        let needed = plan.origins().iter().map(|origin| origin.step.run.limits.cpu * SLOWDOWN).sum::<Duration>();
+        let is_timed = |origin: &Origin<'_>| {
+            origin.place == 0 || origin.step.reported().is_none_or(|all| !matches!(all.by, Reporter::Suite(_)))
+        };
+        let needed = plan
+            .origins()
+            .into_iter()
+            .filter(is_timed)
+            .map(|origin| origin.step.run.limits.cpu * SLOWDOWN)
+            .sum::<Duration>();
         let shown = |time: Duration| humantime::format_duration(Duration::from_secs(time.as_secs()));
         (needed > self.grading_time()).then(|| {
             format!(

@@ -9,7 +9,7 @@ use super::item::Item;
 use super::limits::{self, MIB, Stop};
 use super::names::without_suffix;
 use super::rules::{BrokenRule, Rules};
-use super::submit::Submit;
+use super::submit::{Submit, may_be_work};
 use super::{kinds, paths};
 use crate::store::digest::Digest;
 use crate::text::phrases::list;
@@ -17,10 +17,8 @@ use crate::text::phrases::list;
 /// Opens archives until a file is found that belongs in the project.
 pub fn gather(gathered: &mut Gathered, items: &[Item], submit: &Submit) -> Result<(), Stop> {
     let is_enough = |gathered: &Gathered| {
-        let listed: Vec<&str> = gathered.spare.keys().map(String::as_str).collect();
-        let is_loose = |path: &&str| !kinds::named_like_archive(path) && !kinds::named_like_document(path);
-        let loose: Vec<&str> = listed.iter().copied().filter(is_loose).collect();
-        !submit.roots(&loose).is_empty() || loose.len() == listed.len() && listed.len() > 1
+        let loose: Vec<&str> = gathered.spare.keys().map(String::as_str).filter(|path| may_be_work(path)).collect();
+        !submit.roots(&loose).is_empty()
     };
     gathered.gather(items, &Rules::default(), is_enough)
 }

@@ -27,6 +27,12 @@ pub struct Submit {
     excepted: GlobSet,
 }
 
+/// Notes and archives lie beside the work as often as in it, so they do not show where it is.
+pub(super) fn may_be_work(path: &str) -> bool {
+    let is_note = kinds::among("md txt", paths::extension(path)) || kinds::named_like_document(path);
+    !is_note && !kinds::named_like_archive(path)
+}
+
 impl Submit {
     /// A pattern also takes all in a folder that it matches. One that starts with `!` gives paths back to the course.
     pub fn new(patterns: &[String], folder: &str, top: &Path, project: &BTreeMap<String, Digest>) -> Result<Self> {
@@ -85,7 +91,7 @@ impl Submit {
         found.retain(|_, (taken, _)| !taken.is_empty());
         // A pattern such as `**/*.py` matches through a wrapping folder too, which the project's own paths then show.
         let is_wrapper = |root: &str, (taken, known): &(Vec<&str>, usize)| {
-            let common = paths::common_folder(taken.iter().copied());
+            let common = paths::common_folder(taken.iter().copied().filter(|path| may_be_work(path)));
             let mut inner = paths::folders(common).chain([common]).filter(|inner| inner.len() > root.len());
             inner.any(|inner| found.get(inner).is_some_and(|(_, more)| more > known))
         };

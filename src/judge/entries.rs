@@ -32,24 +32,14 @@ pub struct Entry {
     pub staff_output: Option<String>,
     /// A suite gave this result itself, so that no second run is needed.
     pub is_final: bool,
-    /// The run also passed tests that are not on the list.
-    pub has_unlisted: bool,
+    /// This says in what way the report does not fit the suite's list or points.
+    pub misfit: Option<String>,
 }
 
 impl Entry {
     fn new(test: Test, is_group: bool, result: TestResult, run: Execution) -> Self {
         let (output, staff_output) = (None, None);
-        Self {
-            test,
-            is_group,
-            result,
-            run,
-            is_loading: false,
-            output,
-            staff_output,
-            is_final: false,
-            has_unlisted: false,
-        }
+        Self { test, is_group, result, run, is_loading: false, output, staff_output, is_final: false, misfit: None }
     }
 
     /// An entry that the process as a whole stands for.

@@ -20,11 +20,17 @@ pub fn entries(report: &Report, listed: &[Test], run: &Execution) -> (Vec<Entry>
     let end =
         (!end.trim().is_empty()).then(|| format!("The output ends with:\n{}", excerpt(end.as_bytes(), OUTPUT_KEPT)));
     let is_secret = matches!(report, Report::Gradescope { .. });
+    let mut misfit = None;
     if let Report::Gradescope { out_of, .. } = report {
+        let most: f64 = told.tests.iter().filter_map(|(test, ..)| test.weight).sum();
+        misfit = (most > 0.0 && (most - out_of).abs() > 1e-6)
+            .then(|| format!("A suite's tests add up to {most} points, and its score is taken to be out of {out_of}."));
         keep_score(&mut told, listed, *out_of);
     }
     let unlisted = told.tests.iter().filter(|(test, ..)| !listed.iter().any(|own| own.is(test)));
-    let has_unlisted = unlisted.clone().any(|(_, result, _)| *result == TestResult::Passed) && !is_secret;
+    if !is_secret && unlisted.clone().any(|(_, result, _)| *result == TestResult::Passed) {
+        misfit = Some("A suite also passed tests that are not on its list. They count for nothing.".into());
+    }
     // A line that passes a test may be the student's own, with the real failure after it.
     let failures: Vec<_> = unlisted.filter(|(_, result, _)| matches!(result, TestResult::Failed(_))).collect();
     let bare = Execution { stdout: Vec::new(), stderr: Vec::new(), collected: Default::default(), ..run.clone() };
@@ -50,7 +56,7 @@ pub fn entries(report: &Report, listed: &[Test], run: &Execution) -> (Vec<Entry>
             output: end.clone().filter(|_| message.is_empty() && !is_secret),
             staff_output: end.clone().filter(|_| message.is_empty() && is_secret),
             is_final: !is_lost && !may_be_late,
-            has_unlisted,
+            misfit: misfit.clone(),
             is_loading: false,
         }
     };
@@ -79,7 +85,9 @@ fn keep_score(told: &mut Told, listed: &[Test], out_of: f64) {
         };
         match text {
             Some(text) if *is_hidden => text.clear(),
-            Some(text) => lines.push(format!("{}: {earned} of {}\n{text}", test.name, test.weight.unwrap_or(0.0))),
+            Some(text) => {
+                lines.push(format!("{}: {earned} of {}\n{text}", test.name, test.weight.unwrap_or(0.0)).trim().into())
+            }
             None => {}
         }
         sum += if weight == test.weight {

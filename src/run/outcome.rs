@@ -26,8 +26,6 @@ pub struct Outcome {
     pub advice: Option<String>,
     /// The course's own command gave it in the ordinary way, so it counts without a second run.
     pub is_final: bool,
-    /// Its run also passed tests that are not on the suite's list.
-    pub has_unlisted: bool,
 }
 
 /// Why a failure may not be the program's.
@@ -56,7 +54,6 @@ impl Outcome {
             frames: Vec::new(),
             advice: None,
             is_final: false,
-            has_unlisted: false,
         }
     }
 

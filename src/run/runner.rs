@@ -81,7 +81,9 @@ impl Runner<'_> {
             ..program.request(spec.args.clone(), spec.limits)
         };
         request.environment.extend(spec.env.iter().map(|(name, value)| format!("{name}={value}")));
-        if let Some(line) = spec.command.as_ref().filter(|_| program.is_in_project()) {
+        if program.is_in_project() {
+            let line =
+                spec.command.as_ref().context("a run in a `project` needs a `command`; give the assignment one")?;
             request.command = shell_words(line);
         }
         if let Some(seal) = &seal {

@@ -95,9 +95,6 @@ impl Submission {
                 let cases = target.jobs.iter().flat_map(|job| &job.cases);
                 for (_, outcome) in cases.zip(outcomes).filter(|(case, _)| case.is_some()) {
                     outcome.advice.clone().into_iter().for_each(|advice| self.note(advice));
-                    if outcome.has_unlisted {
-                        self.note("A suite also passed tests that are not on its list. They count for nothing.".into());
-                    }
                     self.outcomes.push(outcome);
                 }
                 self.is_unstable |= is_unstable;

@@ -117,12 +117,12 @@ impl Runner<'_> {
             entry.run.denial.clone_from(&run.denial);
             let evidence = evidence(program, &step, &entry.run);
             let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
-            let advice = reported.loading_advice.clone().filter(|_| entry.is_loading);
+            let advice = reported.loading_advice.clone().filter(|_| entry.is_loading).or(entry.misfit.clone());
             let outcome = Outcome {
                 frames,
                 advice,
                 is_final: entry.is_final,
-                has_unlisted: entry.has_unlisted,
+
                 ..Outcome::new(evidence.judge_test(&reported, &entry), &step, &entry.run)
             };
             (entry, outcome)

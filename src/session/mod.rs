@@ -260,15 +260,14 @@ impl Grader<'_> {
     ) -> Results {
         let Self { session: Session { assignment, suite, reference, .. }, runner, plan, stored } = self;
         let mut submissions = ClassRun { runner, plan, on_event }.run(hand_ins);
-        let ahead = submissions.iter().filter(|one| one.outcomes.iter().any(|outcome| outcome.has_unlisted)).count();
-        if ahead > 0
-            && assignment.reference.is_none()
-            && assignment.suites.iter().any(|suite| suite.stored_list.is_none())
-        {
+        let misfits: Vec<_> =
+            submissions.iter().filter_map(|one| one.outcomes.iter().find_map(|run| run.advice.as_ref())).collect();
+        let is_guessed =
+            assignment.reference.is_none() && assignment.suites.iter().any(|suite| suite.stored_list.is_none());
+        if let Some(note) = misfits.first().filter(|_| is_guessed) {
             (self.session.tell)(Notice::Warning(format!(
-                "{} passed tests that the project as it stands does not report, and those count for nothing. If they are \
-                 the course's, name a right solution as the `reference`",
-                count(ahead, "submission")
+                "for {}: {note} If the course is at fault, name a right solution as the `reference`, or mend the points",
+                count(misfits.len(), "submission")
             )));
         }
         on_event(Event::Diagnosing);

@@ -153,6 +153,10 @@ fn a_gradescope_report_keeps_its_scores_and_what_it_hides() {
         let told = feedback(&place, "bob");
         assert!(told.contains("look again") && !told.contains("classified"), "{told}");
     }
+    place.grader(&["grade", "double", "class"]).tells("add up to 10 points, and its score is taken to be out of 20");
+    configure(&place, &format!("{REFERENCE}\n{suite}"));
+    let results = place.grade(&[]);
+    assert_eq!(["ann", "bob", "docked"].map(|id| score(&results, id)), [100.0, 45.0, 70.0]);
 }
 
 #[test]
@@ -169,6 +173,24 @@ fn a_hand_in_is_unwrapped_until_it_matches_and_a_single_file_finds_its_place() {
     assert_eq!(["deep", "loose", "backup"].map(|id| score(&results, id)), [100.0; 3]);
     assert!(feedback(&place, "two").contains("Each of a/ and b/ could be the project"));
     assert!(feedback(&place, "other").contains("No file is one that this assignment takes (src/**)"));
+}
+
+#[test]
+fn a_note_beside_the_work_does_not_hide_it() {
+    let place = course("");
+    place.write("grader.toml", place.read("grader.toml").replace("'src/**'", "'**', '!tests.sh'") + TAP);
+    place.write("class/noted/README.md", "See the folder.\n");
+    place.write("class/noted/hw/src/lib.sh", RIGHT);
+    assert_eq!(score(&place.grade(&[]), "noted"), 100.0);
+}
+
+#[test]
+fn a_template_that_stops_early_gives_no_list_or_draws_a_warning() {
+    let place = course(TAP);
+    place.write("template/src/lib.sh", "echo 'not ok 1 - of 1'; exit 1\n");
+    place.grader(&["grade", "double", "class"]).exits(0).tells("for 2 submissions: A suite also passed tests");
+    place.write("template/src/lib.sh", "echo 'not ok 1 - of 1'; exit 134\n");
+    refuses(&place, TAP, "The run did not finish");
 }
 
 #[test]
