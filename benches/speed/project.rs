@@ -1,8 +1,11 @@
 //! What a class costs in a course's own project, against a script that copies the project and runs the same command.
 
+use std::time::Instant;
+
 use anyhow::{Result, ensure};
 
-use crate::bench::{Bench, cores, median, row, time};
+use crate::bench::{Bench, cores, median, row};
+use crate::unit_tests::cpu;
 
 const STUDENTS: usize = 48;
 const TESTS: usize = 20;
@@ -36,19 +39,23 @@ fn race(bench: &Bench, work: &str) -> Result<()> {
     let one =
         "d=$(mktemp -d); cp -r template/. $d; cp class/$0/work.cpp $d; (cd $d; make -s && ./tests) >$0.tap; rm -r $d";
     let script = format!("ls class | xargs -n1 -P{} sh -c '{one}'", cores());
+    let both = |line: &str| {
+        let start = Instant::now();
+        cpu(bench, line).map(|used| [start.elapsed().as_secs_f64(), used])
+    };
     let round = |_| {
         bench.forget()?;
-        Ok((time(&mut bench.grader("grade work class"), 0)?, time(&mut bench.shell(&script), 0)?))
+        Ok((both("\"$0\" grade work class")?, both(&script)?))
     };
-    let rounds: Vec<(f64, f64)> = (0..bench.rounds).map(round).collect::<Result<_>>()?;
+    let rounds: Vec<([f64; 2], [f64; 2])> = (0..bench.rounds).map(round).collect::<Result<_>>()?;
     let grades = std::fs::read_to_string(bench.path("results/work/grades.csv"))?;
     for student in 0..STUDENTS {
         let passed = std::fs::read_to_string(bench.path(format!("{student}.tap")))?;
         let score = passed.lines().filter(|line| line.starts_with("ok")).count() * 100 / TESTS;
         ensure!(grades.contains(&format!("\n{student},{score},")), "the script gives {student} another score");
     }
-    let ratio = median(rounds.iter().map(|(ours, theirs)| ours / theirs).collect());
-    let ours = median(rounds.iter().map(|(ours, _)| *ours).collect());
-    row(&format!("{STUDENTS} students, {work}"), format!("{ours:.1} s, {ratio:.2} times the script"));
+    let [time, cpu] =
+        [0, 1].map(|kind| median(rounds.iter().map(|(ours, theirs)| ours[kind] / theirs[kind]).collect()));
+    row(&format!("{STUDENTS} students, {work}"), format!("{time:.2} times the script's time, {cpu:.2} times its CPU"));
     Ok(())
 }

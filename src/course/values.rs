@@ -152,7 +152,7 @@ impl LimitKeys {
             .map(|time| time.0)
             .or(self.cpu.map(|_| cpu * 3 + Duration::from_secs(2)))
             .unwrap_or(defaults.wall);
-        ensure!(wall >= cpu, "`wall` is shorter than `cpu`; raise it, or leave it out");
+        ensure!(wall >= cpu || self.cpu.is_none(), "`wall` is shorter than `cpu`; raise it, or leave it out");
         let output = self.output.map_or(defaults.output, |size| size.0);
         let disk = self.disk.map_or(defaults.disk.max(output * 2u64), |size| size.0);
         Ok(Limits {

@@ -103,7 +103,8 @@ impl Runner<'_> {
             request.own_name = Some(format!("./{}", spec.program));
         }
         let mut run = build::start(&request, &self.builder.sandbox)?;
-        run.left_files.retain(|name| spec.files.contains_key(name) || !files.contains_key(name));
+        let is_given = |name: &String| program.is_in_project() || files.contains_key(name);
+        run.left_files.retain(|name| spec.files.contains_key(name) || !is_given(name));
         Ok(run)
     }
 

@@ -99,7 +99,7 @@ fn a_report_that_was_handed_in_or_built_is_never_read_and_a_bad_one_costs_only_i
 fn a_run_that_hangs_or_crashes_keeps_what_it_has_reported() {
     let place = course(
         "suites.basic = { command = 'exec sh tests.sh', report = { passed = '^ok . - (.*)', failed = '^not ok . - (.*)' }, \
-         limits = { cpu = '1s', wall = '1s' } }",
+         limits = { wall = '2s' } }",
     );
     place.write("class/hangs/src/lib.sh", "double() { [ $1 = 2 ] && sleep 600; echo $(($1 * 2)); }\n");
     place.write("class/dies/src/lib.sh", "double() { [ $1 = 3 ] && kill -SEGV $$; echo $(($1 * 2)); }\n");
