@@ -38,7 +38,8 @@ pub fn measure(bench: &Bench) -> Result<()> {
 fn race(bench: &Bench, work: &str) -> Result<()> {
     let one =
         "d=$(mktemp -d); cp -r template/. $d; cp class/$0/work.cpp $d; (cd $d; make -s && ./tests) >$0.tap; rm -r $d";
-    let script = format!("ls class | xargs -n1 -P{} sh -c '{one}'", cores());
+    // Linux shares a busy machine out by sessions, and each of the grader's runs has one.
+    let script = format!("ls class | xargs -n1 -P{} setsid -w sh -c '{one}'", cores());
     let both = |line: &str| {
         let start = Instant::now();
         cpu(bench, line).map(|used| [start.elapsed().as_secs_f64(), used])

@@ -78,7 +78,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
 
 /// The CPU seconds of a line for `bash` and all that it starts. `$0` is the grader.
 pub fn cpu(bench: &Bench, line: &str) -> Result<f64> {
-    let timed = format!("TIMEFORMAT='%U %S'; time ({line}) >/dev/null 2>&1");
+    let timed = format!("TIMEFORMAT='%U %S'; time {{ ({line}) >/dev/null 2>&1; }}");
     let output = bench.program("bash").args(["-c", &timed]).arg(&bench.grader).env("LC_ALL", "C.UTF-8").output()?;
     let times = String::from_utf8_lossy(&output.stderr)
         .split_whitespace()
