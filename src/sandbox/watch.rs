@@ -153,7 +153,8 @@ impl Watcher {
                 if let Some(limit) = run.look(overslept) {
                     return Ok(Some(limit));
                 }
-                next_look = Instant::now() + TICK;
+                // A project's limits are wide and its process trees large, so it is looked at less often.
+                next_look = Instant::now() + TICK * if run.job.base.is_some() { 5 } else { 1 };
             }
         }
     }
