@@ -10,7 +10,7 @@ pub fn read(output: &str) -> Vec<(Test, TestResult)> {
     let mut open: Vec<(usize, &str)> = Vec::new();
     // The depth of the block of details that is being read, and the tests that such details belong to.
     let (mut block, mut latest) = (None, 0..0);
-    let result_line = pattern!(r"^(not )?ok\b\s*(\d*)\s*(?:- )?(.*?)(?:(?:^|\s)#\s*((?i:skip|todo|time=))(.*))?$");
+    let result_line = pattern!(r"^(not )?ok\b((?:\s+\d+\b)?)(.*?)(?:\s#\s*((?i:skip|todo|time=))(.*))?$");
     for line in output.lines() {
         let (text, depth) = (line.trim(), line.len() - line.trim_start().len());
         let is_inside = block.is_some_and(|start| depth >= start || text.is_empty());
@@ -37,7 +37,8 @@ pub fn read(output: &str) -> Vec<(Test, TestResult)> {
             let inner = tests.iter().rposition(|(other, ..)| *other <= depth).map_or(0, |at| at + 1)..tests.len();
             (block, latest) = (None, 0..0);
             if inner.is_empty() {
-                let name = if found[3].is_empty() { &found[2] } else { &found[3] }.replace("\\#", "#");
+                let description = found[3].trim().trim_start_matches("- ");
+                let name = if description.is_empty() { found[2].trim() } else { description }.replace("\\#", "#");
                 let class = Vec::from_iter(open.iter().map(|(_, name)| *name)).join(".");
                 latest = tests.len()..tests.len() + 1;
                 tests.push((depth, Test { class, name, ..Test::default() }, result));
@@ -81,5 +82,12 @@ mod tests {
             r#"|soon|Skipped("")"#,
         ];
         assert_eq!(found, wanted);
+    }
+
+    #[test]
+    fn a_skip_is_no_pass_whatever_stands_before_it() {
+        for line in ["ok # SKIP", "ok 1 # skip", "ok 1 - # SKIP why", "ok - a # Skipped", "ok 1 a\t#SKIP"] {
+            assert_eq!(read(line)[0].1, TestResult::Skipped(String::new()), "{line}");
+        }
     }
 }
