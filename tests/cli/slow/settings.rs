@@ -3,7 +3,7 @@
 use crate::support::{Place, RIGHT, SHELL, student};
 
 /// A value for each key that an assignment and a case share, under which a right program is still right.
-const VALUES: [(&str, &str); 10] = [
+const VALUES: [(&str, &str); 11] = [
     ("args", "['-x']"),
     ("command", "'./program | cat'"),
     ("env", "{ MODE = 'x' }"),
@@ -11,6 +11,7 @@ const VALUES: [(&str, &str); 10] = [
     ("compare", "'trim'"),
     ("tolerance", "0.01"),
     ("ignore_case", "true"),
+    ("strip", "true"),
     ("kattis_flags", "'case_sensitive'"),
     ("out_of", "10"),
     ("outputs", "['log']"),
