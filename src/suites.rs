@@ -118,7 +118,7 @@ impl TestSuite {
         let step = self.step(bare, &self.unlisted()).0.with_limits(self.limits);
         let key =
             cache::key_for("suite").value(&(program.key, runner.key_of(&step), self.hidden, is_reference)).finish();
-        if let Some(known) = runner.builder.cache.get(key).and_then(|stored| serde_json::from_slice(&stored).ok()) {
+        if let Some(known) = runner.builder.cache.value(key) {
             return Ok(known);
         }
         // A name that differs from run to run would be missing from every student's report.
@@ -132,7 +132,7 @@ impl TestSuite {
                 test.name
             );
         }
-        runner.builder.cache.put(key, &serde_json::to_vec(first)?);
+        runner.builder.cache.put_value(key, first);
         Ok(first.clone())
     }
 
