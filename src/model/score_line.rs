@@ -74,6 +74,18 @@ pub struct Deduction {
     pub kind: Source,
     pub penalty: Points,
     pub reason: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<LineFinding>,
+}
+
+/// One place where the student's code breaks a rule.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LineFinding {
+    /// Its path among the files as they were built.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
 }
 
 impl ScoreLine {

@@ -58,6 +58,7 @@ pub fn conclusion(results: &Results, student: &Student) -> String {
     if !results.groups.is_empty() {
         text += &feedback::groups(student);
     }
+    text += &feedback::line_findings(student);
     let adjustments = student.adjustments.iter().map(|step| format!("{:+} points: {}", step.points, step.reason));
     for line in student.notes.iter().map(|note| format!("Note: {note}")).chain(adjustments) {
         text += &(printable(line) + "\n");

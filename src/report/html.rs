@@ -141,12 +141,15 @@ fn student_data<'a>(
         let failure = run.failure.as_deref().map(|failure| failures.place_of(failure));
         (run.verdict, run.cpu_ms, run.memory_kib, failure, run.credit, way)
     });
+    let findings = student.broken_rules.iter().flat_map(|rule| &rule.findings);
+    let findings = findings.map(|found| (one_line(&found.file), found.line, one_line(&found.message)));
     let work = json!({
         "id": one_line(&student.id),
         "name": one_line(student.name.as_deref().unwrap_or_default()),
         "status": student.status,
         "rawScore": student.raw_score,
         "brokenRules": student.broken_rules.iter().map(|rule| one_line(&rule.reason)).collect::<Vec<_>>(),
+        "lineFindings": findings.collect::<Vec<_>>(),
         "team": student.team.as_ref().map(one_line),
         "attempt": student.attempt,
         "isUnstable": student.unstable,

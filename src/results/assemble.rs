@@ -103,7 +103,7 @@ impl Assembly<'_> {
                 BrokenRule::Forbidden(_) => (Source::Forbid, assignment.rules.forbid.penalty),
                 _ => (Source::HandIn, assignment.rule_penalty),
             };
-            Deduction { kind, penalty, reason: rule.to_string() }
+            Deduction { kind, penalty, reason: rule.to_string(), findings: Vec::new() }
         };
         let mut student = Student {
             id: hand_in.id.clone(),

@@ -34,7 +34,7 @@ function diagnose(line, ...text) {
   rowAt(line)?.after(make("div.note", make("p.diagnosis", ...text)));
 }
 
-/** Puts diagnoses and marks under their lines. A mark of an earlier version has no line here that is surely its own. */
+/** Puts diagnoses, findings and marks under their lines. A mark of an earlier version has no line here that is surely its own. */
 export function annotateCode() {
   if (!codeShown) return;
   const { student, file } = codeShown;
@@ -46,6 +46,9 @@ export function annotateCode() {
     const toCase = link("", { student: student.id, case: cases[first].name }, cases[first].name);
     const { summary, cause } = failureOf(student, first) ?? {};
     diagnose(line, cause?.text ?? summary, make("span.faint", " · "), toCase, others.length > 0 && ` and ${count(others.length, "other case")}`);
+  }
+  for (const [name, line, message] of student.lineFindings.toReversed()) {
+    if (name === file.name) diagnose(line, message);
   }
   for (const [, name, line, error] of student.buildLog.matchAll(/^(?:\.\/)?(.+?):(\d+):(?:\d+:)? ((?:fatal )?error: .*)/gm)) {
     if (name === file.name) diagnose(Number(line), error);

@@ -48,6 +48,7 @@
  * @property {keyof typeof STATUSES} status
  * @property {number | null} rawScore
  * @property {string[]} brokenRules
+ * @property {[file: string, line: number, message: string][]} lineFindings Where the code breaks a rule.
  * @property {string | null} team
  * @property {number | null} attempt
  * @property {boolean} isUnstable

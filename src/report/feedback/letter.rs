@@ -1,6 +1,7 @@
 //! The text of one student's feedback.
 
 use super::comments::comments;
+use crate::model::score_line::{LineFinding, Source};
 use crate::report::case;
 use crate::report::style::plain;
 use crate::results::{CaseInfo, CaseResult, Results, Status, Student};
@@ -61,6 +62,18 @@ pub fn circumstances(student: &Student) -> String {
         }
     };
     text.extend(student.notes.iter().map(|note| format!("Note: {}\n", one_line(note))));
+    text + &line_findings(student)
+}
+
+/// Each rule that has findings, with one line for each. Those of `forbid` are among the notes.
+pub fn line_findings(student: &Student) -> String {
+    let mut text = String::new();
+    for rule in student.broken_rules.iter().filter(|rule| !rule.findings.is_empty() && rule.kind != Source::Forbid) {
+        text += &format!("Findings ({}):\n", one_line(&rule.reason));
+        for LineFinding { file, line, message } in &rule.findings {
+            text += &format!("  {}:{line}: {}\n", one_line(file), one_line(message));
+        }
+    }
     text
 }
 

@@ -6,4 +6,6 @@ mod letter;
 
 pub use comments::comments;
 pub use folder::{as_edited, file_names, write_all};
-pub use letter::{account, adjustments, circumstances, counterexample, groups, instability, is_disclosed};
+pub use letter::{
+    account, adjustments, circumstances, counterexample, groups, instability, is_disclosed, line_findings,
+};

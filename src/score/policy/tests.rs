@@ -14,7 +14,7 @@ fn policy(late: &str, rows: &str) -> Policy {
 }
 
 fn broken_rule() -> Deduction {
-    Deduction { kind: Source::HandIn, penalty: points(5), reason: "no folder".into() }
+    Deduction { kind: Source::HandIn, penalty: points(5), reason: "no folder".into(), findings: Vec::new() }
 }
 
 fn at(moment: &str) -> Arrival {
