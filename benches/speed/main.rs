@@ -1,4 +1,4 @@
-//! Measures the grader beside its peers, and prints the ratios. docs/speed.md has the commands.
+//! Measures the grader beside its peers, and prints the ratios. docs/measurements.md has the commands.
 //!
 //! `oj` (online-judge-tools) is measured too when it is on PATH.
 

@@ -3,26 +3,81 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
+use include_dir::{Dir, include_dir};
 
 use super::exit::Exit;
 use super::terminal;
-use crate::course::built_in_files;
+use crate::course::{built_in_files, embedded_files};
 use crate::store::files;
 use crate::text::escape::{one_line, shell_word};
 use crate::text::phrases::{count, indented_list};
 
-/// Write out a course folder to start from, with both built-in assignments
+/// Write out a course folder to start from
 #[derive(Args)]
-#[command(after_help = "Example:\n  grader init course")]
+#[command(after_help = "Examples:\n  grader init --kind program course\n  grader init course")]
 pub struct Arguments {
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// Write a small example of this kind of assignment, with a class to try it on [default: both built-in assignments]
+    #[arg(long)]
+    kind: Option<Kind>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// A program that reads an input and prints an answer
+    Program,
+    /// A command-line tool, with arguments, files and exit codes
+    Tool,
+    /// Functions or a class, graded by unit tests
+    Functions,
+    /// A project with its own test command
+    Project,
+    /// A GitHub Classroom template, for `grader import`
+    Classroom,
+}
+
+impl Kind {
+    /// The example that is written, and the name of its assignment.
+    fn example(self) -> (Dir<'static>, &'static str) {
+        match self {
+            Self::Program => (include_dir!("$CARGO_MANIFEST_DIR/examples/largest"), "largest"),
+            Self::Tool => (include_dir!("$CARGO_MANIFEST_DIR/examples/pick"), "pick"),
+            Self::Functions => (include_dir!("$CARGO_MANIFEST_DIR/examples/stack"), "stack"),
+            Self::Project => (include_dir!("$CARGO_MANIFEST_DIR/examples/roman-course"), "roman"),
+            Self::Classroom => (include_dir!("$CARGO_MANIFEST_DIR/examples/classroom"), "greet"),
+        }
+    }
+}
+
+/// What `init` writes, and what it tells the user to do next.
+struct Starter {
+    files: Vec<(PathBuf, &'static [u8])>,
+    next_steps: String,
+}
+
+impl Starter {
+    fn of(kind: Option<Kind>) -> Self {
+        let Some(kind) = kind else {
+            let next_steps = "edit grader.toml, or run `grader grade gold-miner SUBMISSIONS`.\n\
+                These cases are public. `grader generate` adds ones that only you have.\n\
+                For an assignment of your own, `grader init --help` lists smaller examples.";
+            return Self { files: built_in_files(), next_steps: next_steps.into() };
+        };
+        let (folder, name) = kind.example();
+        let mut files = embedded_files(&folder);
+        // The example may have been graded in the clone that this executable was built from.
+        files.retain(|(path, _)| !path.starts_with("results"));
+        let import = if let Kind::Classroom = kind { format!("`grader import {name}`, then ") } else { String::new() };
+        Self { files, next_steps: format!("run {import}`grader grade {name} class`.") }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit> {
+    let starter = Starter::of(arguments.kind);
     let planned: Vec<(PathBuf, &[u8])> =
-        built_in_files().into_iter().map(|(path, bytes)| (arguments.dir.join(path), bytes)).collect();
+        starter.files.iter().map(|(path, bytes)| (arguments.dir.join(path), *bytes)).collect();
     let is_other = |path: &PathBuf, bytes: &[u8]| {
         path.symlink_metadata().is_ok() && std::fs::read(path).ok().as_deref() != Some(bytes)
     };
@@ -41,10 +96,9 @@ pub fn run(arguments: &Arguments) -> Result<Exit> {
     }
     let folder = one_line(shell_word(&arguments.dir.to_string_lossy()).as_bytes());
     terminal::say(&format!(
-        "Wrote {} in {folder}: grader.toml, cases/ and provided/.\n\
-         Next, in that folder: edit grader.toml, or run `grader grade gold-miner SUBMISSIONS`.\n\
-         These cases are public. `grader generate` adds ones that only you have.\n",
-        count(planned.len(), "file")
+        "Wrote {} in {folder}.\nNext, in that folder: {}\n",
+        count(planned.len(), "file"),
+        starter.next_steps
     ));
     Ok(Exit::Done)
 }

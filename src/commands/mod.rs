@@ -38,7 +38,7 @@ use crate::sandbox;
 Examples:
   grader check gold-miner main.cpp          Check one submission
   grader grade gold-miner submissions.zip   Grade a class
-  grader init course                        Start a course of your own
+  grader init --kind program course         Start a course of your own
 
 Exit codes: 0 done; 1 a check found a failure; 2 a mistake in the call or an input; 3 someone is ungraded."
 )]

@@ -20,7 +20,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use assignment::{Assignment, KIT_CHECKER};
 use file::{AssignmentKeys, ConfigFile};
 pub use file::{CourseProgram, Reference};
-pub use tree::{FILE_NAME, Tree, built_in_files};
+pub use tree::{FILE_NAME, Tree, built_in_files, embedded_files};
 pub use values::{Size, Time};
 use values::{parse_toml, toml_text};
 

@@ -24,13 +24,20 @@ pub enum Tree {
 pub fn built_in_files() -> Vec<(PathBuf, &'static [u8])> {
     let mut files = vec![(PathBuf::from(FILE_NAME), CONFIGURATION)];
     for (name, folder) in &FOLDERS {
-        let mut pending: Vec<&DirEntry<'_>> = folder.entries().iter().collect();
-        while let Some(entry) = pending.pop() {
-            pending.extend(entry.children());
-            files.extend(entry.as_file().map(|file| (Path::new(name).join(file.path()), file.contents())));
-        }
+        files.extend(embedded_files(folder).into_iter().map(|(path, bytes)| (Path::new(name).join(path), bytes)));
     }
     files.sort();
+    files
+}
+
+/// Every file of a folder that is compiled into the executable, by its path from that folder.
+pub fn embedded_files(folder: &Dir<'static>) -> Vec<(PathBuf, &'static [u8])> {
+    let mut files = Vec::new();
+    let mut pending: Vec<&DirEntry<'_>> = folder.entries().iter().collect();
+    while let Some(entry) = pending.pop() {
+        pending.extend(entry.children());
+        files.extend(entry.as_file().map(|file| (file.path().to_owned(), file.contents())));
+    }
     files
 }
 

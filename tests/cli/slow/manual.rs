@@ -1,14 +1,27 @@
 //! Follows the manual's walkthroughs as they are written.
 //!
-//! A block marked `file=PATH` is saved there. In a `console` block each `$` line is run, and every line under it must be
-//! in what it prints, white space aside. A `setup` comment is run too.
+//! A block marked `file=PATH` is saved there, and one marked `from=PATH` must be part of that file. In a `console` block
+//! each `$` line is run, and every line under it must be in what it prints, white space aside. A `setup` comment is run too.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use crate::support::{GRADER, Place, Ran, can_run, has_tool, repository};
+use regex::Regex;
+
+use crate::support::{GRADER, Place, Ran, can_run, has_tool, repository, students};
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn has_pytest() -> bool {
+    let import = Command::new("python3").args(["-c", "import pytest"]).output();
+    can_run(import.is_ok_and(|output| output.status.success()), "pytest")
+}
+
+fn pages() -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(repository("docs")).unwrap().flatten().map(|entry| entry.path());
+    entries.filter(|path| path.is_file()).chain([repository("README.md").into()]).collect()
 }
 
 fn follow(page: &str) {
@@ -33,6 +46,9 @@ fn follow(page: &str) {
         if let Some((_, file)) = kind.split_once(" file=") {
             place.write(file, block);
         }
+        if let Some((_, file)) = kind.split_once(" from=") {
+            assert!(place.read(file).contains(block), "{page} shows this, which {file} lacks:\n{block}");
+        }
         let mut printed = String::new();
         for line in block.lines().filter(|_| kind == "console") {
             match line.strip_prefix("$ ") {
@@ -44,7 +60,7 @@ fn follow(page: &str) {
             }
         }
     }
-    assert!(commands >= 3, "{page} has lost its commands");
+    assert!(commands >= 2, "{page} has lost its commands");
 }
 
 #[test]
@@ -54,16 +70,29 @@ fn the_assistant_grades_a_class() {
 
 #[test]
 fn the_teacher_sets_up_an_assignment() {
-    let has_doctest = can_run(Path::new("/usr/include/doctest/doctest.h").exists(), "doctest");
-    if has_tool("python3") && has_tool("valgrind") && has_doctest {
+    if has_tool("python3") {
         follow("docs/teacher.md");
+    }
+}
+
+#[test]
+fn the_teacher_grades_a_tool() {
+    if has_tool("python3") {
+        follow("docs/tools.md");
+    }
+}
+
+#[test]
+fn the_teacher_grades_functions() {
+    if has_pytest() {
+        follow("docs/functions.md");
     }
 }
 
 #[test]
 fn the_course_runs_its_own_suites() {
     if has_tool("python3") {
-        follow("docs/suites.md");
+        follow("docs/projects.md");
     }
 }
 
@@ -75,6 +104,63 @@ fn the_teacher_imports_a_template() {
 #[test]
 fn the_student_finds_a_bug() {
     follow("docs/student.md");
+}
+
+/// The table in teacher.md has every kind that `init` knows. Each writes the example that it links to, whose class has one
+/// right student and at least one who loses points.
+#[test]
+fn each_kind_of_assignment_starts_from_an_example_that_grades() {
+    if !has_pytest() {
+        return;
+    }
+    let table = std::fs::read_to_string(repository("docs/teacher.md")).unwrap();
+    let row = Regex::new(r"\| `(\S+)` \| \[(\w+)\]\(\.\./(examples/\S+)\)").unwrap();
+    let mut kinds = Vec::new();
+    for (_, [kind, name, example]) in row.captures_iter(&table).map(|found| found.extract()) {
+        let place = Place::new();
+        let told = place.grader(&["init", "--kind", kind]).exits(0).stdout;
+        Ran::of(place.program("diff").args(["-r", "-x", "results", ".", &repository(example)])).exits(0);
+        for command in told.split('`').filter_map(|text| text.strip_prefix("grader ")) {
+            place.grader(&command.split(' ').collect::<Vec<_>>()).exits(0);
+        }
+        let results = place.json(&format!("results/{name}/results.json"));
+        let (right, wrong): (Vec<_>, Vec<_>) =
+            students(&results).iter().partition(|one| one["score"] == one["max_score"]);
+        assert!(right.len() == 1 && !wrong.is_empty(), "{kind}: {results}");
+        assert!(wrong.iter().all(|one| one["score"].as_f64() > Some(0.0)), "{kind}: {results}");
+        kinds.push(kind);
+    }
+    Place::new().grader(&["init", "--kind", "?"]).exits(2).tells(&format!("[possible values: {}]", kinds.join(", ")));
+}
+
+/// The links of a page that lead to no file, or to no heading in it.
+fn broken_links(page: &Path) -> Vec<String> {
+    let without_code = |page: &Path| std::fs::read_to_string(page).unwrap().split("```").step_by(2).collect::<String>();
+    let anchor_of = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    let resolves = |link: &str| {
+        let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+        let target = if file.is_empty() { page.to_owned() } else { page.with_file_name(file) };
+        let has_heading =
+            || without_code(&target).lines().any(|line| line.starts_with('#') && anchor_of(line) == anchor);
+        target.exists() && (anchor.is_empty() || has_heading())
+    };
+    let text = without_code(page);
+    let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+    links.filter(|link| !link.starts_with("https://") && !resolves(link)).map(String::from).collect()
+}
+
+#[test]
+fn every_link_in_the_manual_resolves() {
+    let broken: Vec<_> =
+        pages().into_iter().map(|page| (broken_links(&page), page)).filter(|(links, _)| !links.is_empty()).collect();
+    assert!(broken.is_empty(), "{broken:#?}");
+
+    let place = Place::new();
+    place.write("a.md", "# It's `here`\n[1](#its-here) [2](a.md#gone) [3](b.md) [4](a.md)");
+    assert_eq!(broken_links(&place.path("a.md")), ["a.md#gone", "b.md"]);
 }
 
 /// Holds one block of the manual to the checks that a user's file gets, as far as they go without real programs.
@@ -105,10 +191,9 @@ fn read_as_a_user(block: &str) {
 
 #[test]
 fn every_configuration_in_the_manual_passes_a_users_checks() {
-    let pages = std::fs::read_dir(repository("docs")).unwrap().flatten().map(|entry| entry.path());
     let mut blocks = 0;
-    for page in pages.filter(|path| path.is_file()).chain([repository("README.md").into()]) {
-        // A block that is saved as a file belongs to a walkthrough, which runs it.
+    for page in pages() {
+        // A block that names a file belongs to a walkthrough, which runs it.
         for block in std::fs::read_to_string(page).unwrap().split("```toml\n").skip(1) {
             read_as_a_user(block.split("```").next().unwrap());
             blocks += 1;

@@ -1,0 +1,8 @@
+import pytest
+
+from stack import Stack
+
+
+def test_empty():
+    with pytest.raises(IndexError):
+        Stack().pop()
