@@ -1,5 +1,6 @@
 //! The example classes get the scores that are listed here.
 
+use super::unit_tests::python::has_pytest;
 use crate::support::{Place, has_tool, repository, students, tally};
 
 fn assert_class(assignment: &str, listed: &[(&str, f64, &str)]) {
@@ -66,7 +67,7 @@ fn the_bomb_matrix_class() {
 
 #[test]
 fn each_student_of_the_roman_course_gets_the_points_of_the_courses_own_tests() {
-    if !has_tool("python3") {
+    if !has_pytest() {
         return;
     }
     let (place, course) = (Place::new(), repository("examples/roman-course"));

@@ -4,19 +4,14 @@
 //! each `$` line is run, and every line under it must be in what it prints, white space aside. A `setup` comment is run too.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use regex::Regex;
 
-use crate::support::{GRADER, Place, Ran, can_run, has_tool, repository, students};
+use super::unit_tests::python::has_pytest;
+use crate::support::{GRADER, Place, Ran, has_tool, repository, students};
 
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn has_pytest() -> bool {
-    let import = Command::new("python3").args(["-c", "import pytest"]).output();
-    can_run(import.is_ok_and(|output| output.status.success()), "pytest")
 }
 
 fn pages() -> Vec<PathBuf> {
@@ -91,7 +86,7 @@ fn the_teacher_grades_functions() {
 
 #[test]
 fn the_course_runs_its_own_suites() {
-    if has_tool("python3") {
+    if has_pytest() {
         follow("docs/projects.md");
     }
 }
