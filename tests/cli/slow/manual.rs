@@ -78,6 +78,13 @@ fn the_teacher_grades_a_tool() {
 }
 
 #[test]
+fn the_teacher_writes_a_checker() {
+    if has_tool("python3") {
+        follow("docs/hunting.md");
+    }
+}
+
+#[test]
 fn the_teacher_grades_functions() {
     if has_pytest() {
         follow("docs/functions.md");
