@@ -26,6 +26,7 @@ mod session;
 mod similarity;
 mod store;
 mod suites;
+mod term;
 mod text;
 mod unit_tests;
 

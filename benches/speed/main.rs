@@ -8,6 +8,7 @@ mod project;
 mod race;
 mod runs;
 mod scale;
+mod term;
 mod unit_tests;
 
 use std::num::NonZeroUsize;
@@ -21,11 +22,12 @@ use race::Race;
 
 type Part = fn(&Bench) -> Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("runs", runs::one_more_run),
     ("output", runs::large_output),
     ("class", class::measure),
     ("scale", scale::measure),
+    ("term", term::measure),
     ("project", project::measure),
     ("tests", unit_tests::measure),
 ];

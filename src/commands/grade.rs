@@ -36,8 +36,9 @@ use crate::text::phrases::{count, indented_list, list};
 pub struct Arguments {
     /// Its name in grader.toml, such as gold-miner
     assignment: String,
-    /// A folder with one entry for each student, or a learning platform's download
-    submissions: PathBuf,
+    /// A folder with one entry for each student, or a learning platform's download [default: the assignment's
+    /// `submissions`]
+    submissions: Option<PathBuf>,
     /// Where to write the results [default: results/ASSIGNMENT]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -89,15 +90,17 @@ impl Spread {
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let (started, role) = (Instant::now(), arguments.spread.role()?);
-    let course = start::course(config, Some(&arguments.submissions))?;
+    let course = start::course(config, arguments.submissions.as_deref())?;
+    let submissions = &course.submissions(&arguments.assignment, arguments.submissions.as_deref())?;
     let session = Session::open(&course, &arguments.assignment, arguments.compare, terminal::tell)?.with_cases()?;
-    let (assignment, policy) = (&session.assignment, session.assignment.policy()?);
+    // Earlier assignments' late days are counted when the results are published, so no shard depends on them.
+    let (assignment, policy) = (&session.assignment, course.scoring(&arguments.assignment)?.policy()?);
     let out = arguments.out.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     let keeps_others = arguments.student.is_some() && out.join(results::FILE_NAME).exists();
-    let mut class = read_class(&session, &policy, arguments, keeps_others)?;
-    publish::prepare_out(&out, &arguments.submissions)?;
+    let mut class = read_class(&session, &policy, submissions, arguments, keeps_others)?;
+    publish::prepare_out(&out, submissions)?;
 
-    let machine = arguments.machine(&role, started, &out);
+    let machine = arguments.machine(&role, started, submissions, &out);
     let tests = session.unit_tests(&machine)?;
     session.require_all_points(&tests)?;
 
@@ -120,20 +123,26 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 }
 
 impl Arguments {
-    fn machine(&self, role: &Role<'_>, started: Instant, out: &Path) -> Machine {
+    fn machine(&self, role: &Role<'_>, started: Instant, submissions: &Path, out: &Path) -> Machine {
         role.fit(Machine {
             runs_strangers_code: !matches!(role, Role::Submitter(_)),
             cache: if self.no_cache { CacheUse::Afresh } else { CacheUse::On },
             deadline: self.finish_within.map(|time| started + time.0),
-            secrets: vec![self.submissions.clone(), out.to_owned()],
+            secrets: vec![submissions.to_owned(), out.to_owned()],
             ..self.running.machine()
         })
     }
 }
 
 /// The students to grade, each with the attempts that may count.
-fn read_class(session: &Session<'_>, policy: &Policy, arguments: &Arguments, keeps_others: bool) -> Result<Class> {
-    let (assignment, submissions) = (&session.assignment, &arguments.submissions);
+fn read_class(
+    session: &Session<'_>,
+    policy: &Policy,
+    submissions: &Path,
+    arguments: &Arguments,
+    keeps_others: bool,
+) -> Result<Class> {
+    let assignment = &session.assignment;
     arguments.hunt.map_or(Ok(()), |_| session.suite.require_inputs(assignment))?;
     let mut class = intake::read_class(submissions)?;
     ensure!(

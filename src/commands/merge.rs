@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::exit::Exit;
-use super::{course_link, publish, terminal};
+use super::{publish, terminal};
 use crate::cluster::{self, Part};
+use crate::course::link;
 use crate::store::files;
 use crate::text::phrases::count;
 
@@ -33,7 +34,9 @@ pub fn run(config: Option<&Path>, Arguments { shards, out }: &Arguments) -> Resu
     );
     files::create_private_folder(out)?;
     terminal::note(&format!("Merged {}", count(shards.len(), "shard")));
-    let course = course_link::find(config, out, &results.assignment)?;
-    publish::bring_up_to_date(&mut results, course.as_ref(), out)?;
+    let course = link::find(config, out, &results.assignment)?;
+    // Publishing counts the late days of earlier assignments.
+    let policy = course.as_ref().map(|course| course.scoring(&results.assignment)?.policy()).transpose()?;
+    publish::bring_up_to_date(&mut results, policy.as_ref(), out)?;
     publish::publish_merged(results, shards, out, course.as_ref())
 }

@@ -2,7 +2,6 @@
 
 mod check;
 mod completions;
-mod course_link;
 mod doctor;
 mod exit;
 mod expect;
@@ -20,6 +19,7 @@ mod report;
 mod review;
 mod similarity;
 mod start;
+mod term;
 mod terminal;
 
 use std::path::PathBuf;
@@ -54,6 +54,7 @@ struct Cli {
 enum Command {
     Grade(grade::Arguments),
     Review(review::Arguments),
+    Term(term::Arguments),
     Check(check::Arguments),
     Expect(expect::Arguments),
     Generate(generate::Arguments),
@@ -78,6 +79,7 @@ pub fn run() -> ExitCode {
     let outcome = match command {
         Command::Grade(arguments) => grade::run(config, &arguments),
         Command::Review(arguments) => review::run(config, &arguments),
+        Command::Term(arguments) => term::run(config, &arguments),
         Command::Check(arguments) => check::run(config, &arguments),
         Command::Expect(arguments) => expect::run(config, &arguments),
         Command::Generate(arguments) => generate::run(config, &arguments),

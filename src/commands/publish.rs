@@ -5,22 +5,29 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::Exit;
-use super::{course_link, terminal};
-use crate::course::Course;
+use super::terminal;
+use crate::course::{Course, link};
 use crate::hunt::kept::{self, Kept};
 use crate::model::fault;
 use crate::report::changes::{self, Earlier};
 use crate::report::{self, details, findings, table};
 use crate::results::{self, Results, Status};
+use crate::score::policy::Policy;
 use crate::store::editable::Backup;
 use crate::store::files;
-use crate::text::phrases::{count, indented_list};
+use crate::term::{Ledger, folders};
+use crate::text::phrases::{count, indented_list, list};
+
+/// The policy for the results in `folder`, with the late days that the earlier assignments have left.
+pub fn current_policy(course: &Course, results: &Results, folder: &Path) -> Result<Policy> {
+    Ledger::before(course, &results.assignment, folder)?.policy(&course.scoring(&results.assignment)?, results)
+}
 
 /// Works out the scores that a command shows, when it has run nothing itself. It says whether any score or mark
 /// differs from what is stored.
-pub fn bring_up_to_date(results: &mut Results, course: Option<&Course>, folder: &Path) -> Result<bool> {
-    let Some(course) = course.filter(|_| results.can_be_rescored()) else {
-        let why = match course {
+pub fn bring_up_to_date(results: &mut Results, policy: Option<&Policy>, folder: &Path) -> Result<bool> {
+    let Some(policy) = policy.filter(|_| results.can_be_rescored()) else {
+        let why = match policy {
             Some(_) => "release 0.1 kept too little to score them again; run `grader grade`",
             None => "their course is not at hand; name it with --config",
         };
@@ -28,13 +35,12 @@ pub fn bring_up_to_date(results: &mut Results, course: Option<&Course>, folder: 
         terminal::note(&format!("The scores in {place} are as stored, with no later mark or adjustment, since {why}"));
         return Ok(false);
     };
-    let policy = course.assignment(&results.assignment)?.policy()?;
-    results.require_marks_file(&policy)?;
+    results.require_marks_file(policy)?;
     let before: Vec<_> = results.students.iter().map(|one| (one.id.clone(), one.score, one.marks.clone())).collect();
-    results.bring_up_to(&policy)?;
+    results.bring_up_to(policy)?;
     details::quote_marked_lines(results, folder);
     let loss = results.lost_marks(before.iter().map(|(id, _, marks)| (id, marks)));
-    loss.into_iter().chain(results.doubts(&policy)).for_each(|warning| terminal::warn(&warning));
+    loss.into_iter().chain(results.doubts(policy)).for_each(|warning| terminal::warn(&warning));
     Ok(std::iter::zip(&before, &results.students)
         .any(|((_, score, marks), now)| (score, marks) != (&now.score, &now.marks)))
 }
@@ -50,8 +56,9 @@ pub fn publish(mut results: Results, out: &Path, course: Option<&Course>, keeps_
         let advice = || format!("cannot add one student to the results in {}", out.display());
         results = results.with_others_from(Results::read(out)?).with_context(advice)?;
     }
-    if let Some(course) = course {
-        results.bring_up_to(&course.assignment(&results.assignment)?.policy()?)?;
+    let policy = course.map(|course| current_policy(course, &results, out)).transpose()?;
+    if let Some(policy) = &policy {
+        results.bring_up_to(policy)?;
         details::quote_marked_lines(&mut results, out);
     }
     let (earlier, findings) = (Earlier::read(out), findings::find(&results));
@@ -67,14 +74,27 @@ pub fn publish(mut results: Results, out: &Path, course: Option<&Course>, keeps_
     terminal::say(&table::class_table(&results));
     terminal::say(&findings::text(&results, &findings));
     terminal::say(&earlier.as_ref().map(|earlier| changes::text(earlier, &results)).unwrap_or_default());
-    results.lowered_by_overrides().into_iter().chain(loss).for_each(|warning| terminal::warn(&warning));
+    let uncounted = policy.iter().flat_map(Policy::uncounted_days);
+    uncounted.chain(results.cautions()).chain(loss).for_each(|warning| terminal::warn(&warning));
     tell_of_copy(written.map_err(fault::ours)?);
-    course.map_or(Ok(()), |course| course_link::write(course, out)).map_err(fault::ours)?;
+    course.map_or(Ok(()), |course| link::write(course, out)).map_err(fault::ours)?;
     terminal::note(&format!(
         "Wrote {}, with results.json, grades.csv and feedback/ beside it",
         out.join(report::PAGE).display()
     ));
+    course.iter().for_each(|course| tell_of_later_results(course, &results.assignment, out));
     Ok(name_the_ungraded(&results))
+}
+
+/// The late days of one assignment can move the scores of those that are due after it.
+fn tell_of_later_results(course: &Course, name: &str, out: &Path) {
+    let depends =
+        |later: &&str| course.scoring(later).is_ok_and(|scoring| scoring.earlier().iter().any(|one| one == name));
+    let is_graded = |later: &&str| folders::find(course, later, &[out]).is_some();
+    let later = list(course.in_due_order().into_iter().filter(depends).filter(is_graded));
+    if !later.is_empty() {
+        terminal::note(&format!("Late days carry over to {later}; `grader term` brings those results up to date"));
+    }
 }
 
 pub fn name_the_ungraded(results: &Results) -> Exit {

@@ -9,6 +9,7 @@ use super::exit::Exit;
 use super::{start, terminal};
 use crate::course::Course;
 use crate::review::{Desk, Memory, PolicySource, Server};
+use crate::term::Ledger;
 
 /// Read a graded class in the browser, and give points and comments
 #[derive(Args)]
@@ -29,11 +30,17 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let folder = arguments.results.clone().unwrap_or_else(|| Path::new("results").join(&assignment.name));
     let (config, name) = (config.map(Path::to_owned), assignment.name.clone());
     // The course is read anew each time, since scoring by an old policy would undo a regrade that followed a new one.
-    let source: PolicySource = Box::new(move || {
+    // The earlier assignments are kept until they change, since reading them for each mark would be slow.
+    let (own_folder, mut earlier) = (folder.clone(), None::<(toml::Table, Ledger)>);
+    let source: PolicySource = Box::new(move |results| {
         let course = Course::find(config.as_deref(), None)?;
-        let assignment = course.assignment(&name)?;
-        let adjustments = assignment.adjustments.iter().map(|path| assignment.tree.locate(path));
-        Ok((assignment.policy()?, adjustments.chain([assignment.marks_path()]).chain(course.path).collect()))
+        let ledger = match earlier.take() {
+            Some((written, ledger)) if written == course.written && !ledger.is_out_of_date() => ledger,
+            _ => Ledger::before(&course, &name, &own_folder)?,
+        };
+        let scoring = course.scoring(&name)?;
+        let (_, ledger) = earlier.insert((course.written, ledger));
+        Ok((ledger.policy(&scoring, results)?, scoring.files().chain(ledger.files()).chain(course.path).collect()))
     });
     let mut memory = Memory::of(&folder)?;
     let server = Server::bind(arguments.port, &mut memory)?;

@@ -25,8 +25,9 @@ const PAIRS_PRINTED: usize = 10;
 pub struct Arguments {
     /// Its name in grader.toml, such as gold-miner
     assignment: String,
-    /// A folder with one entry for each student, or a learning platform's download
-    submissions: PathBuf,
+    /// A folder with one entry for each student, or a learning platform's download [default: the assignment's
+    /// `submissions`]
+    submissions: Option<PathBuf>,
     /// Where to write pairs.csv and the pages [default: results/ASSIGNMENT/similarity]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -39,11 +40,12 @@ pub struct Arguments {
 }
 
 pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
-    let course = start::course(config, Some(&arguments.submissions))?;
+    let course = start::course(config, arguments.submissions.as_deref())?;
+    let submissions = &course.submissions(&arguments.assignment, arguments.submissions.as_deref())?;
     let assignment = course.assignment(&arguments.assignment)?;
     let rules = &assignment.rules;
     let base = read::base(rules, arguments.base.as_deref())?;
-    let mut class = entries(&arguments.submissions, "student")?;
+    let mut class = entries(submissions, "student")?;
     assignment.attempts.settle_for_comparison(&mut class, rules)?.iter().for_each(|warning| terminal::warn(warning));
     let sources = match &arguments.sources {
         Some(path) => read::sources(&entries(path, "source")?, rules)?,
@@ -52,9 +54,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     ensure!(
         class.len() + sources.len() > 1,
         "{} holds one submission, so there is nothing to compare; give the whole class, or add --sources",
-        arguments.submissions.display()
+        submissions.display()
     );
-    let out = out_folder(arguments, &assignment.name)?;
+    let out = out_folder(arguments, submissions, &assignment.name)?;
 
     let (students, unread) = read::students(&class, rules);
     let screening = Screening::new(students, sources, &base, assignment.similarity_threshold);
@@ -78,11 +80,11 @@ fn entries(path: &Path, noun: &str) -> Result<Vec<HandIn>> {
     Ok(class.entries)
 }
 
-fn out_folder(arguments: &Arguments, assignment: &str) -> Result<PathBuf> {
+fn out_folder(arguments: &Arguments, submissions: &Path, assignment: &str) -> Result<PathBuf> {
     let Some(out) = &arguments.out else {
         // Grades go in the parent, so that has to be as private as `grade` would make it.
         let results = Path::new("results").join(assignment);
-        prepare_out(&results, &arguments.submissions)?;
+        prepare_out(&results, submissions)?;
         return Ok(results.join("similarity"));
     };
     ensure!(
@@ -90,7 +92,7 @@ fn out_folder(arguments: &Arguments, assignment: &str) -> Result<PathBuf> {
         "{} holds grades, whose index.html would be replaced; give --out a folder of its own",
         out.display()
     );
-    prepare_out(out, &arguments.submissions)?;
+    prepare_out(out, submissions)?;
     Ok(out.clone())
 }
 

@@ -24,8 +24,6 @@ use crate::model::step::DEFAULT_PROGRAM;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
 use crate::score::Scheme;
-use crate::score::policy::marks::Marks;
-use crate::score::policy::{Adjustments, LatePolicy, Policy};
 use crate::suites::TestSuite;
 use crate::unit_tests::files::Tests;
 use crate::unit_tests::framework::Framework;
@@ -88,10 +86,6 @@ pub struct Assignment {
     pub rule_penalty: Points,
     /// Leaks are looked for only where this is set.
     pub leak_penalty: Option<Points>,
-    #[serde(skip)]
-    pub late: Option<LatePolicy>,
-    #[serde(skip)]
-    pub adjustments: Option<PathBuf>,
     pub attempts: AttemptRules,
     #[serde(skip)]
     pub marks: Option<PathBuf>,
@@ -123,7 +117,7 @@ impl Assignment {
             !name.is_empty() && !name.starts_with(['.', '-']) && !name.contains('/'),
             "the name is used for folders, so it cannot hold a / or start with . or -"
         );
-        let points = keys.points.unwrap_or(Points::from_hundredths(10_000));
+        let points = keys.points.unwrap_or(Points::HUNDRED);
         ensure!(points > Points::ZERO, "`points` must be more than 0");
         ensure!(
             keys.hand_in.penalty >= Points::ZERO,
@@ -208,13 +202,11 @@ impl Assignment {
             stop_after_timeouts: keys.stop_after_timeouts,
             rule_penalty: keys.hand_in.penalty,
             leak_penalty,
-            late: keys.late.clone().map(|late| late.out_of(points)),
             attempts: AttemptRules {
                 counting: keys.attempts,
                 teams: keys.teams.as_ref().map(|path| tree.locate(path)),
                 arrivals: keys.arrivals.as_ref().map(|path| tree.locate(path)),
             },
-            adjustments: keys.adjustments.clone(),
             marks: keys.marks.clone(),
             release_hidden: keys.release_hidden,
             kit_setup: keys.kit_setup.clone(),
@@ -240,21 +232,6 @@ impl Assignment {
 
     pub fn scheme<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Scheme {
         Scheme::new(self.points, &self.groups, cases.into_iter().map(|case| (&*case.name, case.weight)))
-    }
-
-    pub fn marks_path(&self) -> PathBuf {
-        self.tree.locate(&marks_file(&self.name, self.marks.as_ref()))
-    }
-
-    /// Reads the adjustments and the marks, which only grading a class needs.
-    pub fn policy(&self) -> Result<Policy> {
-        let adjustments =
-            self.adjustments.as_ref().map(|path| Adjustments::read(&self.tree.locate(path))).transpose()?;
-        Ok(Policy {
-            late: self.late.clone(),
-            adjustments: adjustments.unwrap_or_default(),
-            marks: Marks::read(&self.marks_path())?,
-        })
     }
 }
 

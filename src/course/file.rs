@@ -15,14 +15,26 @@ use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
 use crate::reference::Builtin;
-use crate::score::policy::LatePolicy;
+use crate::score::policy::{LateDays, LatePolicy};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ConfigFile {
+    pub term: TermKeys,
+    /// Each assignment holds a copy of these by the time that it is read.
+    pub defaults: toml::Table,
     pub assignments: BTreeMap<String, AssignmentKeys>,
     pub languages: BTreeMap<String, LanguageKeys>,
     pub frameworks: BTreeMap<String, FrameworkKeys>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TermKeys {
+    pub roster: Option<PathBuf>,
+    pub late_days: Option<LateDays>,
+    /// One id is one student, whatever names go with it.
+    pub trust_ids: bool,
 }
 
 with_run_keys! {
@@ -55,6 +67,8 @@ with_run_keys! {
         pub forbid: Forbid,
         pub provided: Option<Vec<PathBuf>>,
         pub enforced: Vec<PathBuf>,
+        pub submissions: Option<PathBuf>,
+        pub gradebook_column: Option<String>,
         pub late: Option<LatePolicy>,
         pub arrivals: Option<PathBuf>,
         pub attempts: Counting,
@@ -68,6 +82,10 @@ with_run_keys! {
 }
 
 impl AssignmentKeys {
+    pub fn due(&self) -> Option<jiff::Timestamp> {
+        self.late.as_ref()?.due()
+    }
+
     /// Whether the teacher has said how outputs are compared.
     pub fn compares(&self) -> bool {
         self.compare.is_some() || self.tolerance.is_some() || self.ignore_case.is_some()

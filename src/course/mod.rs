@@ -2,10 +2,13 @@
 
 mod assignment;
 pub mod cases;
+mod defaults;
 mod file;
 mod kattis;
 mod keys;
+pub mod link;
 pub mod project;
+mod scoring;
 mod suite_keys;
 mod tree;
 mod unit_tests;
@@ -18,13 +21,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use assignment::{Assignment, KIT_CHECKER};
-use file::{AssignmentKeys, ConfigFile};
+use file::{AssignmentKeys, ConfigFile, TermKeys};
 pub use file::{CourseProgram, Reference};
+pub use scoring::Scoring;
 pub use tree::{FILE_NAME, Tree, built_in_files, embedded_files};
 pub use values::{Size, Time};
-use values::{parse_toml, toml_text};
+use values::{parse_toml_with, toml_text};
 
 use crate::model::language::Language;
+use crate::store::files::lies_in;
 use crate::unit_tests::framework::Framework;
 
 pub struct Course {
@@ -34,8 +39,9 @@ pub struct Course {
     pub languages: Vec<Language>,
     pub frameworks: Vec<Arc<Framework>>,
     pub warnings: Vec<String>,
-    /// The configuration as it is written, which a kit is made from.
+    /// The configuration as it is written, with the defaults in each assignment, which a kit is made from.
     pub written: toml::Table,
+    pub term: TermKeys,
     assignments: BTreeMap<String, AssignmentKeys>,
 }
 
@@ -78,7 +84,10 @@ impl Course {
         let shown = path.unwrap_or(Path::new(FILE_NAME));
         let mut warnings = Vec::new();
         let text = toml_text(bytes, shown, &mut warnings)?;
-        let (file, written): (ConfigFile, _) = (parse_toml(&text, shown)?, parse_toml(&text, shown)?);
+        let file: ConfigFile = parse_toml_with(&text, shown, defaults::spread)?;
+        let written = parse_toml_with(&text, shown, defaults::spread)?;
+        let checked = scoring::check_due_dates(&file.assignments, &file.defaults, &file.term);
+        warnings.extend(checked.with_context(|| shown.display().to_string())?);
         let mut languages = Language::builtin();
         for (name, keys) in file.languages {
             let known = languages.iter().position(|language| language.name == name);
@@ -106,6 +115,7 @@ impl Course {
             frameworks,
             warnings,
             written,
+            term: file.term,
             assignments: file.assignments,
         })
     }
@@ -119,7 +129,7 @@ impl Course {
         self.assignments.keys().map(String::as_str)
     }
 
-    pub fn assignment(&self, name: &str) -> Result<Assignment> {
+    fn keys_of(&self, name: &str) -> Result<&AssignmentKeys> {
         let Some(keys) = self.assignments.get(name) else {
             let names: Vec<&str> = self.assignment_names().collect();
             let advice = match (&names[..], &self.path) {
@@ -132,15 +142,59 @@ impl Course {
             };
             bail!("{} has no assignment named {name:?}. {advice}", self.title());
         };
-        Assignment::new(name, keys, &self.tree, &self.languages, &self.frameworks, self.title())
+        Ok(keys)
+    }
+
+    pub fn assignment(&self, name: &str) -> Result<Assignment> {
+        let keys = self.keys_of(name)?;
+        self.keep_class_out_of(keys.project.as_deref())
+            .and_then(|()| Assignment::new(name, keys, &self.tree, &self.languages, &self.frameworks, self.title()))
             .with_context(|| format!("{}: [assignments.{name}]", self.title()))
+    }
+
+    /// Every run and every kit gets all of a project.
+    fn keep_class_out_of(&self, project: Option<&Path>) -> Result<()> {
+        let Some(project) = project.map(|folder| self.tree.locate(folder)) else { return Ok(()) };
+        let downloads = self.assignments.values().filter_map(|keys| keys.submissions.as_ref());
+        let mut paths = downloads.chain(&self.term.roster).map(|path| self.tree.locate(path));
+        match paths.find(|path| path.exists() && lies_in(path, &project)) {
+            Some(path) => bail!("{} lies in `project`, where students could read it; move it out", path.display()),
+            None => Ok(()),
+        }
+    }
+
+    /// The assignments by their due dates, and then those that have none. Names decide between equals.
+    pub fn in_due_order(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self.assignment_names().collect();
+        names.sort_by_key(|name| self.assignments.get(*name).and_then(AssignmentKeys::due).ok_or(()));
+        names
+    }
+
+    pub fn scoring(&self, name: &str) -> Result<Scoring> {
+        let keys = self.keys_of(name)?;
+        let earlier = self.in_due_order().into_iter().take_while(|other| *other != name).map(String::from);
+        Ok(Scoring::new(name, keys, self.term.late_days, keys.due().map(|_| earlier.collect()), &self.tree))
+    }
+
+    /// The class's work on an assignment: what the command line gives, or else what the key `submissions` names.
+    pub fn submissions(&self, name: &str, given: Option<&Path>) -> Result<PathBuf> {
+        let named = self.keys_of(name)?.submissions.as_ref().map(|path| self.tree.locate(path));
+        given.map(Path::to_owned).or(named).with_context(|| {
+            format!(
+                "say where the submissions are: give SUBMISSIONS after {name}, or add submissions = \"PATH\" to \
+                 [assignments.{name}] in {FILE_NAME}"
+            )
+        })
     }
 
     /// What students' programs must not read, of every assignment: the answers, the course's programs and the grades.
     pub fn secrets(&self) -> Vec<PathBuf> {
         let checkers = self.assignments.values().filter_map(|keys| keys.checker.as_ref());
+        let downloads = self.assignments.values().filter_map(|keys| keys.submissions.as_ref());
         checkers
-            .map(|checker| self.tree.locate(&checker.source))
+            .map(|checker| &checker.source)
+            .chain(downloads)
+            .map(|path| self.tree.locate(path))
             .chain(self.kept_from_students().into_iter().map(|(_, path)| path))
             .collect()
     }
@@ -148,7 +202,7 @@ impl Course {
     /// The secrets without the checkers, which go into students' kits.
     pub fn kept_from_students(&self) -> Vec<(Secret, PathBuf)> {
         let Tree::Disk(root) = &self.tree else { return Vec::new() };
-        let mut secrets = Vec::new();
+        let mut secrets = Vec::from_iter(self.term.roster.clone().map(|path| (Secret::Other, path)));
         for (name, keys) in &self.assignments {
             let hidden = keys.suites.values().filter(|suite| suite.hidden).filter_map(|suite| suite.files.clone());
             secrets.extend(hidden.map(|path| (Secret::HiddenTests, path)));

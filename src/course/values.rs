@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use toml::de::DeTable;
 
 use crate::model::limits::Limits;
 use crate::text::decode::decode;
@@ -32,7 +33,17 @@ pub fn toml_text(bytes: &[u8], path: &Path, warnings: &mut Vec<String>) -> Resul
 
 /// An error shows its line, and the likely cause where that is a slip of typing.
 pub fn parse_toml<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
-    toml::from_str(text).map_err(|error| {
+    parse_toml_with(text, path, |_| ())
+}
+
+/// Like [`parse_toml`], after `change` has been made to the keys.
+pub fn parse_toml_with<T: DeserializeOwned>(text: &str, path: &Path, change: fn(&mut DeTable<'_>)) -> Result<T> {
+    let read = DeTable::parse(text).and_then(|mut keys| {
+        change(keys.get_mut());
+        T::deserialize(toml::de::Deserializer::from(keys))
+    });
+    read.map_err(|mut error| {
+        error.set_input(Some(text));
         let at = error.span().map_or(0, |span| span.start);
         let line = text.get(..at).and_then(|before| text.lines().nth(before.matches('\n').count())).unwrap_or("");
         let advice = if line.contains(['“', '”', '‘', '’']) {

@@ -18,6 +18,8 @@ const STAFF_KEYS: &[&str] = &[
     "cases",
     "generator",
     "validator",
+    "submissions",
+    "gradebook_column",
     "late",
     "arrivals",
     "attempts",

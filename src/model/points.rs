@@ -12,6 +12,7 @@ pub struct Points(i64);
 
 impl Points {
     pub const ZERO: Self = Self(0);
+    pub const HUNDRED: Self = Self(10_000);
 
     pub const fn from_hundredths(hundredths: i64) -> Self {
         Self(hundredths)

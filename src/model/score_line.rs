@@ -28,6 +28,7 @@ pub enum Source {
     Mark,
     Late,
     Extension,
+    LateDays,
     Override,
 }
 

@@ -26,6 +26,9 @@ pub fn write(results: &Results, to: &mut dyn Write) -> Result<()> {
     for student in &results.students {
         let adjustments: Vec<String> =
             student.adjustments.iter().map(|step| format!("{} ({:+})", step.reason, step.points)).collect();
+        let provisional =
+            student.timing.provisional.iter().map(|reason| format!("The score is provisional: {reason}."));
+        let notes: Vec<String> = provisional.chain(student.notes.iter().cloned()).collect();
         sheet.write_record([
             spreadsheet_cell(&student.id),
             points(student.score),
@@ -36,7 +39,7 @@ pub fn write(results: &Results, to: &mut dyn Write) -> Result<()> {
             spreadsheet_cell(&adjustments.join("; ")),
             student.passed().to_string(),
             results.cases.len().to_string(),
-            spreadsheet_cell(&student.notes.join(" ")),
+            spreadsheet_cell(&notes.join(" ")),
         ])?;
     }
     Ok(sheet.flush()?)

@@ -7,6 +7,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use crate::model::judgement::Verdict;
 use crate::results::{Results, Status, Student};
 use crate::text::escape::one_line;
+use crate::text::pattern::pattern;
 use crate::text::phrases::count;
 
 const WIDEST_REMARK: usize = 90;
@@ -55,7 +56,11 @@ fn remarks(student: &Student) -> String {
         remarks.push(format!("{}: {}", student.status, cause.lines().next().unwrap_or_default().trim_end_matches('.')));
     }
     remarks.extend(student.adjustments.iter().map(|step| format!("{:+} {}", step.points, step.reason)));
-    let text = one_line(remarks.join(", "));
+    let mut text = one_line(remarks.join(", "));
+    if text.chars().count() > WIDEST_REMARK {
+        // The dates of lateness go first, since they would push out what an extension or late days gave back.
+        text = pattern!(r": handed in [-\d :]+, due [-\d :]+[\w/+-]*").replace_all(&text, "").into();
+    }
     match text.char_indices().nth(WIDEST_REMARK) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text,

@@ -18,7 +18,7 @@ use crate::model::score_line::{Deduction, Source};
 use crate::model::step::{RunSpec, Step};
 use crate::plan::Plan;
 use crate::run::{Outcome, Runner, Submission};
-use crate::score::policy::Policy;
+use crate::score::policy::{Policy, Timing};
 use crate::score::{self, Scheme};
 use crate::store::digest::Digester;
 use crate::store::fingerprint::Fingerprint;
@@ -117,6 +117,7 @@ impl Assembly<'_> {
             lines: Vec::new(),
             broken_rules: broken_rules.iter().map(deduction).chain(leak).collect(),
             arrival: Some(hand_in.arrival),
+            timing: Timing::default(),
             attempt: hand_in.attempt,
             team: hand_in.team.clone(),
             reply_to: hand_in.reply_to.clone(),
@@ -190,8 +191,8 @@ impl Student {
         let who = self.hand_in(self.arrival.unwrap_or_default());
         (self.marks, self.reviewed) = policy.marks.of(self.ids(), &self.version_tag());
         let score = score::score(scheme, self.credits().as_deref(), &self.broken_rules, &self.marks, &who, policy);
-        (self.raw_score, self.score, self.lines, self.adjustments) =
-            (score.raw, score.total, score.lines, score.adjustments);
+        (self.raw_score, self.score, self.lines, self.adjustments, self.timing) =
+            (score.raw, score.total, score.lines, score.adjustments, score.timing);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Brings stored results up to the marks and adjustments as these are now, and finds what staff must be told of that.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, ensure};
 
@@ -30,10 +30,14 @@ impl Student {
     }
 
     fn has_better_attempt(&self, policy: &Policy) -> bool {
-        let score = |other: &OtherAttempt| {
-            policy.apply(&self.hand_in(other.arrival), &other.broken_rules, &self.marks, other.raw_score).0
+        // One that is kept whole has been weighed already. One that scores the same may save late days.
+        let is_better = |other: &OtherAttempt| {
+            let (score, _, timing) =
+                policy.apply(&self.hand_in(other.arrival), &other.broken_rules, &self.marks, other.raw_score);
+            let [theirs, ours] = [&timing, &self.timing].map(|timing| timing.late_days.map(|days| days.used));
+            other.whole.is_none() && (score > self.score || score == self.score && theirs < ours)
         };
-        self.status != Status::Ungraded && self.other_attempts.iter().any(|other| score(other) > self.score)
+        self.status != Status::Ungraded && self.other_attempts.iter().any(is_better)
     }
 }
 
@@ -50,6 +54,8 @@ impl Results {
             "release 0.1 wrote these results, and kept too little to score them again. Run `grader grade` on the whole class"
         );
         self.rescore(policy);
+        let scheme = self.scheme();
+        self.students.iter_mut().for_each(|student| student.choose_again(&scheme, policy));
         let outdone =
             list(self.students.iter().filter(|one| one.has_better_attempt(policy)).map(|one| one_line(&one.id)));
         ensure!(
@@ -70,14 +76,38 @@ impl Results {
         Ok(())
     }
 
+    pub fn hand_ins(&self) -> Vec<HandIn> {
+        self.students.iter().map(|student| student.hand_in(student.arrival.unwrap_or_default())).collect()
+    }
+
+    /// Each reason why scores are provisional, with the places of the students whom it concerns.
+    pub fn provisional(&self) -> BTreeMap<&str, Vec<usize>> {
+        let mut reasons: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for (place, student) in self.students.iter().enumerate() {
+            student.timing.provisional.iter().for_each(|reason| reasons.entry(reason).or_default().push(place));
+        }
+        reasons
+    }
+
+    /// What every command that shows these scores warns of.
+    pub fn cautions(&self) -> Vec<String> {
+        let caution = |(reason, places): (&str, Vec<usize>)| {
+            let whose = list(places.iter().map(|&place| &self.students[place].id));
+            let name = &self.assignment;
+            one_line(format!("the score in {name} is provisional for {whose}, and fills no gradebook: {reason}"))
+        };
+        self.provisional().into_iter().map(caution).chain(self.lowered_by_overrides()).collect()
+    }
+
     /// What may be a slip in the staff's files.
     pub fn doubts(&self, policy: &Policy) -> Vec<String> {
-        let class: Vec<HandIn> = self.students.iter().map(|student| student.hand_in(Arrival::Unknown)).collect();
+        let class = self.hand_ins();
         let absent = Some(list(policy.adjustments.unknown_students(&class))).filter(|ids| !ids.is_empty());
         let absent = absent.map(|ids| {
             format!("the adjustments file names {ids}, whom these results lack. Check the ids, or run `grader grade`")
         });
-        policy.marks.warnings(self.students.iter().flat_map(Student::ids)).into_iter().chain(absent).collect()
+        let of_marks = policy.marks.warnings(self.students.iter().flat_map(Student::ids));
+        of_marks.into_iter().chain(absent).chain(policy.uncounted_days()).collect()
     }
 
     /// Names the marks that students had `earlier`, by their ids, and no longer have.
@@ -101,7 +131,7 @@ impl Results {
     }
 
     /// An override that once raised a score may come to lower it, when a case is mended or a mark is taken back.
-    pub fn lowered_by_overrides(&self) -> Option<String> {
+    fn lowered_by_overrides(&self) -> Option<String> {
         let lowered = self.students.iter().filter_map(|student| {
             let line =
                 student.lines.iter().find(|line| line.source == Source::Override && line.earned < Points::ZERO)?;

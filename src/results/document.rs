@@ -19,6 +19,7 @@ pub use crate::model::status::Status;
 use crate::model::step::ExitRule;
 use crate::sandbox::Level;
 use crate::score::Scheme;
+use crate::score::policy::Timing;
 use crate::store::digest::Digest;
 use crate::store::fingerprint::Fingerprint;
 
@@ -136,6 +137,8 @@ pub struct Student {
     /// Release 0.1 did not store it.
     #[serde(default)]
     pub arrival: Option<Arrival>,
+    #[serde(flatten)]
+    pub timing: Timing,
     /// Which of several attempts counts, from 1 in the order of arrival.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<usize>,
@@ -180,6 +183,9 @@ pub struct OtherAttempt {
     pub arrival: Arrival,
     pub raw_score: Option<Points>,
     pub broken_rules: Vec<Deduction>,
+    /// With late days all of it is kept, since grading another assignment can make it the best.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whole: Option<Student>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -255,6 +261,11 @@ impl Student {
     /// Every id that a file of the staff's may name the student by.
     pub fn ids(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.id).chain(&self.aliases)
+    }
+
+    /// This attempt, and the others that are kept whole.
+    pub fn whole_attempts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.other_attempts.iter().filter_map(|other| other.whole.as_ref()))
     }
 
     /// How the marks file writes `version`. The letter keeps a spreadsheet from taking it for a number.

@@ -4,7 +4,6 @@
 //! rewritten.
 
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,11 +20,12 @@ use crate::score::policy::Policy;
 use crate::score::policy::marks::{Change, Row};
 use crate::store::digest::Digest;
 use crate::store::editable;
+use crate::store::files::{FileStamp, stamp};
 use crate::store::output_folder::OutputFolder;
 use crate::text::phrases::count;
 
-/// Reads the policy as the course has it now. The paths are of the files that it comes from.
-pub type PolicySource = Box<dyn Fn() -> Result<(Policy, Vec<PathBuf>)> + Send>;
+/// Reads the policy for these results as the course has it now. The paths are of the files that it comes from.
+pub type PolicySource = Box<dyn FnMut(&Results) -> Result<(Policy, Vec<PathBuf>)> + Send>;
 
 /// The page sends a request again, under the same id, until it has an answer.
 #[derive(Deserialize)]
@@ -33,13 +33,6 @@ pub type PolicySource = Box<dyn Fn() -> Result<(Policy, Vec<PathBuf>)> + Send>;
 pub struct Request {
     id: String,
     change: Change,
-}
-
-/// What tells that a file was written or replaced. A missing file has none.
-type FileStamp = Option<(u64, u64, i64, i64)>;
-
-fn stamp(path: &Path) -> FileStamp {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 pub struct Desk {
@@ -71,9 +64,14 @@ fn read_results(folder: &Path, assignment: &str) -> Result<(Results, Digest)> {
         "{place} holds results of {}; name another folder with --results",
         results.assignment
     );
+    grading_of(&results).map(|grading| (results, grading))
+}
+
+fn grading_of(results: &Results) -> Result<Digest> {
     let mut unmarked = results.clone();
+    unmarked.students.iter_mut().for_each(|student| student.other_attempts.clear());
     unmarked.rescore(&Policy::default());
-    Ok((results, Digest::of(&serde_json::to_vec(&unmarked)?)))
+    Ok(Digest::of(&serde_json::to_vec(&unmarked)?))
 }
 
 /// A student who has gained a row is left out, since that may be one of the old rows in other words.
@@ -114,7 +112,7 @@ impl Desk {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.results.doubts(&self.policy).into_iter().chain(self.results.lowered_by_overrides()).collect()
+        self.results.doubts(&self.policy).into_iter().chain(self.results.cautions()).collect()
     }
 
     /// The lock keeps a regrade from landing between our reading and our writing, where it would be undone.
@@ -129,7 +127,7 @@ impl Desk {
             (self.results, self.grading) = read_results(&self.folder, &self.results.assignment)?;
             self.results_stamp = stamp(&results_path);
         }
-        let (policy, paths) = (self.source)()?;
+        let (policy, paths) = (self.source)(&self.results)?;
         // A file keeps the stamp that it had before it was read, so that a write in between is noticed next time.
         let known =
             |path: &PathBuf| self.policy_stamps.iter().find(|(seen, _)| seen == path).and_then(|(_, stamp)| *stamp);
@@ -139,6 +137,12 @@ impl Desk {
         results.bring_up_to(&policy)?;
         details::quote_marked_lines(&mut results, &self.folder);
         let (findings, before) = (findings::find(&results), &self.results.students);
+        // Late days can make another attempt count, which the page must load.
+        if std::iter::zip(before, &results.students)
+            .any(|(old, new)| (old.attempt, old.digest) != (new.attempt, new.digest))
+        {
+            self.grading = grading_of(&results)?;
+        }
         if results.students != *before || !output.is_whole() {
             let loss = results.lost_marks(before.iter().map(|old| (&old.id, &old.marks))).filter(|_| !is_own);
             let copy = report::fill_folder(&results, &findings, &[], loss.is_some(), output)?;

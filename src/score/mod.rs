@@ -5,7 +5,7 @@ mod scheme;
 #[cfg(test)]
 mod tests;
 
-use policy::Policy;
+use policy::{Policy, Timing};
 pub use scheme::Scheme;
 
 use crate::intake::HandIn;
@@ -20,6 +20,7 @@ pub struct Score {
     /// They add up to `total`: first the groups, then one for each of `adjustments`.
     pub lines: Vec<ScoreLine>,
     pub adjustments: Vec<Adjustment>,
+    pub timing: Timing,
 }
 
 /// `credits` has the credit for each case, and is `None` for a student whose work could not be judged.
@@ -33,7 +34,7 @@ pub fn score(
 ) -> Score {
     let mut lines = credits.map(|credits| scheme.lines(credits)).unwrap_or_default();
     let raw = credits.map(|_| lines.iter().map(|line| line.earned).sum());
-    let (total, adjustments) = policy.apply(who, deductions, marks, raw);
+    let (total, adjustments, timing) = policy.apply(who, deductions, marks, raw);
     lines.extend(adjustments.iter().map(Adjustment::line));
-    Score { raw, total, lines, adjustments }
+    Score { raw, total, lines, adjustments, timing }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{DirBuilder, Permissions};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -30,6 +30,13 @@ pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result
 
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_atomically(path, |file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// What tells that a file was written or replaced. A missing file has none.
+pub type FileStamp = Option<(u64, u64, i64, i64)>;
+
+pub fn stamp(path: &Path) -> FileStamp {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Makes a folder that only its owner can enter. One that exists keeps its mode.

@@ -38,6 +38,11 @@ pub fn as_written(folder: &Path, kind: &str) -> BTreeMap<String, Digest> {
     Record::read(&folder.join(Record::name(kind))).files
 }
 
+/// The assignment that the files of this kind were written for. It is empty where there are none.
+pub fn assignment(folder: &Path, kind: &str) -> String {
+    Record::read(&folder.join(Record::name(kind))).assignment
+}
+
 pub struct OutputFolder {
     folder: PathBuf,
     record_name: String,

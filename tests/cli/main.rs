@@ -33,3 +33,5 @@ mod slow;
 mod slurm;
 mod suites;
 mod support;
+mod term;
+mod term_matching;

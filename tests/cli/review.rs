@@ -30,7 +30,7 @@ impl Review {
         Self::of(place)
     }
 
-    fn of(place: Place) -> Self {
+    pub fn of(place: Place) -> Self {
         let mut command = place.command(&["review", "double"]);
         let mut server = Started(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let address = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();

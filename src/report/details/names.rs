@@ -57,7 +57,12 @@ impl<'a> Names<'a> {
     }
 
     pub fn all(&self) -> HashSet<Digest> {
-        let of_students = self.results.students.iter().flat_map(|student| [self.code(student), self.outputs(student)]);
+        let of_students = self
+            .results
+            .students
+            .iter()
+            .flat_map(Student::whole_attempts)
+            .flat_map(|student| [self.code(student), self.outputs(student)]);
         of_students.flatten().chain(self.cases()).collect()
     }
 }

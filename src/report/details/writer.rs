@@ -60,7 +60,7 @@ impl<'a> DetailsWriter<'a> {
             });
             self.write(name, || texts.collect());
         });
-        parallel::map(&results.students, |student| {
+        parallel::map(results.students.iter().flat_map(Student::whole_attempts), |student| {
             names.outputs(student).into_iter().for_each(|name| self.write(name, || outputs(student, cases)));
         });
         self.first_error.into_inner().map_or(Ok(()), Err)

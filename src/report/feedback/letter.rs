@@ -5,6 +5,7 @@ use crate::model::score_line::{LineFinding, Source};
 use crate::report::case;
 use crate::report::style::plain;
 use crate::results::{CaseInfo, CaseResult, Results, Status, Student};
+use crate::score::policy::Spending;
 use crate::text::escape::one_line;
 use crate::text::phrases::count;
 
@@ -21,6 +22,7 @@ pub fn text(results: &Results, student: &Student) -> String {
     let parts = [
         format!("{title}\n"),
         score(student),
+        late_days(student),
         circumstances(student),
         comments(student),
         groups(student),
@@ -40,6 +42,19 @@ fn score(student: &Student) -> String {
         text += &adjustments(student);
         text += &format!("  {score:>8.2}  final score\n");
     }
+    text
+}
+
+fn late_days(student: &Student) -> String {
+    let Some(Spending { used, left }) = student.timing.late_days else { return String::new() };
+    let mut text = format!(
+        "This assignment used {}. You have {} left.\n",
+        count(used.into(), "late day"),
+        count(left.into(), "late day")
+    );
+    text.extend(
+        student.timing.provisional.iter().map(|reason| format!("This is provisional: {}.\n", one_line(reason))),
+    );
     text
 }
 

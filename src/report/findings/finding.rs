@@ -8,6 +8,7 @@ use crate::text::escape::one_line;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    Unsettled,
     SuspectCase,
     LowLimit,
     MissingModule,

@@ -21,7 +21,7 @@ const MOST_PRINTED: usize = 3;
 
 /// What casts doubt on the grades comes first.
 pub fn find(results: &Results) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(nobody_passes(results));
+    let mut findings = Vec::from_iter(provisional(results).chain(nobody_passes(results)));
     findings.extend(agreement::suspect_cases(results));
     findings.extend(setup::low_limits(results));
     findings.extend(setup::missing_modules(results));
@@ -36,6 +36,13 @@ pub fn find(results: &Results) -> Vec<Finding> {
 fn students_who(results: &Results, test: impl Fn(&Student) -> bool) -> Option<Vec<usize>> {
     let places = results.students.iter().enumerate().filter(|(_, student)| test(student)).map(|(index, _)| index);
     Some(places.collect::<Vec<_>>()).filter(|places| !places.is_empty())
+}
+
+fn provisional(results: &Results) -> impl Iterator<Item = Finding> {
+    results.provisional().into_iter().map(|(reason, students)| {
+        let detail = format!("No gradebook is filled with such a score, since {reason}.");
+        Finding::new(Kind::Unsettled, count(students.len(), "provisional score"), detail, students)
+    })
 }
 
 /// Outputs cannot agree where there are none, so a wrong command or limit shows only in this.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::grade::Grade;
+use super::grade::{Certainty, Grade};
 use super::matching::{Matching, row_ids};
 use super::table::{Platform, Table};
 use crate::model::points::Points;
@@ -75,9 +75,17 @@ impl<'a> Filling<'a> {
         let is_unassigned = matches!(self.table.platform, Platform::Canvas { .. }) && old.eq_ignore_ascii_case("n/a");
         let is_fixed = is_unassigned || EXCUSED.contains(&&*old.to_lowercase()) || old.starts_with('=');
         let kept = if is_blank { String::new() } else { format!("; {old} is kept") };
+        let certainty = grade.map(|grade| grade.certainty).unwrap_or_default();
         let (score, remark) = match grade.map(|grade| self.score(grade)) {
             None => (None, Some(format!("No submission: {who}{kept}."))),
             Some(None) => (None, Some(format!("No score, for no submission or an ungraded one: {who}{kept}."))),
+            Some(Some(_)) if certainty == Certainty::Provisional => {
+                (None, Some(format!("Not filled, since the score is provisional: {who}{kept}.")))
+            }
+            Some(Some(score)) if certainty == Certainty::Missing && !["", "-"].contains(&old) => {
+                let remark = format!("No submission: {who}; {old} is kept.");
+                if self.stored(row) == Some(score) { (Some(score), None) } else { (None, Some(remark)) }
+            }
             Some(Some(score)) if row.overflows(self.table.headings) => {
                 let line = row.line;
                 (None, Some(format!("Not filled: line {line} has more cells than headings. {who} scored {score}.")))

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use anyhow::{Result, bail};
+
 use super::grade::Grade;
 use super::table::{Platform, Table};
 use crate::intake::worksheet::{group_key, participant};
+use crate::text::escape::one_line;
 use crate::text::names::{self, Likeness};
 use crate::text::sheet::Row;
 
@@ -34,14 +37,19 @@ pub fn row_ids<'a>(table: &Table, row: &'a Row, columns: &[usize]) -> Vec<&'a st
 }
 
 /// An id without what spreadsheets and people change: letter case, leading zeros and a `.0`.
-fn loosely(id: &str) -> String {
+pub fn loosely(id: &str) -> String {
     let number = id.strip_suffix(".0").or(id.strip_suffix(",0")).unwrap_or(id);
     number.parse::<u64>().map_or_else(|_| id.to_lowercase(), |number| number.to_string())
 }
 
+/// A login is often the first part of an address.
+fn with_login(id: &str) -> Vec<String> {
+    std::iter::once(loosely(id)).chain(id.split_once('@').map(|(login, _)| login.to_lowercase())).collect()
+}
+
 /// For a roster whose headings tell nothing: the column that holds the most of the submissions' ids.
 /// A few scores could look like ids by chance, so half of the ids must be there.
-pub fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Option<usize> {
+fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Option<usize> {
     let ids: BTreeSet<String> = grades.iter().flat_map(Grade::ids).map(loosely).collect();
     let hits = |column: usize| {
         let values: BTreeSet<String> = table.rows.iter().map(|row| loosely(row.get(column))).collect();
@@ -52,19 +60,47 @@ pub fn likeliest_id_column(table: &Table, grades: &[Grade], target: usize) -> Op
     columns.filter(|&column| is_enough(column)).max_by_key(|&column| hits(column))
 }
 
+/// The columns that identify students, and whose row each submission belongs in.
+pub fn find_students(
+    table: &Table,
+    grades: &[Grade],
+    trust_ids: bool,
+    target: usize,
+) -> Result<(Vec<usize>, Matching)> {
+    let id_columns = table.id_columns();
+    let matching = Matching::new(table, &id_columns, grades, trust_ids);
+    let Some(example) = grades.first().filter(|_| matching.is_empty()) else { return Ok((id_columns, matching)) };
+    match likeliest_id_column(table, grades, target) {
+        Some(column) => Ok((vec![column], Matching::new(table, &[column], grades, trust_ids))),
+        None if !matching.contradicted.is_empty() => Ok((id_columns, matching)),
+        None => bail!(
+            "no row has the id of any submission, such as {}. Export the gradebook of this course with its students' \
+             ids: for Moodle the assignment's grading worksheet, for Brightspace with first and last names",
+            one_line(&example.id)
+        ),
+    }
+}
+
 /// Whether a row that has one of a submission's ids is someone else's all the same. Numbers of different kinds, such as
 /// a group's and a participant's, are often equal by chance.
 fn contradicts(table: &Table, row: &Row, ids: &[&str], grade: &Grade, has_groups: bool) -> bool {
-    let name = table.name(row);
-    let is_only_an_id = grade.ids().any(|id| id.eq_ignore_ascii_case(&name));
     // Under blind marking, Moodle's download has its word for a participant in place of each name.
     let word = table.worksheet().and_then(|worksheet| participant(row.get(worksheet.participant)));
     let is_blind = word.is_some_and(|(word, _)| group_key(word) == group_key(grade.name()));
     // Canvas's download has a group's name in place of the name of the member whose id it gives.
-    let is_canvas_group = matches!(table.platform, Platform::Canvas { id } if row.get(id) == grade.id)
-        && ["team", "group", "grup", "groep"].iter().any(|word| grade.name().contains(word));
-    match names::compare(&name, grade.name()) {
-        _ if is_only_an_id || is_blind || is_canvas_group => false,
+    let is_canvas_group =
+        matches!(table.platform, Platform::Canvas { id } if row.get(id) == grade.id) && is_group_name(grade.name());
+    !is_blind && !is_canvas_group && is_someone_else(&table.name(row), ids, grade, has_groups)
+}
+
+/// For the names in Canvas's download.
+pub fn is_group_name(name: &str) -> bool {
+    ["team", "group", "grup", "groep"].iter().any(|word| name.contains(word))
+}
+
+fn is_someone_else(name: &str, ids: &[&str], grade: &Grade, has_groups: bool) -> bool {
+    match names::compare(name, grade.name()) {
+        _ if grade.ids().any(|id| id.eq_ignore_ascii_case(name)) => false,
         Likeness::Alike => false,
         Likeness::Different => true,
         Likeness::Unknown => {
@@ -102,10 +138,8 @@ impl Matching {
             (0..grades.len()).map(|index| own_ids(index).into_iter().map(String::from).collect()),
             &is_contradicted,
         );
-        // A login is often the first part of an address.
-        let with_login = |id: &str| [Some(loosely(id)), id.split_once('@').map(|(login, _)| login.to_lowercase())];
         matching.pair(
-            table.rows.iter().map(|row| ids(row).into_iter().flat_map(with_login).flatten().collect()),
+            table.rows.iter().map(|row| ids(row).into_iter().flat_map(with_login).collect()),
             (0..grades.len()).map(|index| own_ids(index).into_iter().map(loosely).collect()),
             &is_contradicted,
         );
@@ -119,6 +153,22 @@ impl Matching {
             );
         }
         matching
+    }
+
+    /// Pairs what is still free by the same rules, with students who are known already in the place of rows.
+    pub fn pair_with_known(&mut self, known: &[Grade], grades: &[Grade], trust_ids: bool) {
+        type Spelling = fn(&str) -> Vec<String>;
+        let (exact, loose): (Spelling, Spelling) = (|id| vec![id.into()], |id| vec![loosely(id)]);
+        let is_contradicted = |row: usize, grade: usize| {
+            !trust_ids && is_someone_else(known[row].name(), &Vec::from_iter(known[row].ids()), &grades[grade], false)
+        };
+        for (theirs, ours) in [(exact, exact), (with_login, loose), (loose, with_login)] {
+            self.pair(
+                known.iter().map(|student| student.ids().flat_map(theirs).collect()),
+                grades.iter().map(|grade| grade.ids().flat_map(ours).collect()),
+                &is_contradicted,
+            );
+        }
     }
 
     pub fn is_empty(&self) -> bool {

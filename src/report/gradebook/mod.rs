@@ -5,15 +5,20 @@ mod grade;
 mod matching;
 #[cfg(test)]
 mod platform_tests;
+mod roster;
 mod table;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
 
 use self::cells::Filling;
-pub use self::grade::Grade;
-use self::matching::{Matching, likeliest_id_column};
+pub use self::grade::{Certainty, Grade};
+use self::matching::find_students;
+pub use self::matching::{Matching, is_group_name};
+pub use self::roster::Roster;
 use self::table::Table;
 use crate::model::points::Points;
 use crate::text::escape::{one_line, spreadsheet_cell};
@@ -44,16 +49,47 @@ pub struct Filled {
     pub remarks: Vec<String>,
 }
 
+/// Fills one assignment after another in the file at `path`, so the last of what is returned holds them all.
+pub fn fill_all<'a>(path: &Path, requests: impl IntoIterator<Item = Request<'a>>) -> Result<Vec<Filled>> {
+    let file = std::fs::read(path).with_context(|| format!("cannot read the gradebook {}", path.display()))?;
+    let (mut done, mut names): (Vec<Filled>, Vec<&str>) = (Vec::new(), Vec::new());
+    for request in requests {
+        let filled = fill(done.last().map_or(&file, |filled| &filled.bytes), request)
+            .with_context(|| format!("cannot fill the gradebook {} with {}", path.display(), request.assignment))?;
+        if let Some((_, earlier)) = done.iter().zip(&names).find(|(earlier, _)| earlier.column == filled.column) {
+            bail!(
+                "{earlier} and {} would both fill the column \"{}\" of {}; give each its own with `gradebook_column` or \
+                 --column, or fill them one at a time",
+                request.assignment,
+                filled.column,
+                path.display()
+            );
+        }
+        names.push(request.assignment);
+        done.push(filled);
+    }
+    Ok(done)
+}
+
+/// Whether both look like exports of one gradebook, by their first two headings. Later columns come and go.
+pub fn have_same_start(one: &[u8], other: &[u8]) -> bool {
+    let headings = |file| {
+        let sheet = Sheet::parse(file).ok()?;
+        Some(Vec::from_iter(Table::of(&sheet).ok()?.headings.values().take(2).map(String::from)))
+    };
+    headings(one).is_some_and(|one| Some(one) == headings(other))
+}
+
 /// Errors do not name the file, which only the caller knows.
-pub fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
+fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
     let Request { assignment, grades, .. } = request;
     let sheet = Sheet::parse(file)?;
     let table = Table::of(&sheet)?;
     let found = table.target(assignment, request.column)?;
     let target = found.unwrap_or(table.headings.width());
     let heading = found.map_or_else(|| spreadsheet_cell(assignment), |column| table.headings.get(column).into());
-    let (id_columns, matching) = find_students(&table, request, target)?;
-    let hundred = table.holds_percentages(target).then_some(Points::from_hundredths(10_000));
+    let (id_columns, matching) = find_students(&table, grades, request.trust_ids, target)?;
+    let hundred = table.holds_percentages(target).then_some(Points::HUNDRED);
     let possible = hundred.or(table.points_possible(target));
     let scale_to = (request.scale || hundred.is_some()).then(|| {
         possible.filter(|&possible| possible > Points::ZERO).with_context(|| {
@@ -97,23 +133,6 @@ pub fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
     remarks.extend(sheet.encoding_warning().map(|rest| format!("The gradebook {rest}.")));
     let remarks = remarks.iter().map(one_line).collect();
     Ok(Filled { bytes: sheet.edited(edits), column: one_line(heading), filled, commented, remarks })
-}
-
-/// The columns that identify students, and whose row each submission belongs in.
-fn find_students(table: &Table, request: Request<'_>, target: usize) -> Result<(Vec<usize>, Matching)> {
-    let Request { grades, trust_ids, .. } = request;
-    let id_columns = table.id_columns();
-    let matching = Matching::new(table, &id_columns, grades, trust_ids);
-    let Some(example) = grades.first().filter(|_| matching.is_empty()) else { return Ok((id_columns, matching)) };
-    match likeliest_id_column(table, grades, target) {
-        Some(column) => Ok((vec![column], Matching::new(table, &[column], grades, trust_ids))),
-        None if !matching.contradicted.is_empty() => Ok((id_columns, matching)),
-        None => bail!(
-            "no row has the id of any submission, such as {}. Export the gradebook of this course with its students' \
-             ids: for Moodle the assignment's grading worksheet, for Brightspace with first and last names",
-            one_line(&example.id)
-        ),
-    }
 }
 
 /// Goes by the numbers that the file already has, or else by its delimiter.

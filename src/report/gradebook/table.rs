@@ -188,11 +188,11 @@ impl<'a> Table<'a> {
             [column] => Ok(Some(*column)),
             [] if chosen.is_none() && self.is_free_form() => Ok(None),
             [] => bail!(
-                "no column is named like \"{wanted}\"; give one's whole heading with --column. The columns are {}",
+                "no column is named like \"{wanted}\"; give one's whole heading with `gradebook_column` or --column. The columns are {}",
                 spell(&self.columns(|heading| !heading.is_empty()))
             ),
             several => bail!(
-                "several columns are named like \"{wanted}\": {}; give one's whole heading with --column",
+                "several columns are named like \"{wanted}\": {}; give one's whole heading with `gradebook_column` or --column",
                 spell(several)
             ),
         }

@@ -37,7 +37,6 @@ impl TryFrom<Keys> for LatePolicy {
         match (due, zone) {
             _ if per_day.or(flat).is_none() => Err("say what lateness costs, with `per_day` or `flat`"),
             (Some(_), None) => Err("`due` needs its time zone, such as zone = \"America/New_York\""),
-            (None, _) if per_day.is_some() => Err("`per_day` needs a date, such as due = \"2026-10-31 20:00\""),
             (due, zone) => Ok(Self { due: due.zip(zone.map(|zone| zone.0)), per_day, flat, full: Points::ZERO }),
         }
     }
@@ -142,7 +141,12 @@ pub enum Extension {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Lateness {
     OnTime,
-    Costs(Points, String),
+    /// `days` is `None` for work that has only a late flag.
+    Costs {
+        days: Option<u32>,
+        cost: Points,
+        reason: String,
+    },
     /// No penalty can be set, for this reason.
     Undecided(&'static str),
 }
@@ -150,6 +154,25 @@ pub enum Lateness {
 impl LatePolicy {
     pub fn out_of(self, full: Points) -> Self {
         Self { full, ..self }
+    }
+
+    /// The last second that is on time, by which assignments in different zones are ordered.
+    pub fn due(&self) -> Option<jiff::Timestamp> {
+        self.due.as_ref().and_then(|(due, zone)| zone.to_timestamp(due.0).ok())
+    }
+
+    pub fn has_daily_penalty(&self) -> bool {
+        self.per_day.is_some()
+    }
+
+    pub fn has_flat_penalty(&self) -> bool {
+        self.flat.is_some()
+    }
+
+    /// What it costs to be this many days late.
+    pub(super) fn cost(&self, days: u32) -> Points {
+        let (penalty, times) = if self.per_day.is_some() { (self.per_day, days) } else { (self.flat, days.min(1)) };
+        penalty.map_or(Points::ZERO, |penalty| penalty.times(times.into(), self.full))
     }
 
     /// An extension lifts a late flag whole, since a flag does not say how late.
@@ -163,7 +186,9 @@ impl LatePolicy {
                 );
             }
             (Arrival::Late, ..) if extension.is_some() => return Lateness::OnTime,
-            (Arrival::Late, _, Some(flat)) => return Lateness::Costs(flat, "marked late by the platform".into()),
+            (Arrival::Late, _, Some(flat)) => {
+                return Lateness::Costs { days: None, cost: flat, reason: "marked late by the platform".into() };
+            }
             (Arrival::Late, _, None) => {
                 return Lateness::Undecided("marked late with no time, and `late` has no `flat` penalty");
             }
@@ -181,11 +206,10 @@ impl LatePolicy {
         if seconds <= 0 {
             return Lateness::OnTime;
         }
-        let days = (seconds + DAY - 1) / DAY;
-        let per_day = self.per_day.map(|penalty| penalty.times(days, self.full));
+        let days = u32::try_from((seconds + DAY - 1) / DAY).unwrap_or(u32::MAX);
         let [arrived, due] = [arrived, due.0].map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
         let (plural, zone) = (if days == 1 { "" } else { "s" }, zone.iana_name().unwrap_or_default());
         let reason = format!("{days} day{plural} late: handed in {arrived}, due {due} {zone}");
-        Lateness::Costs(per_day.or(flat).unwrap_or_default(), reason)
+        Lateness::Costs { days: Some(days), cost: self.cost(days), reason }
     }
 }

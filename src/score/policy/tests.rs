@@ -22,7 +22,7 @@ fn at(moment: &str) -> Arrival {
 }
 
 fn changes(policy: &Policy, arrival: Arrival) -> Vec<i64> {
-    let (_, steps) = policy.apply(&HandIn::without_files("s01", arrival), &[], &[], Some(points(90)));
+    let (_, steps, _) = policy.apply(&HandIn::without_files("s01", arrival), &[], &[], Some(points(90)));
     steps.iter().map(|step| step.points.hundredths() / 100).collect()
 }
 
@@ -73,7 +73,7 @@ fn only_an_override_scores_a_student_without_a_score() {
     let mut who = HandIn::without_files("s01", Arrival::Late);
     assert_eq!(
         policy.apply(&who, &[broken_rule()], &[Mark { points: Some(points(5)), ..Mark::default() }], None),
-        (None, vec![])
+        (None, vec![], Timing::default())
     );
     who.aliases.push("a@example.edu".into());
     assert_eq!(policy.apply(&who, &[], &[], None).0, Some(Points::from_hundredths(7750)));
@@ -125,7 +125,7 @@ proptest! {
     ) {
         let moment = "2026-11-01T00:00Z".parse::<jiff::Timestamp>().unwrap() + jiff::SignedDuration::from_hours(hours);
         let (who, raw) = (HandIn::without_files("s01", Arrival::At(moment)), Points::from_hundredths(raw));
-        let (score, steps) = policy(LATE, &row).apply(&who, &vec![broken_rule(); broken], &[], Some(raw));
+        let (score, steps, _) = policy(LATE, &row).apply(&who, &vec![broken_rule(); broken], &[], Some(raw));
         prop_assert_eq!(score, Some(steps.iter().fold(raw, |sum, step| sum + step.points)));
         prop_assert!(score >= Some(Points::ZERO));
         prop_assert!(row.contains(",x") || score <= Some(raw));

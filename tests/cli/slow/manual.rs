@@ -104,6 +104,13 @@ fn the_teacher_imports_a_template() {
 }
 
 #[test]
+fn the_teacher_runs_a_term() {
+    if has_tool("python3") {
+        follow("docs/term.md");
+    }
+}
+
+#[test]
 fn the_student_finds_a_bug() {
     follow("docs/student.md");
 }
@@ -219,7 +226,7 @@ fn every_command_has_an_example_and_completes() {
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert_eq!(commands.len(), 15, "{commands:?}");
+    assert_eq!(commands.len(), 16, "{commands:?}");
     let completions = place.grader(&["completions", "bash"]).exits(0).stdout;
     for command in commands {
         place.grader(&[command, "--help"]).exits(0).prints("Example").prints(&format!("grader {command}"));

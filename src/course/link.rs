@@ -41,6 +41,12 @@ fn follow(folder: &Path) -> Option<PathBuf> {
     is_same(&root.join(back), folder).then(|| there.clone())
 }
 
+/// Whether the results in `folder` are of this course, if their link says whose they are.
+pub fn leads_to(folder: &Path, course: &Course) -> Option<bool> {
+    let there = follow(folder)?;
+    Some(is_same(if there.is_file() { there.parent()? } else { &there }, &course.tree.locate(Path::new("."))))
+}
+
 /// The course that `config` names, or else that of the results in `folder`, if it is at hand.
 pub fn find(config: Option<&Path>, folder: &Path, assignment: &str) -> Result<Option<Course>> {
     let course = match follow(folder) {

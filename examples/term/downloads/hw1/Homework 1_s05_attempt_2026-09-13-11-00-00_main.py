@@ -1,0 +1,2 @@
+line = input()
+print(int(line[0]) + int(line[2]))

@@ -1,0 +1,52 @@
+// Sorts the term's table, and narrows it to a view or a search. The address holds both, so that Back keeps them.
+const body = /** @type {HTMLElement} */ (document.querySelector("tbody"));
+const search = /** @type {HTMLInputElement} */ (document.querySelector("input"));
+const nobody = /** @type {HTMLElement} */ (document.getElementById("nobody"));
+const views = /** @type {HTMLButtonElement[]} */ ([...document.querySelectorAll(".views button")]);
+const headings = [...document.querySelectorAll("thead th")];
+const rows = [...body.querySelectorAll("tr")];
+const place = new URLSearchParams(location.hash.slice(1));
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/** Text without accents or capitals. @param {string} text */
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+/** @param {HTMLTableRowElement} row */
+const who = (row) => row.cells[0].textContent ?? "";
+
+function narrow() {
+  const [only, sought] = [place.get("only") ?? "", plain(search.value.trim())];
+  for (const view of views) view.setAttribute("aria-pressed", String(view.value === only));
+  for (const row of rows) row.hidden = (only !== "" && !row.classList.contains(only)) || !plain(who(row)).includes(sought);
+  nobody.hidden = rows.some((row) => !row.hidden);
+}
+
+/** Columns are counted from 1, and a minus sign turns the order round. */
+const order = () => (headings[Math.abs(Number(place.get("sort"))) - 1] ? Number(place.get("sort")) : 1);
+
+function sort() {
+  const [column, direction] = [Math.abs(order()) - 1, Math.sign(order())];
+  for (const heading of headings) heading.removeAttribute("aria-sort");
+  headings[column].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+  const keyed = rows.map((row) => ({ row, name: who(row), value: Number(row.cells[column].dataset.sort ?? 0) }));
+  const byName = column === 0 ? direction : 1;
+  keyed.sort((one, other) => direction * (one.value - other.value) || byName * collator.compare(one.name, other.name));
+  // Moving rows within a long table is far slower than filling an empty one.
+  body.replaceChildren();
+  body.append(...keyed.map(({ row }) => row));
+}
+
+/** @param {string} key @param {string} value @param {() => void} draw */
+function choose(key, value, draw) {
+  place.set(key, value);
+  draw();
+  history.replaceState(null, "", `#${place}`);
+}
+
+for (const view of views) view.addEventListener("click", () => choose("only", view.value, narrow));
+for (const [index, heading] of headings.entries()) {
+  heading.querySelector("button")?.addEventListener("click", () => choose("sort", String(order() === index + 1 ? -order() : index + 1), sort));
+}
+search.addEventListener("input", () => choose("search", search.value, narrow));
+search.value = place.get("search") ?? "";
+sort();
+narrow();
