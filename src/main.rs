@@ -25,6 +25,7 @@ mod score;
 mod session;
 mod similarity;
 mod store;
+mod student_tests;
 mod suites;
 mod term;
 mod text;

@@ -9,11 +9,13 @@ use crate::model::language::Commands;
 use crate::model::limits::Limits;
 use crate::model::step::Step;
 use crate::sandbox::Bundle;
+use crate::store::files::Files;
 
 #[derive(Default)]
 pub struct Plan {
     pub targets: Vec<Target>,
-    /// They are in the order of the targets, their jobs, and the outcomes of each job.
+    /// They are in the order of the targets, their jobs, and the outcomes of each job. The last may have no job:
+    /// a student's own tests decide those.
     pub cases: Vec<Case>,
 }
 
@@ -34,6 +36,8 @@ pub struct Driver {
     pub commands: Commands,
     /// What was built once for all students.
     pub prepared: Arc<Bundle>,
+    /// What was compiled earlier of the code under test, where that is the course's.
+    pub built: Files,
 }
 
 /// What is run in one folder of the sandbox. It is cached as a whole, and run again as a whole.
@@ -72,7 +76,7 @@ impl Plan {
         self.targets.extend((!target.jobs.is_empty()).then_some(target));
     }
 
-    /// One for each case.
+    /// One for each case that has a job.
     pub fn origins(&self) -> Vec<Origin<'_>> {
         let jobs =
             self.targets.iter().enumerate().flat_map(|(index, target)| target.jobs.iter().map(move |job| (index, job)));

@@ -105,7 +105,7 @@ fn each_student(students: &[HandIn], rules: &Rules, policy: &Policy) -> Result<V
             &student.reply_to,
         ));
         // The text of an error holds this machine's paths. Grading reports it.
-        if let Ok(Opened { notes, broken_rules, files, program, .. }) = student.open(rules) {
+        if let Ok(Opened { notes, broken_rules, files, program, .. }) = student.open(rules).map(Opened::whole) {
             work.files(&files).value(&(notes, broken_rules, program));
         }
         let rows = policy.marks.rows_of(std::iter::once(&student.id).chain(&student.aliases));

@@ -95,7 +95,9 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         return check(&grader, config, arguments);
     }
     let saved_files = || -> Option<Digest> {
-        Some(Digester::new().files(&arguments.hand_in(&session).ok()?.open(&session.rules).ok()?.files).finish())
+        Some(
+            Digester::new().files(&arguments.hand_in(&session).ok()?.open(&session.rules).ok()?.whole().files).finish(),
+        )
     };
     loop {
         let checked = saved_files();

@@ -95,12 +95,15 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 
 fn contents(session: &Session<'_>) -> String {
     let cases = count(session.suite.cases.len(), "case");
-    match &session.assignment.tests {
+    let own = session.assignment.student_tests.iter().map(|own| own.programs.len().saturating_sub(1));
+    let faults: String = own.map(|faults| format!(", with {}", count(faults, "fault"))).collect();
+    let others = match &session.assignment.tests {
         Some(tests) if session.suite.cases.is_empty() => count(tests.files.len(), "test file"),
         Some(tests) => format!("{cases} and {}", count(tests.files.len(), "test file")),
         None if session.assignment.suites.is_empty() => cases,
         None => format!("{cases} and {}", count(session.assignment.suites.len(), "suite")),
-    }
+    };
+    others + &faults
 }
 
 fn try_framework(builder: &Builder, framework: &Framework, languages: &[Language]) -> Result<String> {

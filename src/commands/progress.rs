@@ -70,6 +70,11 @@ impl ClassProgress {
                 self.bar.inc(1);
             }
             Event::Tried { runs_saved } => self.bar.dec_length(runs_saved as u64),
+            Event::Examining => {
+                self.runs.fetch_add(1, Ordering::Relaxed);
+                let builds = self.builds.fetch_add(1, Ordering::Relaxed) + 1;
+                self.bar.set_message(format!("Running students' tests, after {}", count(builds, "build")));
+            }
             Event::Diagnosing => self.bar.set_message("Diagnosing"),
             Event::Confirming(programs) => {
                 self.bar.set_message(format!("Confirming the failures of {}", count(programs, "program")))

@@ -13,6 +13,7 @@ use super::file::{AssignmentKeys, CourseProgram, Reference};
 use super::kattis::{self, Package};
 use super::keys::{RunKeys, check_path};
 use super::project;
+use super::student_tests::StudentTestKeys;
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
 use crate::model::case::Case;
@@ -24,6 +25,7 @@ use crate::model::step::DEFAULT_PROGRAM;
 use crate::reference::Builtin;
 use crate::sandbox::Limits;
 use crate::score::Scheme;
+use crate::student_tests::StudentTests;
 use crate::suites::TestSuite;
 use crate::unit_tests::files::Tests;
 use crate::unit_tests::framework::Framework;
@@ -58,6 +60,7 @@ pub struct Assignment {
     pub groups: BTreeMap<String, GroupRule>,
     pub reference: Option<Reference>,
     pub tests: Option<Tests>,
+    pub student_tests: Option<StudentTests>,
     pub project: Option<Project>,
     pub suites: Vec<TestSuite>,
     pub checker: Option<CourseProgram>,
@@ -167,8 +170,18 @@ impl Assignment {
         };
         let source = keys.reference.as_ref().and_then(Reference::source);
         let tests = keys.tests.as_ref().map(|tests| tests.read(tree, frameworks, &rules, &languages, source));
-        let tests = tests.transpose().context("`tests`")?;
-        rules.tests = tests.as_ref().map(|tests| tests.rules.tests.clone()).unwrap_or_default();
+        let mut tests = tests.transpose().context("`tests`")?;
+        let read = |own: &StudentTestKeys| own.read(tree, (frameworks, &languages), (&rules, tests.as_ref()), source);
+        let student_tests = keys.student_tests.as_ref().map(read).transpose().context("`student_tests`")?;
+        if let Some((tests, own)) = tests.as_mut().zip(student_tests.as_ref()) {
+            tests.rules.tests.own.clone_from(&own.rules.tests.own);
+        }
+        rules.tests = tests
+            .as_ref()
+            .map(|tests| &tests.rules)
+            .or(student_tests.as_ref().map(|own| &own.rules))
+            .map(|rules| rules.tests.clone())
+            .unwrap_or_default();
         Ok(Self {
             name: name.into(),
             tree: tree.clone(),
@@ -178,6 +191,7 @@ impl Assignment {
             groups: keys.groups.clone(),
             reference: keys.reference.clone(),
             tests,
+            student_tests,
             project,
             suites,
             checker: keys.checker.clone(),

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::keys::with_run_keys;
+use super::student_tests::StudentTestKeys;
 use super::suite_keys::SuiteKeys;
 use super::unit_tests::{FrameworkKeys, TestKeys};
 use super::values::{LimitKeys, UpTo};
@@ -44,6 +45,7 @@ with_run_keys! {
         pub reference: Option<Reference>,
         pub cases: Option<PathBuf>,
         pub tests: Option<TestKeys>,
+        pub student_tests: Option<StudentTestKeys>,
         pub project: Option<PathBuf>,
         pub submit: Vec<String>,
         pub submit_to: Option<String>,

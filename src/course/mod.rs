@@ -9,6 +9,7 @@ mod keys;
 pub mod link;
 pub mod project;
 mod scoring;
+mod student_tests;
 mod suite_keys;
 mod tree;
 mod unit_tests;
@@ -214,6 +215,7 @@ impl Course {
             );
             let programs = [&keys.generator, &keys.validator].into_iter().flatten().map(|program| &program.source);
             let named = [&keys.adjustments, &keys.teams, &keys.arrivals].into_iter().flatten().chain(programs).cloned();
+            let named = named.chain(keys.student_tests.iter().flat_map(|tests| tests.secret_paths()));
             let own = [assignment::cases_folder(name, keys), assignment::marks_file(name, keys.marks.as_ref())];
             secrets.extend(named.chain(own).map(|path| (Secret::Other, path)));
         }

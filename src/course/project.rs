@@ -53,6 +53,7 @@ pub fn read(keys: &AssignmentKeys, tree: &Tree) -> Result<Option<(Project, Submi
     };
     if let Some(key) = first_set(&[
         ("tests", keys.tests.is_some()),
+        ("student_tests", keys.student_tests.is_some()),
         ("languages", keys.languages.is_some()),
         ("flags", !keys.flags.is_empty()),
         ("sanitize", keys.sanitize),

@@ -151,9 +151,7 @@ impl TestKeys {
             reference.is_some() || self.list.is_some(),
             "the list of tests comes from a right solution; name one with `reference = {{ source = \"PATH\" }}`"
         );
-        let language = languages.iter().find(|language| language.name == framework.language).with_context(|| {
-            format!("[frameworks.{}] names the language {:?}, which has no table", framework.name, framework.language)
-        })?;
+        let language = framework.language_among(languages)?;
         let read_list = |path: &PathBuf| {
             let advice = || format!("{} is damaged; get the kit again", self.folder.join(path).display());
             serde_json::from_slice(&tree.read(&self.folder.join(path))?).with_context(advice)
@@ -283,7 +281,7 @@ fn leave_out_copies(support: &mut Files, hidden: &Files, visible: &Files, hidden
     });
 }
 
-fn find<'a>(frameworks: &'a [Arc<Framework>], name: &str) -> Result<&'a Arc<Framework>> {
+pub fn find<'a>(frameworks: &'a [Arc<Framework>], name: &str) -> Result<&'a Arc<Framework>> {
     frameworks.iter().find(|framework| framework.name == name).with_context(|| {
         let mut known: Vec<&str> = frameworks.iter().map(|framework| version_name(&framework.name)).collect();
         known.dedup();

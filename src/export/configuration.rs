@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use toml::{Table, Value};
 
-use super::{Audience, PROVIDED, project, unit_tests};
+use super::{Audience, PROVIDED, project, student_tests, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
 use crate::model::limits::Limits;
@@ -88,6 +88,7 @@ pub fn text(
         unit_tests::rewrite(&mut table, tests);
         keys.insert("tests".into(), table.into());
     }
+    student_tests::rewrite(&mut keys, audience == Audience::Gradescope);
     project::rewrite(&mut keys, suites);
     if audience == Audience::Gradescope && assignment.release_hidden {
         keys.insert("release_hidden".into(), true.into());
@@ -95,7 +96,8 @@ pub fn text(
 
     let mut kit = table([("assignments", table([(assignment.name.as_str(), keys.into())]).into())]);
     let languages = languages.iter().map(|language| ("languages", &language.name, &language.paths));
-    let frameworks = tests.iter().map(|file| ("frameworks", &file.framework.name, &file.framework.paths));
+    let frameworks =
+        unit_tests::frameworks(assignment, tests).map(|framework| ("frameworks", &framework.name, &framework.paths));
     for (section, name, found_paths) in languages.chain(frameworks) {
         let Some(mut keys) = table_of(section, name) else { continue };
         if let Some(paths) = keys.get_mut("paths") {

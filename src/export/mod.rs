@@ -6,6 +6,7 @@ mod container;
 mod destination;
 mod project;
 mod secrets;
+mod student_tests;
 mod unit_tests;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ use askama::Template;
 
 pub use container::Container;
 
+use self::unit_tests::frameworks;
 use crate::course::cases::StoredCase;
 use crate::course::{self, Assignment, KIT_CHECKER, Tree};
 use crate::diagnose::Depth;
@@ -109,12 +111,14 @@ impl Kit {
         let checker_language = kit.add_checker(assignment)?;
         let is_needed = |language: &&Language| {
             checker_language.as_ref() == Some(&language.name)
-                || tests.iter().any(|file| file.framework.language == language.name)
+                || frameworks(assignment, &tests).any(|framework| framework.language == language.name)
                 || grader.session.rules.languages.iter().any(|allowed| allowed.name == language.name)
         };
         let languages: Vec<&Language> = course.languages.iter().filter(is_needed).collect();
-        let framework_paths =
-            tests.first().into_iter().flat_map(|file| &file.framework.paths).filter(|path| !is_system_path(path));
+        let framework_paths = frameworks(assignment, &tests)
+            .take(1)
+            .flat_map(|framework| &framework.paths)
+            .filter(|path| !is_system_path(path));
         for path in languages.iter().flat_map(|language| &language.paths).chain(framework_paths) {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
@@ -129,6 +133,7 @@ impl Kit {
                 memory_limits = options.container.memory_limits(grader, &languages, &mut kit.warnings)?;
                 kit.add_for_gradescope(&grader.plan, options.container);
                 kit.add_reference(grader)?;
+                kit.files.extend(assignment.student_tests.iter().flat_map(student_tests::files));
             }
         }
         kit.add(
@@ -269,5 +274,7 @@ impl Kit {
 /// The Debian packages that the test frameworks and the check for leaks need, with spaces between.
 fn packages(assignment: &Assignment, tests: &[&TestFile]) -> String {
     let for_leaks = if assignment.leak_penalty.is_some() { " valgrind" } else { "" };
-    (unit_tests::packages(tests) + for_leaks).trim().into()
+    let packages: BTreeSet<&str> =
+        frameworks(assignment, tests).flat_map(|framework| &framework.packages).map(String::as_str).collect();
+    (Vec::from_iter(packages).join(" ") + for_leaks).trim().into()
 }

@@ -1,13 +1,16 @@
 //! Packs an assignment's test files with their list, which a kit has in place of the reference.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::Result;
 use toml::Table;
 
+use crate::course::Assignment;
 use crate::plan::Plan;
 use crate::store::files::Files;
 use crate::unit_tests::files::{TestFile, TestList, Tests};
+use crate::unit_tests::framework::Framework;
 
 const FOLDER: &str = ".grader/tests";
 const LIST: &str = ".list.json";
@@ -55,9 +58,7 @@ pub fn rewrite(table: &mut Table, packed: &[&TestFile]) {
     );
 }
 
-/// The Debian packages of their frameworks, with spaces between.
-pub fn packages(packed: &[&TestFile]) -> String {
-    let packages: BTreeSet<&str> =
-        packed.iter().flat_map(|file| &file.framework.packages).map(String::as_str).collect();
-    Vec::from_iter(packages).join(" ")
+/// The frameworks that a kit with these test files names.
+pub fn frameworks<'a>(assignment: &'a Assignment, packed: &[&'a TestFile]) -> impl Iterator<Item = &'a Arc<Framework>> {
+    packed.iter().map(|file| &file.framework).chain(assignment.student_tests.iter().map(|own| &own.framework))
 }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::item::Item;
+use super::blob::Blob;
+use super::item::{Content, Item};
+use crate::store::files::Files;
 
 /// When the work came, as far as the platform tells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,6 +80,15 @@ pub(super) enum Origin {
 impl HandIn {
     pub fn without_files(id: &str, arrival: Arrival) -> Self {
         Self { id: id.into(), arrival, ..Self::default() }
+    }
+
+    /// Work that exists only in memory.
+    pub fn of_files(files: &Files) -> Self {
+        let item = |(path, bytes): (&String, &Vec<u8>)| Item {
+            path: path.clone(),
+            content: Content::Bytes(Blob::from_bytes(bytes.clone())),
+        };
+        Self { items: files.iter().map(item).collect(), ..Self::default() }
     }
 
     /// The id and its aliases, each as [`id_key`] spells it.

@@ -46,7 +46,7 @@ pub use hand_in::{Arrival, HandIn, ReplyTo, id_key};
 pub use kinds::named_like_source;
 pub use opened::{DataFiles, Opened, Refusal, RustLibrary, SecondChoice, Sources};
 pub use paths::fold as fold_name;
-pub use rules::{BrokenRule, Outline, ProvidedFile, Rules, TestRules};
+pub use rules::{BrokenRule, Outline, OwnTests, ProvidedFile, Rules, TestRules};
 pub use submit::Submit;
 
 pub use crate::store::files::Files;

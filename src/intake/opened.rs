@@ -1,5 +1,7 @@
 //! One student's work once it has been read: its files, and the program among them or why there is none.
 
+use std::collections::BTreeMap;
+
 use super::rules::BrokenRule;
 use crate::store::files::Files;
 
@@ -13,6 +15,17 @@ pub struct Opened {
     /// The folders that wrapped every file, and were dropped from the paths.
     pub root: String,
     pub program: Result<Sources, Refusal>,
+    /// The student's own test files, where the assignment asks for some. Each has the files that it needs, itself too.
+    pub tests: BTreeMap<String, Files>,
+}
+
+impl Opened {
+    /// The same with the student's tests among its files, for showing the work and for telling whether it has changed.
+    pub fn whole(mut self) -> Self {
+        let tests = self.tests.values().flatten().filter(|(_, bytes)| !self.files.values().any(|own| own == *bytes));
+        self.files.extend(Vec::from_iter(tests.map(|(path, bytes)| (path.clone(), bytes.clone()))));
+        self
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]

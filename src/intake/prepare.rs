@@ -1,5 +1,7 @@
 //! The steps from one student's listed files to a program or a refusal.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 
 use super::gather::Gathered;
@@ -15,6 +17,7 @@ use super::{
 };
 use crate::model::language::{Language, Syntax};
 use crate::model::project::PROJECT;
+use crate::store::files::Files;
 use crate::text::decode::UTF8_BOM;
 use crate::text::escape::one_line;
 use crate::text::phrases::list;
@@ -45,6 +48,7 @@ impl HandIn {
             gathered: Gathered::new(),
             broken_rules: Vec::new(),
             root: String::new(),
+            tests: BTreeMap::new(),
         };
         work.unpack()?;
         Ok(work.gathered.into_items())
@@ -52,8 +56,14 @@ impl HandIn {
 }
 
 fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
-    let mut work =
-        Preparation { hand_in, rules, gathered: Gathered::new(), broken_rules: Vec::new(), root: String::new() };
+    let mut work = Preparation {
+        hand_in,
+        rules,
+        gathered: Gathered::new(),
+        broken_rules: Vec::new(),
+        root: String::new(),
+        tests: BTreeMap::new(),
+    };
     hand_in.notes.iter().for_each(|note| work.gathered.notes.add(note));
     let program = match work.find_program() {
         Ok(Some(sources)) => Ok(sources),
@@ -61,8 +71,8 @@ fn prepare(hand_in: &HandIn, rules: &Rules) -> Result<Opened> {
         Err(Stop::Refused(cause)) => Err(Refusal::Unusable(one_line(cause))),
         Err(Stop::Ours(error)) => return Err(error),
     };
-    let Preparation { gathered: Gathered { files, notes, .. }, broken_rules, root, .. } = work;
-    Ok(Opened { notes: notes.finish(), broken_rules, files, root, program })
+    let Preparation { gathered: Gathered { files, notes, .. }, broken_rules, root, tests, .. } = work;
+    Ok(Opened { notes: notes.finish(), broken_rules, files, root, program, tests })
 }
 
 struct Preparation<'a> {
@@ -71,6 +81,7 @@ struct Preparation<'a> {
     gathered: Gathered,
     broken_rules: Vec<BrokenRule>,
     root: String,
+    tests: BTreeMap<String, Files>,
 }
 
 impl Preparation<'_> {
@@ -106,6 +117,7 @@ impl Preparation<'_> {
             (self.root, self.broken_rules) = (root, project::broken_rules(&mut self.gathered, rules, submit));
             return Ok(Some(Sources { language: PROJECT.into(), ..Sources::default() }));
         }
+        self.tests = library::take_own_tests(&mut self.gathered, rules)?;
         library::set_tests_aside(&mut self.gathered, rules);
         respell::respell(&mut self.gathered, rules);
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);

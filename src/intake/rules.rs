@@ -44,6 +44,19 @@ pub struct TestRules {
     pub reference: Outline,
     /// The top-level names that the tests import in Python.
     pub(super) imports: BTreeSet<String>,
+    pub own: Option<OwnTests>,
+}
+
+/// How the student's own tests are found, where the assignment asks for some.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct OwnTests {
+    pub patterns: Vec<String>,
+    /// Those of the files that can hold tests.
+    pub extensions: Vec<String>,
+    /// The names of sources that come with a test file when they lie in its folder or in one above it.
+    pub companions: Vec<String>,
+    /// The folded names of the reference's files, without their extensions.
+    pub solution_stems: BTreeSet<String>,
 }
 
 /// Where the reference has its files.

@@ -28,4 +28,5 @@ pub use own_sources::{OwnSources, line_starts};
 pub use sanitizer::{first_stack, sanitizer_reports};
 pub use slow_cases::{SlowCase, slow_cases};
 pub use suite::entries as suite_entries;
+pub use test_messages::line_in;
 pub use unit_test::not_built;

@@ -45,6 +45,8 @@ pub enum Verdict {
     Skipped,
     /// The program of this case did not build, where the submission has others.
     BuildFailed,
+    /// The case is a faulty program, and the student's tests pass it.
+    NotCaught,
 }
 
 impl Verdict {
@@ -65,6 +67,7 @@ impl fmt::Display for Verdict {
             Self::OutputLimit => "output limit",
             Self::Skipped => "skipped",
             Self::BuildFailed => "build failed",
+            Self::NotCaught => "not caught",
         })
     }
 }

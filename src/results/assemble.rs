@@ -47,6 +47,9 @@ impl Assembly<'_> {
         let students: Vec<Student> = hand_ins.iter().zip(submissions).map(student).collect();
         let tests = self.plan.cases.iter().zip(self.plan.origins()).skip(self.stored.len());
         let tests = tests.map(|(case, origin)| self.test_info(case, origin.step));
+        let faults = assignment.student_tests.iter().flat_map(|own| &own.cases);
+        let faults = faults.filter(|(case, ..)| self.plan.cases.iter().any(|planned| planned.name == case.name));
+        let tests = tests.chain(faults.map(|(case, _, digest)| CaseInfo::new(case, *digest)));
         let mut groups = assignment.groups.clone();
         groups.retain(|name, _| !scheme.unused_groups().contains(name));
         Results {

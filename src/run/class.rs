@@ -16,7 +16,7 @@ use super::second_runs::Decision;
 use super::submission::{ProgramResult, Submission};
 use super::trial::Trial;
 use crate::build::{BuildReport, Program, Recipe, SharedStart, source_digest};
-use crate::intake::{HandIn, Opened, Refusal};
+use crate::intake::{HandIn, Opened, Refusal, Rules};
 use crate::model::case::Case;
 use crate::parallel;
 use crate::plan::{Plan, Target};
@@ -46,6 +46,8 @@ pub enum Event<'a> {
     Confirming(usize),
     /// Every verdict is final, and faulty lines and leaks are about to be looked for.
     Diagnosing,
+    /// A file of a student's own tests was built with one of the course's programs, and is about to be run.
+    Examining,
 }
 
 pub struct ClassRun<'a> {
@@ -151,26 +153,35 @@ impl ClassRun<'_> {
         received.into_iter().map(finish).collect()
     }
 
+    /// Opens a hand-in, and notes in the submission what it holds.
+    pub fn read(&self, hand_in: &HandIn, rules: &Rules, submission: &mut Submission) -> Result<Opened> {
+        let mut opened = hand_in.open(rules)?;
+        std::mem::take(&mut opened.notes).into_iter().for_each(|note| submission.note(note));
+        let whole = opened.clone().whole();
+        if submission.digest.is_none()
+            && let Some(version) = rules.version_of(&whole.files)
+        {
+            submission.version = Some(version);
+            (self.on_event)(Event::Opened { opened: &whole, version });
+        }
+        if let Ok(sources) = &opened.program {
+            submission.digest = Some(source_digest(&whole.files, sources));
+            submission.language = Some(sources.language.clone());
+        } else if !opened.tests.is_empty() {
+            submission.digest = submission.digest.or(submission.version);
+        }
+        if opened.program.is_ok() || submission.language.is_none() {
+            submission.broken_rules = std::mem::take(&mut opened.broken_rules);
+        }
+        submission.has_tests = !opened.tests.is_empty();
+        Ok(opened)
+    }
+
     /// Reads a hand-in, and gives its program for each target, or why it has none.
     fn receive(&self, hand_in: &HandIn, submission: &mut Submission) -> Result<Vec<Result<Announced, Refusal>>> {
         let mut programs = Vec::new();
         for targets in self.plan.targets.chunk_by(|one, other| Arc::ptr_eq(&one.rules, &other.rules)) {
-            let rules = &targets[0].rules;
-            let mut opened = hand_in.open(rules)?;
-            std::mem::take(&mut opened.notes).into_iter().for_each(|note| submission.note(note));
-            if submission.digest.is_none()
-                && let Some(version) = rules.version_of(&opened.files)
-            {
-                submission.version = Some(version);
-                (self.on_event)(Event::Opened { opened: &opened, version });
-            }
-            if let Ok(sources) = &opened.program {
-                submission.digest = Some(source_digest(&opened.files, sources));
-                submission.language = Some(sources.language.clone());
-            }
-            if opened.program.is_ok() || submission.digest.is_none() {
-                submission.broken_rules = std::mem::take(&mut opened.broken_rules);
-            }
+            let opened = self.read(hand_in, &targets[0].rules, submission)?;
             for (target, opened) in targets.iter().zip(std::iter::repeat_n(opened, targets.len())) {
                 programs.push(self.runner.recipe(target, opened)?.map(|recipe| {
                     let own = recipe.files.iter().filter(|(path, bytes)| target.is_own(path, bytes));

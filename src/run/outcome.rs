@@ -42,7 +42,7 @@ pub enum Doubt {
 impl Outcome {
     pub const SKIPPED: Self = Self::without_run(Judgement::SKIPPED);
 
-    pub(super) const fn without_run(judgement: Judgement) -> Self {
+    pub const fn without_run(judgement: Judgement) -> Self {
         Self {
             judgement,
             cpu_ms: 0,
@@ -57,7 +57,7 @@ impl Outcome {
         }
     }
 
-    pub(super) fn out_of_time() -> Self {
+    pub fn out_of_time() -> Self {
         let failure = Failure::new(Verdict::Skipped, "not run, since the time for the whole grading ran out".into());
         Self::without_run(Judgement::failed(Verdict::Skipped, failure))
     }

@@ -54,10 +54,11 @@ impl Runner<'_> {
             return self.builder.recipe_of(opened, &target.rules, target.build_limits);
         };
         let language = target.rules.languages.first().context("the tests have no language")?;
-        let (files, sources) = match library::with_tests(opened, &driver.code, &target.rules, language) {
+        let (mut files, sources) = match library::with_tests(opened, &driver.code, &target.rules, language) {
             Ok(both) => both,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        files.extend(driver.built.clone());
         let recipe = self.builder.recipe(language, &driver.commands, files, sources, target.build_limits)?;
         Ok(Ok(recipe.with_prepared(driver.prepared.clone())))
     }

@@ -32,6 +32,8 @@ pub struct Submission {
     /// The run that counts for each of the plan's cases. It is empty unless the status is `Graded`.
     pub outcomes: Vec<Outcome>,
     pub is_unstable: bool,
+    /// It holds tests of the student's own, which can earn points even where the program does not build.
+    pub has_tests: bool,
 }
 
 #[derive(Clone)]
@@ -60,21 +62,23 @@ impl Submission {
         (self.outcomes, self.build_log) = Default::default();
     }
 
+    pub fn refuse(&mut self, refusal: &Refusal) {
+        self.status = if matches!(refusal, Refusal::Empty(_)) { Status::NoSubmission } else { Status::BuildFailed };
+        self.cause = Some(refusal.to_string());
+    }
+
     /// `programs` has the result for each target, with the paths of the student's own files in its build.
     pub(super) fn conclude(&mut self, plan: &Plan, programs: Vec<(ProgramResult, Vec<String>)>) {
         let results = || programs.iter().map(|(result, _)| result);
         let is_refused =
             results().all(|result| matches!(result, ProgramResult::Refused(Refusal::Empty(_) | Refusal::Unusable(_))));
         let is_one_program = plan.targets.iter().all(|target| target.driver.is_none());
+        let is_all_lost = !self.has_tests || plan.cases.len() == plan.origins().len();
         match results().find(|result| matches!(result, ProgramResult::Ungraded(_))).or(results().next()) {
             None => {}
             Some(ProgramResult::Ungraded(cause)) => self.leave_ungraded(cause.clone()),
-            Some(ProgramResult::Refused(refusal)) if is_refused => {
-                self.status =
-                    if matches!(refusal, Refusal::Empty(_)) { Status::NoSubmission } else { Status::BuildFailed };
-                self.cause = Some(refusal.to_string());
-            }
-            Some(ProgramResult::BuildFailed(report)) if is_one_program => {
+            Some(ProgramResult::Refused(refusal)) if is_refused && is_all_lost => self.refuse(refusal),
+            Some(ProgramResult::BuildFailed(report)) if is_one_program && is_all_lost => {
                 (self.status, self.cause, self.build_log) =
                     (Status::BuildFailed, report.remark.clone(), report.log.clone());
             }
@@ -162,12 +166,12 @@ impl Submission {
     }
 
     /// Says which cases `--finish-within` left no time for. With none run, nothing is known, so there is no score.
-    fn explain_deadline(&mut self, cases: &[Case]) {
+    pub fn explain_deadline(&mut self, cases: &[Case]) {
         let is_not_run =
             |Outcome { judgement, .. }: &Outcome| judgement.verdict == Verdict::Skipped && judgement.failure.is_some();
         let not_run: Vec<&Case> =
             cases.iter().zip(&self.outcomes).filter(|(_, outcome)| is_not_run(outcome)).map(|(case, _)| case).collect();
-        if not_run.is_empty() {
+        if not_run.is_empty() || self.outcomes.len() < cases.len() {
             return;
         } else if not_run.len() == cases.len() {
             return self.leave_ungraded(

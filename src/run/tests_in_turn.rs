@@ -77,14 +77,21 @@ impl Runner<'_> {
     }
 
     /// Everything that the step reports when all its tests are run, and what kept a process from going on with them.
-    pub fn list_tests(&self, program: &Program, step: &Step) -> Result<Vec<Judged>> {
+    /// `is_enough` ends the search early, by the number of entries and of those that ended their process.
+    pub fn list_tests(
+        &self,
+        program: &Program,
+        step: &Step,
+        is_enough: impl Fn(usize, usize) -> bool,
+    ) -> Result<Vec<Judged>> {
         let (mut all, Some(mut rest)) = (Vec::new(), step.reported().cloned()) else { return Ok(Vec::new()) };
         loop {
             let (found, last_word) = self.one_process(program, step, rest.clone(), Care::default())?;
             let (is_cut_short, has_news) = (last_word.0.is_cut_short(), !found.is_empty());
             rest.passed_over.extend(found.iter().map(|(entry, _)| entry.test.key.clone()));
             all.extend(found.into_iter().chain((is_cut_short && !has_news).then_some(last_word)));
-            if !is_cut_short || !has_news {
+            let ended = all.iter().filter(|(entry, _): &&Judged| entry.is_cut_short()).count();
+            if !is_cut_short || !has_news || is_enough(all.len(), ended) {
                 return Ok(all);
             }
         }

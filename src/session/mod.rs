@@ -29,6 +29,7 @@ use crate::run::{self, Runner, Tool};
 use crate::sandbox::{Ceiling, Level};
 use crate::score::policy::Policy;
 use crate::store::files::lies_in;
+use crate::student_tests::Bench;
 use crate::suites::{self, SuiteList};
 use crate::text::phrases::{count, list};
 use crate::unit_tests::files::TestList;
@@ -65,6 +66,7 @@ pub struct Grader<'a> {
     pub plan: Plan,
     /// The plan's first cases, which are all but the unit tests, as the course stores them.
     pub stored: Vec<StoredCase>,
+    bench: Option<Bench<'a>>,
 }
 
 impl<'a> Session<'a> {
@@ -88,6 +90,8 @@ impl<'a> Session<'a> {
             };
             let for_tests = test_rules.insert(outlined(&tests.rules));
             rules = if suite.cases.is_empty() { for_tests.clone() } else { outlined(&assignment.rules) };
+        } else if let Some(own) = assignment.student_tests.as_ref().filter(|_| suite.cases.is_empty()) {
+            rules = Arc::new(own.rules.clone());
         }
         Ok(Self { course, assignment, suite, rules, test_rules, reference, builder: OnceLock::new(), tell })
     }
@@ -192,7 +196,8 @@ impl<'a> Session<'a> {
 
     pub fn all_cases<'s>(&'s self, tests: &'s UnitTests) -> impl Iterator<Item = &'s Case> + Clone {
         let listed = tests.suites.iter().map(|(_, cases)| cases).chain(tests.files.iter().map(|file| &file.cases));
-        self.suite.cases.iter().map(|stored| &stored.case).chain(listed.flatten())
+        let faults = self.assignment.student_tests.iter().flat_map(|own| &own.cases).map(|(case, ..)| case);
+        self.suite.cases.iter().map(|stored| &stored.case).chain(listed.flatten()).chain(faults)
     }
 
     /// Fails unless the cases can earn all the assignment's points. A kit's or a selection's need not.
@@ -240,7 +245,26 @@ impl<'a> Session<'a> {
             is_selected,
         );
         tests.files.iter().cloned().for_each(|file| plan.add(file.target, [(file.step, file.cases)], is_selected));
-        Ok(Grader { session: self, runner, plan, stored })
+        let bench = self.bench(&mut plan, is_selected, &runner).with_context(|| self.title())?;
+        Ok(Grader { session: self, runner, plan, stored, bench })
+    }
+
+    /// Readies the programs that students' tests are run against, and adds their cases to the plan.
+    fn bench(
+        &self,
+        plan: &mut Plan,
+        is_selected: &dyn Fn(&Case) -> bool,
+        runner: &Runner<'_>,
+    ) -> Result<Option<Bench<'_>>> {
+        let Some(asked) = &self.assignment.student_tests else { return Ok(None) };
+        let bench =
+            Bench::new(asked, is_selected, (self.suite.defaults.bare_run(), self.assignment.build_limits), runner)?;
+        for (case, _) in bench.iter().flat_map(|bench| &bench.cases) {
+            let is_new = plan.cases.iter().all(|other| other.name != case.name);
+            ensure!(is_new, "`student_tests` makes the case {}, which is there already; rename one", case.name);
+            plan.cases.push(case.clone());
+        }
+        Ok(bench)
     }
 
     /// The student's own program, with no jobs yet.
@@ -258,8 +282,9 @@ impl Grader<'_> {
         depth: Depth,
         on_event: &(dyn Fn(Event<'_>) + Sync),
     ) -> Results {
-        let Self { session: Session { assignment, suite, reference, .. }, runner, plan, stored } = self;
-        let mut submissions = ClassRun { runner, plan, on_event }.run(hand_ins);
+        let Self { session: Session { assignment, suite, reference, rules, .. }, runner, plan, stored, bench } = self;
+        let class = ClassRun { runner, plan, on_event };
+        let mut submissions = class.run(hand_ins);
         let misfits: Vec<_> =
             submissions.iter().filter_map(|one| one.outcomes.iter().find_map(|run| run.advice.as_ref())).collect();
         let is_guessed =
@@ -275,6 +300,7 @@ impl Grader<'_> {
         if let Some(penalty) = assignment.leak_penalty {
             LeakCheck { runner, plan, reference: reference.as_ref(), penalty }.run(hand_ins, &mut submissions);
         }
+        bench.iter().for_each(|bench| bench.grade(&class, rules, hand_ins, &mut submissions));
         Assembly { assignment, defaults: &suite.defaults, stored, plan, runner, policy }.results(hand_ins, submissions)
     }
 }

@@ -9,7 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::framework::Framework;
 use crate::intake::Outline;
 use crate::intake::Rules;
-use crate::model::reported::Test;
+use crate::intake::library::{HEADER, TestCode};
+use crate::model::limits::Limits;
+use crate::model::reported::{Reported, Test};
+use crate::model::step::{ExitRule, Expectation, RunSpec, Step};
+use crate::plan::{Driver, Target};
+use crate::sandbox::Bundle;
 use crate::store::digest::Digest;
 use crate::store::files::Files;
 
@@ -75,6 +80,44 @@ impl TestFile {
 
     pub fn source(&self) -> &[u8] {
         self.files.get(&self.path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The code under test with this file, and no jobs yet. `defines` are the names that the reference defines.
+    pub fn target(
+        &self,
+        rules: &Arc<Rules>,
+        build_limits: Limits,
+        (prepared, built): (&Arc<Bundle>, Files),
+        defines: &[String],
+    ) -> Target {
+        let framework = &self.framework;
+        let code = TestCode {
+            path: self.path.clone(),
+            files: self.files.clone(),
+            secrets: self.secrets.clone(),
+            needs: defines.iter().filter(|name| self.mentions(name)).cloned().collect(),
+            header_names: framework.shared.iter().filter(|_| framework.harness.contains_key(HEADER)).cloned().collect(),
+        };
+        let commands = framework.commands(&rules.languages[0], &framework.build);
+        let driver = Some(Arc::new(Driver { code, commands, prepared: prepared.clone(), built }));
+        Target { rules: rules.clone(), build_limits, driver, jobs: Vec::new() }
+    }
+
+    /// A run of the file, but for the tests whose keys are `passed_over`, that decides `tests`.
+    pub fn step(&self, run: &RunSpec, tests: Vec<Test>, passed_over: Vec<String>) -> Step {
+        let framework = &self.framework;
+        let reported = Reported {
+            by: framework.reporter(),
+            tests: tests.into_iter().map(|test| Test { weight: None, ..test }).collect(),
+            passed_over,
+            startup: framework.startup,
+            file: self.path.clone(),
+            source: self.source().to_vec().into(),
+            missing: framework.missing.clone(),
+            loading_advice: framework.loading_advice.map(String::from),
+        };
+        let expect = vec![Expectation::Exit(ExitRule::Zero), Expectation::Reported(Arc::new(reported))];
+        Step { input: Default::default(), run: run.clone(), expect, out_of: None }
     }
 
     /// Whether it or its support holds the last part of this name as a word.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use serde::Serialize;
 
@@ -57,6 +58,12 @@ impl Framework {
     pub fn shares(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or_default();
         self.shared.iter().any(|shared| fits(shared, name))
+    }
+
+    pub fn language_among<'a>(&self, languages: &'a [Language]) -> Result<&'a Language> {
+        languages.iter().find(|language| language.name == self.language).with_context(|| {
+            format!("[frameworks.{}] names the language {:?}, which has no table", self.name, self.language)
+        })
     }
 
     pub fn reporter(&self) -> Reporter {

@@ -11,19 +11,20 @@ use bstr::ByteSlice;
 use super::files::{ListedTest, TestFile, TestList, Tests};
 use super::names::case_names;
 use super::prepare::prepare;
-use crate::intake::library::{self, HEADER, TestCode};
+use crate::intake::library;
 use crate::intake::{HandIn, Opened, Rules};
 use crate::model::case::Case;
 use crate::model::fault;
-use crate::model::reported::{Reported, Test};
+use crate::model::reported::Test;
 use crate::model::status::Status;
-use crate::model::step::{ExitRule, Expectation, RunSpec, Step};
+use crate::model::step::{RunSpec, Step};
 use crate::parallel;
-use crate::plan::{Driver, Plan, Target};
+use crate::plan::{Plan, Target};
 use crate::run::class::ClassRun;
 use crate::run::{self, Outcome, Runner};
 use crate::sandbox::{Bundle, Limits};
 use crate::store::cache;
+use crate::store::files::Files;
 use crate::text::escape::{excerpt, one_line};
 use crate::text::phrases::{count, indented_list};
 
@@ -73,38 +74,19 @@ impl Lister<'_> {
     }
 
     fn listed(&self, file: &TestFile, prepared: &Arc<Bundle>, list: &TestList) -> Listed {
-        let framework = &file.framework;
-        let code = TestCode {
-            path: file.path.clone(),
-            files: file.files.clone(),
-            secrets: file.secrets.clone(),
-            needs: list.defines.iter().filter(|name| file.mentions(name)).cloned().collect(),
-            header_names: framework.shared.iter().filter(|_| framework.harness.contains_key(HEADER)).cloned().collect(),
-        };
-        let commands = framework.commands(&self.rules.languages[0], &framework.build);
-        let driver = Some(Arc::new(Driver { code, commands, prepared: prepared.clone() }));
         let (left_out, used): (Vec<_>, Vec<_>) =
             list.tests.iter().filter(|test| test.file == file.path).partition(|test| test.is_left_out);
-        let reported = Reported {
-            by: framework.reporter(),
-            tests: used.iter().map(|listed| Test { weight: None, ..listed.test.clone() }).collect(),
-            passed_over: left_out.iter().map(|listed| listed.test.key.clone()).collect(),
-            startup: framework.startup,
-            file: file.path.clone(),
-            source: file.source().to_vec().into(),
-            missing: framework.missing.clone(),
-            loading_advice: framework.loading_advice.map(String::from),
-        };
+        let tests = used.iter().map(|listed| listed.test.clone()).collect();
+        let passed_over = left_out.iter().map(|listed| listed.test.key.clone()).collect();
         let case = |ListedTest { case, test, .. }: &ListedTest| Case {
             name: case.as_str().into(),
             description: if case.ends_with(&test.name) { String::new() } else { one_line(&test.name) },
             weight: test.weight.unwrap_or(1.0),
             hidden: file.hidden,
         };
-        let expect = vec![Expectation::Exit(ExitRule::Zero), Expectation::Reported(Arc::new(reported))];
         Listed {
-            target: Target { rules: self.rules.clone(), build_limits: self.build_limits, driver, jobs: Vec::new() },
-            step: Step { input: Default::default(), run: self.run.clone(), expect, out_of: None },
+            target: file.target(self.rules, self.build_limits, (prepared, Files::new()), &list.defines),
+            step: file.step(&self.run, tests, passed_over),
             cases: used.into_iter().map(case).collect(),
         }
     }
@@ -167,7 +149,7 @@ impl Lister<'_> {
         // A test that is stopped here would hide those that it makes, so the limits are held against it only later.
         let ample =
             self.run.limits.with_time_factor(10.0).at_least(Limits { cpu: self.run.limits.cpu, ..Limits::TOOL });
-        let found = runner.list_tests(&program, &unlisted.step.with_limits(ample))?;
+        let found = runner.list_tests(&program, &unlisted.step.with_limits(ample), |_, _| false)?;
         if let Some((_, outcome)) = found.iter().find(|(entry, _)| entry.is_group) {
             let error = anyhow!("{path} does not load with the reference: {}", account(outcome));
             bail!(if outcome.is_sound() { error } else { fault::ours(error) });

@@ -90,6 +90,7 @@ export const VERDICTS = {
   passed: "✓",
   wrong_output: "✕",
   no_output: "∅",
+  not_caught: "?",
   crashed: "!",
   time_limit: "T",
   memory_limit: "M",

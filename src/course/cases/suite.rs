@@ -143,7 +143,10 @@ impl Suite {
     /// For work that is pointless without a case.
     pub fn require_cases(&self, assignment: &Assignment) -> Result<()> {
         ensure!(
-            !self.cases.is_empty() || assignment.tests.is_some() || !assignment.suites.is_empty(),
+            !self.cases.is_empty()
+                || assignment.tests.is_some()
+                || assignment.student_tests.is_some()
+                || !assignment.suites.is_empty(),
             "{} holds no case. Add a folder with an {INPUT} there, point `cases` at another folder, or run `grader generate`",
             assignment.tree.locate(&assignment.cases).display()
         );

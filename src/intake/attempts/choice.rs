@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::joining::join;
 use crate::intake::hand_in::{Arrival, HandIn};
-use crate::intake::opened::DataFiles;
+use crate::intake::opened::{DataFiles, Opened};
 use crate::intake::rules::Rules;
 use crate::intake::{paths, program};
 use crate::store::files::Files;
@@ -51,7 +51,7 @@ impl Attempt {
             other_readings: Vec::new(),
         };
         // An attempt that we cannot read may be the program, so it must not be passed over.
-        let Ok(opened) = unread.hand_in.as_handed_in(rules) else { return unread };
+        let Ok(opened) = unread.hand_in.as_handed_in(rules).map(Opened::whole) else { return unread };
         let is_own = |bytes: &Vec<u8>| rules.provided.iter().all(|provided| provided.bytes != *bytes);
         let mut sources = opened.files;
         sources.retain(|path, bytes| {

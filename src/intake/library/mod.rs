@@ -2,6 +2,7 @@
 
 mod needs;
 mod outline;
+mod own_tests;
 mod with_tests;
 
 use std::collections::HashSet;
@@ -11,6 +12,8 @@ use regex::bytes::Regex;
 pub use needs::defined_by;
 pub(super) use outline::arrange;
 pub use outline::outline;
+pub(super) use own_tests::take_own_tests;
+pub use own_tests::test_patterns;
 pub use with_tests::{HEADER, TestCode, with_tests};
 
 use super::gather::Gathered;

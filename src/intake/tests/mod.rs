@@ -77,6 +77,7 @@ fn from_files(files: Files, rules: &Rules) -> Opened {
     };
     let hand_in = HandIn { items: files.into_iter().filter_map(item).collect(), ..HandIn::default() };
     hand_in.open(rules).unwrap_or_else(|error| Opened {
+        tests: Default::default(),
         root: String::new(),
         notes: Vec::new(),
         broken_rules: Vec::new(),

@@ -28,8 +28,11 @@ touch .grader/errors .grader/defines
 for source in "$@"; do
   if [[ $source == *.c ]]; then flags=("${c[@]}"); else flags=("${cpp[@]}"); fi
   object=.grader/$((++number)).o
-  if "$compiler" "${common[@]}" "${flags[@]}" "$source" -o "$object" 2>.grader/log; then
+  # A program of the course's is compiled alone once, and then linked with each student's tests.
+  built=.grader-built/$source.${c[1]}.o
+  if cp "$built" "$object" 2>/dev/null || "$compiler" "${common[@]}" "${flags[@]}" "$source" -o "$object" 2>.grader/log; then
     objects+=("$object")
+    if [[ -f .grader-alone ]]; then mkdir -p "$(dirname "$built")" && cp "$object" "$built"; fi
   else
     cat .grader/log >>.grader/errors
   fi
@@ -54,3 +57,4 @@ if ! link_with "${objects[@]}" && ! { ar rcs .grader/own.a "${objects[@]}" && li
   exit 1
 fi
 rm -f -- .grader/*.[oa] .grader/errors .grader/log .grader-manifest
+[[ -f .grader-alone ]] || rm -rf .grader-built

@@ -24,6 +24,13 @@ fi
 cp -R "$(dirname "$0")" .grader
 test_file=$1 arguments=("$@") dropped=()
 
+# A program of the course's is compiled alone once, and each student's tests are then compiled against its classes.
+if [[ -d .grader-built ]]; then
+  mv .grader-built .grader/classes
+  class_path+=:.grader/classes arguments=()
+  for argument in "$@"; do grep -Fxq -- "expected $argument" .grader-manifest || arguments+=("$argument"); done
+fi
+
 # A source that does not compile matters only if the tests need it, and they may find their classes by name.
 until "${javac[@]}" -cp ".grader/lib/*:$class_path" -d .grader/classes "${arguments[@]}" 2>.grader/log; do
   kept=() before=${#dropped[@]}
@@ -44,6 +51,7 @@ until "${javac[@]}" -cp ".grader/lib/*:$class_path" -d .grader/classes "${argume
   arguments=("${kept[@]}")
 done
 if ((${#dropped[@]})); then cat .grader/errors >&2; fi
+if [[ -f .grader-alone ]]; then exec mv .grader/classes .grader-built; fi
 
 # Build tools put the folders named `resources` on the class path, and an editor the folder that the test's package is in.
 package=$(sed -n 's/^[[:space:]]*package[[:space:]]\{1,\}\([^;[:space:]]*\).*/\1/p' "$test_file" | head -n 1)

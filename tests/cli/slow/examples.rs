@@ -1,7 +1,7 @@
 //! The example classes get the scores that are listed here.
 
 use super::unit_tests::python::has_pytest;
-use crate::support::{Place, has_tool, repository, students, tally};
+use crate::support::{Place, can_run, has_tool, repository, students, tally};
 
 fn assert_class(assignment: &str, listed: &[(&str, f64, &str)]) {
     let place = Place::new();
@@ -74,6 +74,31 @@ fn each_student_of_the_roman_course_gets_the_points_of_the_courses_own_tests() {
     place.grader(&["grade", "roman", &format!("{course}/class"), "--config", &course, "--out", "out"]).exits(0);
     let scores: Vec<_> = students(&place.json("out/results.json")).iter().map(|one| one["score"].as_f64()).collect();
     assert_eq!(scores, [100.0, 60.0, 80.0, 20.0].map(Some));
+}
+
+#[test]
+fn each_student_of_the_queue_course_gets_points_for_their_class_and_for_their_tests() {
+    if !can_run(std::path::Path::new("/usr/include/doctest/doctest.h").exists(), "doctest") || !has_tool("valgrind") {
+        return;
+    }
+    let (place, course) = (Place::new(), repository("examples/queue-course"));
+    place.grader(&["grade", "queue", &format!("{course}/class"), "--config", &course, "--out", "out"]).exits(0);
+    let scores: Vec<_> = students(&place.json("out/results.json")).iter().map(|one| one["score"].as_f64()).collect();
+    assert_eq!(scores, [105.0, 35.0, 85.0, 15.0, 0.0].map(Some));
+    for (id, told) in [
+        ("s02-wraps-list", "<list>"),
+        ("s02-wraps-list", "faults/cannot-refill"),
+        ("s03-leaks", "memory leak: what is allocated at Queue.h:18 is never freed"),
+        ("s03-leaks", "The hidden tests in bonus did not build: the name reverse is missing."),
+        (
+            "s04-last-in",
+            "A right solution fails 1 test of test_queue.cpp, which will count for nothing: pops the newest.",
+        ),
+        ("s05-starter", "No tests of your own were found. Hand in files that are named like test_*.cpp."),
+    ] {
+        let feedback = place.read(&format!("out/feedback/{id}.txt"));
+        assert!(feedback.contains(told), "{feedback}");
+    }
 }
 
 #[test]

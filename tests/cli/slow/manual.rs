@@ -183,6 +183,10 @@ fn read_as_a_user(block: &str) {
     {
         place.write(&format!("{}/file", folder.split('"').next().unwrap()), "");
     }
+    if block.contains("student_tests") {
+        place.write("solution/list.py", "right = True");
+        place.write("faults/one/list.py", "right = False");
+    }
     if !["assignments", "languages", "frameworks"].iter().any(|key| table.contains_key(*key)) {
         place.write("grader.toml", "[assignments.a]\nprogram = 'pick'");
         place.write(if table.contains_key("case") { "cases/a/cases.toml" } else { "cases/a/one/case.toml" }, block);

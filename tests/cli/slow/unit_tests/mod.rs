@@ -5,6 +5,7 @@ mod course;
 mod java;
 mod own_runners;
 pub mod python;
+mod students_own;
 mod whose_code;
 
 use std::path::Path;
