@@ -18,4 +18,5 @@ pub mod reported;
 pub mod score_line;
 pub mod status;
 pub mod step;
+pub mod talk;
 pub mod units;

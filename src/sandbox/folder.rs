@@ -18,11 +18,11 @@ use bytesize::ByteSize;
 use walkdir::WalkDir;
 
 use super::base::{SCRATCH, WORK};
-use super::disk::{copy_exactly, remove_contents, write_files};
+use super::disk::{Entry, copy_exactly, remove_contents, write_file};
 use super::launchers;
 use super::layer::{self, Snapshot};
 use super::platform::{mount_overlay, unmount_overlay};
-use super::request::{Base, CHANGES, Collect, Limit};
+use super::request::{Afterwards, Base, CHANGES, Collect, Limit};
 use super::system::{nameless_file, set_mode, set_times};
 use super::wire::{self, Job, Tag};
 
@@ -85,10 +85,10 @@ pub fn rename_other_folders(base: &Path, text: &[u8]) -> Vec<u8> {
 
 /// The bytes that a run is given, and the most files and folders that it may then have.
 pub fn allowance(job: &Job) -> (u64, usize) {
-    let given = job.files.iter().map(|(_, size)| size).sum::<u64>() + job.layers_size;
+    let given = job.files.iter().map(|(_, size)| size).sum::<u64>() + job.layers_size + job.place.given.0;
     match &job.base {
         Some(base) => (given + base.bytes, MOST_ENTRIES_OVER_BASE + base.entries),
-        None => (given, MOST_ENTRIES + 2 * job.files.len()),
+        None => (given, MOST_ENTRIES + 2 * (job.files.len() + job.place.given.1)),
     }
 }
 
@@ -197,17 +197,17 @@ impl Folder {
         let mut fill = || -> Result<File> {
             if let Some(program) = &job.program {
                 remove_contents(&self.program)?;
-                write_files(&self.program, program, bytes)?;
+                program.iter().try_for_each(|(name, size)| write_file(&self.program, name, *size, None, bytes))?;
             }
             let work = self.work();
-            if self.as_made.get().is_none() {
+            if job.place.is_first && self.as_made.get().is_none() {
                 self.make_folder(&work)?;
                 self.make_folder(&self.scratch())?;
                 // The outer folder outlives a run, so its times must not carry anything to the next.
                 self.own_folders().iter().try_for_each(|folder| set_times(folder, (0, 0)))?;
                 self.as_made.set(Some(self.status()?));
             }
-            job.base.as_ref().map_or(Ok(()), |base| self.lay(base, job, bytes))?;
+            job.base.as_ref().filter(|_| job.place.is_first).map_or(Ok(()), |base| self.lay(base, job, bytes))?;
             let from_run = |(name, size): &(String, u64)| match name.strip_prefix("../") {
                 Some(beside) if ![WORK, SCRATCH].contains(&beside.split('/').next().unwrap_or(beside)) => {
                     (beside.into(), *size)
@@ -216,9 +216,16 @@ impl Folder {
                 Some(beside) => (format!("given/{beside}"), *size),
                 None => (format!("{WORK}/{name}"), *size),
             };
-            write_files(&self.run, &job.files.iter().map(from_run).collect(), bytes)?;
-            launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work)?;
-            self.hand_over_all()?;
+            let mut written = Ok(());
+            for (name, size) in job.files.iter().map(from_run) {
+                written = written.and(write_file(&self.run, &name, size, self.owner, bytes));
+            }
+            let installed = launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work);
+            // An earlier run may have filled the folder or put something in the way, and then bears the consequences.
+            if job.place.is_first {
+                written.map_err(anyhow::Error::from).and(installed)?;
+                self.hand_over_all()?;
+            }
             Ok(nameless_file(&self.base, |stdin| copy_exactly(bytes, job.stdin_size, stdin))?)
         };
         fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
@@ -328,18 +335,18 @@ impl Folder {
     pub fn close(&self, job: &Job) -> Result<Survey> {
         // Making folders is slow, so untouched ones serve the next run too. Any use of one changes its times. A confined
         // program can set those back unseen only at level 1, where the folder is in memory and its size counts its entries.
-        if self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
+        if job.place.is_last && self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
             return Ok(Survey::default());
         }
         self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
         // A run that left nothing in them needs no more cleaning than this.
-        let _ = job.base.is_none().then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
+        let _ = (job.base.is_none() && job.place.is_last).then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
         Ok(self.survey(job))
     }
 
-    pub fn collect(&self, remains: &Survey, wanted: &Collect, to: &mut impl Write) -> Result<()> {
-        let is_wanted = |name: &&String| match wanted {
+    pub fn collect(&self, remains: &Survey, job: &Job, to: &mut impl Write) -> Result<()> {
+        let is_wanted = |name: &&String| match &job.collect {
             Collect::Nothing | Collect::Changes => false,
             Collect::Named(outputs) => outputs.contains(name),
             Collect::Everything | Collect::Fresh(_) => true,
@@ -349,22 +356,31 @@ impl Folder {
             before.changes(&self.run, self.owner, &mut FileSender(to))?;
         }
         for name in remains.work_files.iter().filter(is_wanted) {
-            let path = self.work().join(name);
-            let mut file = match File::open(&path) {
+            let path = format!("{WORK}/{name}");
+            let open = || Entry::find(&self.run, &path, None, false)?.read();
+            let file = match open() {
+                // A run in the background may have changed the file since it was surveyed.
+                Err(_) if job.afterwards != Afterwards::EndAll => continue,
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                    set_mode(&path, 0o600)?;
-                    File::open(&path)?
+                    set_mode(&self.run.join(&path), 0o600)?;
+                    open()?
                 }
                 opened => opened?,
             };
+            let now = file.metadata()?;
+            if !now.is_file() || self.owner.is_some_and(|owner| now.uid() != owner) {
+                continue;
+            }
             wire::send(to, Tag::FileName, name.as_bytes())?;
-            io::copy(&mut file, &mut FileSender(to))?;
+            io::copy(&mut file.take(now.len()), &mut FileSender(to))?;
         }
         Ok(())
     }
 
     pub fn empty(&self, job: &Job, remains: &Survey) -> Result<()> {
-        if job.base.is_some() && !self.on_disk {
+        if !job.place.is_last {
+            return Ok(());
+        } else if job.base.is_some() && !self.on_disk {
             [self.work(), self.scratch()].iter().for_each(|folder| unmount_overlay(folder));
         }
         self.before.set(None);

@@ -41,7 +41,10 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
     wire::send_message(&mut channel.replies, &ready)?;
     channel.replies.flush()?;
 
-    while wire::receive(&mut channel.requests, &mut frame)?.is_some() {
+    while let Some(tag) = wire::receive(&mut channel.requests, &mut frame)? {
+        if tag == Tag::Action {
+            continue;
+        }
         let job: Job = postcard::from_bytes(&frame)?;
         let execution = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
         wire::send_message(&mut channel.replies, &execution)?;
@@ -62,8 +65,8 @@ fn run(
     let stdin = folder.fill(job, &mut channel.requests)?;
     let running = spawner.start(job, confinement, folder, stdin)?;
     let is_traced = running.is_traced;
-    let execution = watcher.watch(running, job, folder, channel);
-    let denial = confinement.after_run(folder)?;
+    let execution = watcher.watch(running, job, folder, spawner, channel);
+    let denial = confinement.after_run(job, folder)?;
     let mut execution = Execution { denial, was_traced: is_traced, ..execution? };
 
     let remains = folder.close(job)?;
@@ -74,7 +77,7 @@ fn run(
         }
     } else {
         folder.ensure_free_space()?;
-        folder.collect(&remains, &job.collect, &mut channel.replies)?;
+        folder.collect(&remains, job, &mut channel.replies)?;
     }
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
     folder.empty(job, &remains)?;

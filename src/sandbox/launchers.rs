@@ -5,12 +5,12 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::disk::make_way;
+use super::disk::Entry;
 use super::request::{Ending, PROGRAM_FOLDER};
 
 /// The folder of the scripts, inside the program's.
@@ -34,10 +34,9 @@ pub fn install(launchers: &[(String, Vec<String>)], writable: &Path, program: &P
                 file
             }
         };
-        let link = make_way(work, name)?;
         // A file of the same name, such as a stale executable that was handed in, gives way.
-        let _ = fs::remove_file(&link);
-        symlink(program.join(target), link).with_context(|| format!("cannot make ./{name}"))?;
+        let link = Entry::find(work, name, None, true).and_then(|entry| entry.link_to(&program.join(target)));
+        link.with_context(|| format!("cannot make ./{name}"))?;
     }
     Ok(())
 }

@@ -10,13 +10,18 @@
 //!                     └───────────┘
 //! ```
 //!
+//! Several runs can follow each other in one folder, and one of them can stay in the background. Where input is typed
+//! or comes from a judge, the helper only says when the run waits, and the grader decides what to give it.
+//!
 //! Helpers stay small, because a child inherits its parent's size in its peak memory, so bytes only stream through
 //! them. When the sockets close, however the grader ended, the helper ends its program and removes its folder.
 #![allow(unsafe_code)]
 
+mod attention;
 mod base;
 mod ceilings;
 mod disk;
+mod feed;
 mod folder;
 mod helper;
 mod laps;
@@ -28,22 +33,27 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod posix;
 mod process_tree;
+mod relay;
 mod request;
 mod sample;
+mod screen;
 mod spawn;
 mod streams;
+mod typist;
 mod view;
 mod wall_clock;
 mod watch;
+mod watched_run;
 mod wire;
 mod worker;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use bstr::ByteSlice;
 use parking_lot::Mutex;
 
 pub use base::layer_of;
@@ -55,14 +65,16 @@ use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
 use posix::{self as platform, self as system};
 pub use request::{
-    Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, Network,
+    Afterwards, BackgroundFault, Stall, Talk, Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, Network,
     PROGRAM_FOLDER, Request, TIMED,
 };
 pub use view::{Privacy, is_system_path};
-use wire::Room;
+use typist::Finish;
+use wire::{Place, Room, Stdin};
 use worker::Worker;
 
 use crate::model::fault;
+use crate::model::talk::Turn;
 
 pub struct Sandbox {
     level: Level,
@@ -130,42 +142,96 @@ impl Sandbox {
         self.notices_denials
     }
 
-    /// An error is our fault, never the program's.
-    pub fn run(&self, request: &Request<'_>) -> Result<Execution> {
-        let first = self.run_on_worker(request, false)?;
-        if !first.needs_guide() {
-            return Ok(first);
-        }
-        let guided = self.run_on_worker(request, true)?;
-        Ok(if guided.was_traced { guided } else { Execution { denial: first.denial, ..guided } })
+    /// Fails unless it can be seen here that a program waits for input, which some machines hide.
+    pub fn prove_sees_waiting(&self) -> Result<()> {
+        let command = ["/bin/sh", "-c", "read line"].map(String::from).into();
+        let limits = Limits { wall: Duration::from_secs(3), ..Limits::TOOL };
+        let trial = self.run(&Request { talk: Some(Talk::Lines), stdin: b"\n", ..Request::new(command, limits) })?;
+        ensure!(
+            trial.ending == Ending::Exited(0),
+            "this machine does not show when a program waits for input. That takes Linux, with kernel.yama.ptrace_scope \
+             at 0 or 1"
+        );
+        Ok(())
     }
 
-    fn run_on_worker(&self, request: &Request<'_>, is_guided: bool) -> Result<Execution> {
+    /// An error is our fault, never the program's.
+    pub fn run(&self, request: &Request<'_>) -> Result<Execution> {
+        self.run_in_turn(std::slice::from_ref(request))?.pop().context("the run was lost")
+    }
+
+    /// Makes the runs one after another in one folder. They share the program, base and network of the first.
+    pub fn run_in_turn(&self, requests: &[Request<'_>]) -> Result<Vec<Execution>> {
         let out_of_time = || fault::ours(anyhow!("the time of --finish-within ran out"));
         ensure!(!self.is_out_of_time(), out_of_time());
         let failed = |error: anyhow::Error| {
             if self.is_out_of_time() { out_of_time() } else { fault::ours(error.context("the sandbox failed")) }
         };
-        let room = Room { is_guided, base: request.base.cloned(), network: request.network };
-        let mut worker = match self.take_idle(request, &room) {
-            Some(worker) => worker,
-            None => Worker::start(self.level, &self.privacy, request.toolchain, room).map_err(failed)?,
-        };
-        worker.deadline = self.deadline;
-        // A worker that failed is in an unknown state, so it is dropped.
-        let execution = worker.run(request).map_err(failed)?;
-        // A closed connection lingers in its network, where the next run would meet it.
-        self.idle.lock().extend((request.network == Network::None).then_some(worker));
-        Ok(execution)
+        let mut runs = self.run_on_worker(requests, false).map_err(failed)?;
+        if let Some(Execution { denial, .. }) = runs.pop_if(|run| run.needs_guide()) {
+            runs = self.run_on_worker(requests, true).map_err(failed)?;
+            runs.iter_mut().filter(|run| !run.was_traced).for_each(|run| run.denial.clone_from(&denial));
+        }
+        Ok(runs)
+    }
+
+    /// It stops at a run that needs a guide and has none.
+    fn run_on_worker(&self, requests: &[Request<'_>], is_guided: bool) -> Result<Vec<Execution>> {
+        let (mut worker, mut runs, mut given) = (self.worker_for(requests, is_guided)?, Vec::new(), (0, 0));
+        for (index, request) in requests.iter().enumerate() {
+            let place = Place { is_first: index == 0, is_last: index + 1 == requests.len(), given };
+            given = request.files.iter().fold(given, |(size, count), (_, bytes)| (size + bytes.len() as u64, count + 1));
+            // A worker that failed or has stopped halfway is in an unknown state, so it is dropped.
+            runs.push(self.converse(&mut worker, request, place)?);
+            if !is_guided && !place.is_last && runs[index].needs_guide() {
+                return Ok(runs);
+            }
+        }
+        self.release(worker);
+        Ok(runs)
+    }
+
+    fn converse(&self, worker: &mut Worker, request: &Request<'_>, place: Place) -> Result<Execution> {
+        match &request.talk {
+            None => worker.run(request, place),
+            Some(Talk::Lines) => {
+                let turns: Vec<Turn> = request.stdin.lines().map(|line| Turn::Send(line.to_str_lossy().into())).collect();
+                worker.begin(request, Stdin::Terminal, place);
+                typist::converse(worker, &turns, Finish::EndInput)
+            }
+            Some(Talk::Dialogue { turns, must_end }) => {
+                worker.begin(request, Stdin::Terminal, place);
+                typist::converse(worker, turns, if *must_end { Finish::Fail } else { Finish::Dismiss })
+            }
+            Some(Talk::Judge { request: judging, accepts }) => {
+                let mut judge = self.worker_for(std::slice::from_ref(judging), worker.room.is_guided)?;
+                judge.begin(judging, Stdin::Pipe, Place::ONLY);
+                worker.begin(request, Stdin::Pipe, place);
+                relay::converse(worker, &mut judge, *accepts).inspect(|_| self.release(judge))
+            }
+        }
     }
 
     /// Prefers the worker that already holds the program.
-    fn take_idle(&self, request: &Request<'_>, room: &Room) -> Option<Worker> {
+    fn worker_for(&self, requests: &[Request<'_>], is_guided: bool) -> Result<Worker> {
+        let Request { base, network, toolchain, program, .. } = requests.first().context("there is nothing to run")?;
+        let has_terminals = requests.iter().any(|one| matches!(one.talk, Some(Talk::Lines | Talk::Dialogue { .. })));
+        let room = Room { is_guided, base: base.cloned(), network: *network, has_terminals };
         let mut idle = self.idle.lock();
-        let suits = |worker: &Worker| worker.toolchain == request.toolchain && worker.room == *room;
-        let suited = idle.iter().enumerate().filter(|(_, worker)| suits(worker));
-        let (index, _) = suited.max_by_key(|(_, worker)| worker.holds(request.program))?;
-        Some(idle.swap_remove(index))
+        let suited = idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == *toolchain && worker.room == room);
+        let best = suited.max_by_key(|(_, worker)| worker.holds(*program)).map(|(index, _)| index);
+        let best = best.map(|index| idle.swap_remove(index));
+        drop(idle);
+        let mut worker = best.map_or_else(|| Worker::start(self.level, &self.privacy, toolchain, room), Ok)?;
+        worker.deadline = self.deadline;
+        Ok(worker)
+    }
+
+    /// A closed connection lingers in its network, where the next run would meet it.
+    fn release(&self, worker: Worker) {
+        if worker.room.network == Network::None && !worker.is_spent {
+            self.idle.lock().push(worker);
+        }
     }
 
     /// A folder for large files that many runs share. A request names it in `toolchain` to read it.

@@ -13,7 +13,7 @@ use rustix::process::Pid;
 use super::Level;
 use super::folder::Folder;
 use super::request::Denial;
-use super::sample::{LoopSearch, Sample, Traced};
+use super::sample::{LoopSearch, Sample, Stillness, Traced};
 use super::spawn::Running;
 use super::wire::{Channel, Job, Setup};
 
@@ -26,8 +26,12 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(_running: &Running<'_>, _job: &Job) -> Self {
+    pub fn new(_running: &Running, _job: &Job) -> Self {
         Self { seen: Traced::default() }
+    }
+
+    pub fn joined_by(self, _running: &Running, _job: &Job) -> Self {
+        self
     }
 
     pub fn next_ended_child(&mut self) -> io::Result<Option<Pid>> {
@@ -69,7 +73,7 @@ impl Confinement {
         Attendant
     }
 
-    pub fn after_run(&mut self, _folder: &Folder) -> Result<Option<Denial>> {
+    pub fn after_run(&mut self, _job: &Job, _folder: &Folder) -> Result<Option<Denial>> {
         Ok(None)
     }
 }
@@ -132,6 +136,14 @@ pub fn fork_into(child: &mut dyn FnMut()) -> io::Result<Pid> {
 
 pub fn sample_tree(_most_tasks: u32) -> Sample {
     Sample::default()
+}
+
+pub fn stillness(_input: Option<std::os::fd::BorrowedFd<'_>>, _owner: Option<u32>, _anyway: bool) -> Option<Stillness> {
+    None
+}
+
+pub fn is_listening() -> bool {
+    false
 }
 
 pub fn runnable_elsewhere() -> u32 {

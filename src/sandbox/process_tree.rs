@@ -1,6 +1,7 @@
 //! All the processes of one run: what they use together, and ending them.
 //!
-//! The helper adopts orphans and runs one program at a time, so the tree is simply all of its descendants.
+//! The helper adopts orphans and runs one program at a time, so the tree is simply all of its descendants. A run that
+//! stays in the background is part of the tree of each run that follows it.
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,8 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use super::platform::{self, Tracer};
 use super::request::{Ending, Limits};
 use super::sample::{Sample, Traced};
+use super::spawn::Running;
+use super::wire::Job;
 
 const KILL_PATIENCE: Duration = Duration::from_secs(30);
 /// The last count of processes stops here, so that a program that forks without end is killed without delay.
@@ -20,6 +23,8 @@ pub struct ProcessTree {
     tracer: Option<Tracer>,
     /// How the first process ended, once it has.
     pub ending: Option<Ending>,
+    /// The first process of the run in the background, and how it ended once it has.
+    background: Option<(Pid, Option<Ending>)>,
     /// What tracing had shown when the run was over.
     pub traced: Traced,
     pub peak_memory_kib: u64,
@@ -28,15 +33,16 @@ pub struct ProcessTree {
     sampled_cpu: Duration,
     refunded_cpu: Duration,
     previous_total_kib: u64,
-    is_empty: bool,
+    pub is_empty: bool,
 }
 
 impl ProcessTree {
-    pub fn new(leader: Pid, tracer: Option<Tracer>) -> Self {
+    pub fn new(running: &Running, job: &Job) -> Self {
         Self {
-            leader,
-            tracer,
+            leader: running.pid,
+            tracer: running.is_traced.then(|| Tracer::new(running, job)),
             ending: None,
+            background: None,
             peak_memory_kib: 0,
             peak_tasks: 1,
             reaped_cpu: Duration::ZERO,
@@ -46,6 +52,27 @@ impl ProcessTree {
             previous_total_kib: 0,
             is_empty: false,
         }
+    }
+
+    /// Opens a new account for a run that joins the one in the background.
+    pub fn joined_by(mut self, running: &Running, job: &Job) -> Self {
+        let tracer = match self.tracer.take() {
+            Some(tracer) => Some(tracer.joined_by(running, job)),
+            None => running.is_traced.then(|| Tracer::new(running, job)),
+        };
+        let Self { reaped_cpu, sampled_cpu, .. } = self;
+        let (refunded_cpu, background) = (reaped_cpu.max(sampled_cpu), self.background.or(Some((self.leader, self.ending))));
+        Self { tracer, background, reaped_cpu, sampled_cpu, refunded_cpu, ..Self::new(running, job) }
+    }
+
+    /// How the run in the background ended, unless it is still going or has simply finished.
+    pub fn background_failure(&self) -> Option<Ending> {
+        self.background?.1.filter(|ending| *ending != Ending::Exited(0))
+    }
+
+    /// Wakes the traced threads that have been told to go on, and counts those that are still suspended.
+    pub fn wake_continued(&mut self) -> u32 {
+        self.tracer.as_mut().map_or(0, Tracer::wake_continued)
     }
 
     /// The samples also cover children whose time is never reported, because their parent ignores SIGCHLD.
@@ -80,18 +107,21 @@ impl ProcessTree {
             self.reaped_cpu += time(usage.ru_utime) + time(usage.ru_stime);
             let unit = if cfg!(target_vendor = "apple") { 1024 } else { 1 };
             self.peak_memory_kib = self.peak_memory_kib.max(usage.ru_maxrss as u64 / unit);
-            if pid == self.leader.as_raw_nonzero().get() && self.ending.is_none() {
-                self.ending = Some(if libc::WIFSIGNALED(status) {
-                    Ending::Signalled(libc::WTERMSIG(status))
-                } else {
-                    Ending::Exited(libc::WEXITSTATUS(status))
-                });
-            }
+            let ending = match self.background.as_mut() {
+                _ if pid == self.leader.as_raw_nonzero().get() => &mut self.ending,
+                Some((leader, ending)) if pid == leader.as_raw_nonzero().get() => ending,
+                _ => continue,
+            };
+            ending.get_or_insert(if libc::WIFSIGNALED(status) {
+                Ending::Signalled(libc::WTERMSIG(status))
+            } else {
+                Ending::Exited(libc::WEXITSTATUS(status))
+            });
         }
     }
 
     pub fn measure(&mut self, limits: &Limits) -> Sample {
-        let suspended = self.tracer.as_mut().map_or(0, Tracer::wake_continued);
+        let suspended = self.wake_continued();
         let mut sample = platform::sample_tree(limits.processes);
         // To the system these look like threads that wait for their tracer.
         sample.runnable = sample.runnable.saturating_sub(suspended);
@@ -117,9 +147,23 @@ impl ProcessTree {
         self.peak_memory_kib = self.peak_memory_kib.max(memory_kib).max(platform::ipc_memory_kib());
     }
 
-    pub fn end_all(&mut self) -> Result<()> {
-        // This is read first, because the signals with which we end what is left are no news about the program.
+    /// It is called before anything is ended, because the signals with which we do that are no news about the program.
+    pub fn close_account(&mut self) {
         self.traced = self.tracer.as_ref().map(|tracer| tracer.seen.clone()).unwrap_or_default();
+    }
+
+    /// Ends the latest run, and leaves the one in the background.
+    pub fn end_group(&mut self) -> Result<()> {
+        let (start, _) = (Instant::now(), kill_process_group(self.leader, Signal::KILL));
+        while self.ending.is_none() {
+            ensure!(start.elapsed() < KILL_PATIENCE, "a process of the run cannot be ended");
+            std::thread::sleep(Duration::from_micros(200));
+            self.reap();
+        }
+        Ok(())
+    }
+
+    pub fn end_all(&mut self) -> Result<()> {
         if !self.is_empty {
             // Counted here too, so that the verdict does not depend on whether a tick fell inside the run.
             let leader = u32::from(self.ending.is_some());

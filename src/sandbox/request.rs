@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Level;
 pub use crate::model::limits::Limits;
 pub use crate::model::step::Network;
+use crate::model::talk::{Piece, Turn};
 use crate::store::digest::{Digest, Digester};
 pub use crate::store::files::Files;
 
@@ -84,6 +85,9 @@ pub struct Request<'a> {
     pub layers: Vec<&'a [u8]>,
     pub network: Network,
     pub stdin: &'a [u8],
+    /// Without this, `stdin` is a file.
+    pub talk: Option<Talk<'a>>,
+    pub afterwards: Afterwards,
     pub limits: Limits,
     pub collect: Collect,
     /// Standard output beyond the output limit ends the run. Otherwise the rest is dropped.
@@ -101,6 +105,26 @@ pub struct Request<'a> {
     /// End the run as soon as it is proved to loop for ever. The search can disturb it.
     pub proves_loops: bool,
     pub laps: Option<Laps>,
+}
+
+/// Input that is given as the run waits for it.
+pub enum Talk<'a> {
+    /// The lines of `stdin` are typed on a terminal, and then the end of input.
+    Lines,
+    /// Unless it `must_end`, a program that waits for input after the last turn is ended without fault.
+    Dialogue { turns: &'a [Turn], must_end: bool },
+    /// A judge reads the output and writes the input. Unless it exits with `accepts`, its end is the program's too.
+    Judge { request: Box<Request<'a>>, accepts: i32 },
+}
+
+/// What becomes of the processes of a run that others follow in the same folder.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Afterwards {
+    #[default]
+    EndAll,
+    /// It counts as done once it waits, or under a loopback once it listens. It then shares the limits of later runs.
+    StayInBackground,
+    KeepBackground,
 }
 
 /// Lets one process do many things in turn, each of which has the limits of time to itself.
@@ -143,6 +167,8 @@ impl Request<'_> {
             layers: Vec::new(),
             network: Network::None,
             stdin: &[],
+            talk: None,
+            afterwards: Afterwards::EndAll,
             limits,
             collect: Collect::Nothing,
             judges_stdout: true,
@@ -226,6 +252,26 @@ impl fmt::Display for Denial {
     }
 }
 
+/// Why talking with a run came to nothing. A `turn` is a place in the dialogue.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stall {
+    /// The run ended before this turn.
+    Ended { turn: usize },
+    /// It waited for input in place of printing what the turn expects. That `came_late` if it came after the end of input.
+    Waits { turn: usize, came_late: bool },
+    /// It still waited for input when all had been typed.
+    NeverEnds,
+    /// It and its judge waited for each other. It wrote `late_output` when its input was then closed.
+    Deadlock { late_output: Vec<u8> },
+}
+
+/// When the run in the background came to an end that it should not have.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum BackgroundFault {
+    AtStart,
+    Later,
+}
+
 /// What happened, with no opinion on what it means.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Execution {
@@ -250,6 +296,17 @@ pub struct Execution {
     pub stderr: Vec<u8>,
     /// The first few regular files that were in the working folder at the end.
     pub left_files: Vec<String>,
+    /// With this, `ending` and `stderr` are those of the run in the background.
+    pub background_fault: Option<BackgroundFault>,
+    /// We ended it, having no more use for it. Its ending is then a plain exit.
+    pub was_dismissed: bool,
+    #[serde(skip)]
+    pub stall: Option<Stall>,
+    /// What was on its terminal, which `stdout` then holds too, or the end of its exchange with a judge.
+    #[serde(skip)]
+    pub screen: Vec<Piece>,
+    #[serde(skip)]
+    pub judge: Option<Box<Execution>>,
     #[serde(skip)]
     pub stdout: Vec<u8>,
     #[serde(skip)]
@@ -260,5 +317,16 @@ impl Execution {
     /// The run was cut short, to be made again under tracing.
     pub(super) fn needs_guide(&self) -> bool {
         self.denial.as_ref().is_some_and(|denial| denial.needs_guide)
+            || self.judge.as_ref().is_some_and(|judge| judge.needs_guide())
+    }
+
+    /// The run without whatever end it came to after its case had been decided.
+    pub(super) fn dismissed(self) -> Self {
+        if self.background_fault.is_some() {
+            return self;
+        }
+        let (ending, is_endless, is_close_call) = (Ending::Exited(0), false, false);
+        let disturbed = self.disturbed.filter(|cause| *cause != Disturbance::UntracedSignal);
+        Self { ending, launched_signal: None, disturbed, is_endless, is_close_call, was_dismissed: true, ..self }
     }
 }

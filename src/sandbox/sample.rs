@@ -19,6 +19,15 @@ pub struct Sample {
     pub resident_kib: u64,
 }
 
+/// How far a run has come to rest.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Stillness {
+    /// Every thread waits or sleeps.
+    pub is_quiet: bool,
+    /// Some thread waits for the run's input.
+    pub reads: bool,
+}
+
 /// What tracing a run has shown.
 #[derive(Clone, Default)]
 pub struct Traced {

@@ -9,10 +9,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, setrlimit};
 
+use super::feed::Feed;
 use super::folder::Folder;
 use super::platform::{self, Confinement};
+use super::request::Afterwards;
 use super::system;
-use super::wire::Job;
+use super::wire::{Job, Stdin};
 
 /// The same for every run, whatever the caller has. A job may override each.
 const ENVIRONMENT: [&str; 4] = ["PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8", "LC_ALL=C.UTF-8", "TZ=UTC"];
@@ -27,13 +29,13 @@ pub struct Spawner {
     error_writer: PipeWriter,
 }
 
-pub struct Running<'a> {
+pub struct Running {
     pub pid: Pid,
     /// The process has stopped before its first instruction, for the helper to trace it.
     pub is_traced: bool,
     pub stdout: PipeReader,
     pub stderr: PipeReader,
-    errors: &'a PipeReader,
+    pub feed: Option<Feed>,
     /// These are kept open so that the pipes never hang up: the end of a run is told by its process alone.
     _writers: [PipeWriter; 2],
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
@@ -74,7 +76,7 @@ impl Spawner {
         Ok(Self { errors, error_writer })
     }
 
-    pub fn start(&self, job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running<'_>> {
+    pub fn start(&self, job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
         let environment = CStrings::new(environment(job, &folder.scratch()).iter().map(String::as_str))?;
         let (path, arguments) = job.command.split_first().context("the command is empty")?;
         let command =
@@ -83,20 +85,33 @@ impl Spawner {
 
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
-        for pipe in [&stdout, &stderr] {
-            rustix::io::ioctl_fionbio(pipe, true)?;
-            if folder.owner().is_some() {
-                // Opening /dev/stdout checks the pipe's owner.
-                std::os::unix::fs::fchown(pipe, folder.owner(), folder.owner())?;
-            }
+        let feed = match job.stdin {
+            Stdin::File => None,
+            Stdin::Pipe => Some(Feed::pipe()?),
+            Stdin::Terminal => Some(Feed::terminal()?),
+        };
+        let input = feed.as_ref().map_or(stdin.as_fd(), |feed| feed.far.as_fd());
+        let streams = match (job.stdin, job.afterwards) {
+            (Stdin::Terminal, _) => [input; 3],
+            (_, Afterwards::StayInBackground) => [input, stderr_writer.as_fd(), stderr_writer.as_fd()],
+            _ => [input, stdout_writer.as_fd(), stderr_writer.as_fd()],
+        };
+        let stdout = feed.as_ref().map_or(Ok(None), Feed::screen)?.map_or(stdout, PipeReader::from);
+        [&stdout, &stderr].iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
+        // Opening /dev/stdout checks the pipe's owner.
+        for stream in streams.iter().skip(usize::from(feed.is_none())).filter(|_| folder.owner().is_some()) {
+            std::os::unix::fs::fchown(stream, folder.owner(), folder.owner())?;
         }
 
         let work = folder.work();
         let prepare = || -> Result<bool> {
             system::start_session()?;
-            rustix::stdio::dup2_stdin(stdin.as_fd())?;
-            rustix::stdio::dup2_stdout(stdout_writer.as_fd())?;
-            rustix::stdio::dup2_stderr(stderr_writer.as_fd())?;
+            if job.stdin == Stdin::Terminal {
+                rustix::process::ioctl_tiocsctty(input)?;
+            }
+            rustix::stdio::dup2_stdin(streams[0])?;
+            rustix::stdio::dup2_stdout(streams[1])?;
+            rustix::stdio::dup2_stderr(streams[2])?;
             system::change_folder(&work)?;
             confinement.restrict_child(job)?;
             apply_limits(job)?;
@@ -129,17 +144,15 @@ impl Spawner {
             is_traced,
             stdout,
             stderr,
-            errors: &self.errors,
+            feed,
             _writers: [stdout_writer, stderr_writer],
             attendant: confinement.attendant(pid),
         })
     }
-}
 
-impl Running<'_> {
     /// The error number, when the command could not be executed. It must be asked once, after the process has ended.
     pub fn exec_error(&self, job: &Job, buffer: &mut [u8]) -> Result<Option<i32>> {
-        match *read_some(self.errors, buffer)? {
+        match *read_some(&self.errors, buffer)? {
             [] => Ok(None),
             [EXEC_FAILED, number] if [libc::ENOENT, libc::ENOEXEC, libc::EACCES].contains(&number.into()) => {
                 Ok(Some(number.into()))
@@ -165,7 +178,8 @@ pub fn read_some<'a>(mut pipe: &PipeReader, buffer: &'a mut [u8]) -> io::Result<
 fn environment(job: &Job, scratch: &Path) -> Vec<String> {
     let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
     let mut settings: Vec<(&str, &str)> = Vec::new();
-    for setting in ENVIRONMENT.into_iter().chain(places.iter().chain(&job.environment).map(String::as_str)) {
+    let terminal = (job.stdin == Stdin::Terminal).then_some("TERM=xterm");
+    for setting in ENVIRONMENT.into_iter().chain(terminal).chain(places.iter().chain(&job.environment).map(String::as_str)) {
         let name = setting.split_once('=').map_or(setting, |(name, _)| name);
         settings.retain(|(earlier, _)| *earlier != name);
         settings.push((name, setting));
@@ -186,12 +200,15 @@ fn safe_path(folders: &str) -> String {
 }
 
 /// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.
-fn apply_limits(Job { limits, laps, base, .. }: &Job) -> Result<()> {
+fn apply_limits(Job { limits, laps, base, afterwards, .. }: &Job) -> Result<()> {
     let for_laps = laps
         .as_ref()
         .map(|laps| limits.with_more_time(laps.warm_up + laps.grace).fatal_cpu().saturating_mul(laps.most));
     // Only a backstop, a whole second late, because the kernel's count runs a little ahead of the reported time.
-    lower(Resource::Cpu, for_laps.unwrap_or(limits.fatal_cpu()).as_secs().min(u32::MAX.into()) + 2)?;
+    // A run in the background has its time anew with each run that it serves.
+    if *afterwards != Afterwards::StayInBackground {
+        lower(Resource::Cpu, for_laps.unwrap_or(limits.fatal_cpu()).as_secs().min(u32::MAX.into()) + 2)?;
+    }
     // Each thread asks for a stack of this size, and the system refuses a request for more than it has.
     lower(Resource::Stack, limits.memory.as_u64().min(platform::machine_memory() / 8 * 7))?;
     if base.is_some() {

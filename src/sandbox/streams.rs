@@ -34,7 +34,7 @@ struct Ends {
 
 impl Streams {
     /// Reads once from each pipe, and returns how much there was.
-    pub fn drain(&mut self, running: &Running<'_>, job: &Job, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
+    pub fn drain(&mut self, running: &Running, job: &Job, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
         let limit = job.limits.output.as_u64();
         let output = read_some(&running.stdout, buffer)?;
         let output_size = output.len();
@@ -52,6 +52,13 @@ impl Streams {
             None => self.ends.add(errors),
         }
         Ok(output_size + errors.len())
+    }
+
+    /// For a run in the background, whose output is all on one pipe and is not judged.
+    pub fn drain_background(&mut self, running: &Running, buffer: &mut [u8]) -> Result<usize> {
+        let errors = read_some(&running.stderr, buffer)?;
+        self.ends.add(errors);
+        Ok(errors.len())
     }
 
     /// The size of the longest stream that is judged.

@@ -29,6 +29,8 @@ pub struct Look {
     pub other_runnable: u32,
     /// Threads or processes of the run share memory, so one may be spinning until another has had its turn.
     pub shares_memory: bool,
+    /// It waits for input that is still to be typed or that a judge has yet to write, which is not its own delay.
+    pub is_kept_waiting: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +64,9 @@ impl WallClock {
         let (gap, work) = (look.gap.min(LONGEST_COUNTED_GAP), look.cpu.saturating_sub(self.cpu));
         self.cpu += work;
         self.elapsed += gap;
+        if look.is_kept_waiting {
+            return;
+        }
         let is_crowded = look.other_runnable > 0 && look.own_runnable.saturating_add(look.other_runnable) > self.cores;
         // A container's quota holds back the run and its helper alike, with no other work in sight.
         let is_throttled = look.overslept > TICK && look.own_runnable <= self.cores;
@@ -115,7 +120,7 @@ mod tests {
                 cpu,
                 own_runnable,
                 other_runnable,
-                shares_memory: true,
+                shares_memory: true, is_kept_waiting: false,
             });
         }
         clock
@@ -156,7 +161,7 @@ mod tests {
             cpu: Duration::ZERO,
             own_runnable: 0,
             other_runnable: 0,
-            shares_memory: false,
+            shares_memory: false, is_kept_waiting: false,
         });
         assert!(!clock.is_over(SECOND));
         assert_eq!(clock.disturbance(Ending::Signalled(libc::SIGALRM), SECOND), Some(Disturbance::Paused));

@@ -9,8 +9,10 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::level::Level;
-use super::request::{Base, Collect, Laps, Limits, Network};
+use super::request::{Afterwards, Base, Collect, Laps, Limits, Network};
+use super::sample::Stillness;
 use super::view::View;
+use crate::model::talk::Key;
 
 /// The helper's ends of the two sockets.
 pub struct Channel {
@@ -30,6 +32,48 @@ pub enum Tag {
     Stderr,
     FileName,
     FileBytes,
+    /// The helper says that the run waits, with a [`Wait`].
+    Waits,
+    /// The grader answers with an [`Action`]. One that comes after the end of its run is dropped.
+    Action,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    pub stillness: Stillness,
+    /// How many actions had been taken by then.
+    pub actions: u64,
+    pub shows_typing: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Action {
+    Write(Vec<u8>),
+    Press(Key),
+    /// Ends the input of a pipe.
+    Close,
+    /// Ends the run, through no fault of its own.
+    Stop,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Stdin {
+    File,
+    Pipe,
+    Terminal,
+}
+
+/// Where a run stands among those that share a folder.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Place {
+    pub is_first: bool,
+    pub is_last: bool,
+    /// The bytes and the number of the files that the runs before it were given.
+    pub given: (u64, usize),
+}
+
+impl Place {
+    pub const ONLY: Self = Self { is_first: true, is_last: true, given: (0, 0) };
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +92,7 @@ pub struct Room {
     pub is_guided: bool,
     pub base: Option<Base>,
     pub network: Network,
+    pub has_terminals: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -71,7 +116,11 @@ pub struct Job {
     pub base: Option<Base>,
     pub layers_size: u64,
     pub files: Listing,
+    pub stdin: Stdin,
     pub stdin_size: u64,
+    pub place: Place,
+    pub afterwards: Afterwards,
+    pub network: Network,
     pub limits: Limits,
     pub collect: Collect,
     pub judges_stdout: bool,
@@ -111,7 +160,7 @@ pub fn receive(from: &mut impl Read, bytes: &mut Vec<u8>) -> Result<Option<Tag>>
     bytes.resize(u32::from_le_bytes(length) as usize, 0);
     from.read_exact(bytes)?;
     let tags = [Tag::Message, Tag::Failure, Tag::MapIds, Tag::Stdout, Tag::Stderr, Tag::FileName, Tag::FileBytes];
-    match tags.into_iter().find(|known| *known as u8 == tag) {
+    match tags.into_iter().chain([Tag::Waits, Tag::Action]).find(|known| *known as u8 == tag) {
         Some(Tag::Failure) => bail!("{}", String::from_utf8_lossy(bytes)),
         Some(tag) => Ok(Some(tag)),
         None => bail!("a message was garbled"),

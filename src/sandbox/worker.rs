@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::view::View;
-use super::wire::{self, Job, Listing, Ready, Room, Setup, Tag, Tracing};
+use super::wire::{self, Action, Job, Listing, Place, Ready, Room, Setup, Stdin, Tag, Tracing, Wait};
 use super::{
     Bundle, Collect, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, layer_of,
     platform,
@@ -32,10 +32,38 @@ pub struct Worker {
     pub ready: Ready,
     /// No reply is waited for past this.
     pub deadline: Option<Instant>,
+    /// Its helper may have grown, and would pass its size on to further programs.
+    pub is_spent: bool,
     helper: Child,
     replies: BufReader<UnixStream>,
     requests: BufWriter<UnixStream>,
     loaded: Option<Digest>,
+}
+
+/// What is heard of a run before it has ended.
+pub enum Event<'a> {
+    Output(&'a [u8]),
+    Waits(Wait),
+}
+
+/// Answers a run while its worker is listening to it.
+pub struct Remote {
+    requests: BufWriter<UnixStream>,
+    actions: u64,
+}
+
+impl Remote {
+    /// A helper that has gone is noticed by the one who listens to it.
+    pub fn act(&mut self, action: Action) {
+        self.actions += 1;
+        let _ = postcard::to_stdvec(&action).map(|bytes| wire::send(&mut self.requests, Tag::Action, &bytes));
+        let _ = self.requests.flush();
+    }
+
+    /// Whether the run waited after it had been given all that there was for it.
+    pub fn is_current(&self, wait: Wait) -> bool {
+        wait.actions == self.actions
+    }
 }
 
 impl Worker {
@@ -63,6 +91,7 @@ impl Worker {
             room: room.clone(),
             ready: Ready::default(),
             deadline: None,
+            is_spent: false,
             helper,
             replies: BufReader::with_capacity(BUFFER_SIZE, replies),
             requests: BufWriter::with_capacity(BUFFER_SIZE, requests),
@@ -94,14 +123,21 @@ impl Worker {
         self.loaded == program.map(Bundle::digest)
     }
 
-    pub fn run(&mut self, request: &Request<'_>) -> Result<Execution> {
-        let may_prove = || std::env::var_os(NO_LOOP_PROOF).is_none_or(|value| value.is_empty());
-        let tracing = Tracing { for_loops: request.proves_loops && may_prove(), for_signals: request.traces_signals };
+    pub fn remote(&self) -> Result<Remote> {
+        Ok(Remote { requests: BufWriter::new(self.requests.get_ref().try_clone()?), actions: 0 })
+    }
+
+    /// Starts a run, whose end must then be received.
+    pub fn begin(&mut self, request: &Request<'_>, stdin: Stdin, place: Place) {
         // A helper that fails while it reads a request leaves its reason, which says more than a broken pipe.
-        if self.send(request, tracing).is_err() {
+        if self.send(request, stdin, place).is_err() {
             let _ = self.requests.get_ref().shutdown(Shutdown::Write);
         }
-        let mut run = self.receive()?;
+    }
+
+    pub fn run(&mut self, request: &Request<'_>, place: Place) -> Result<Execution> {
+        self.begin(request, Stdin::File, place);
+        let mut run = self.receive(&mut |_| Ok(()))?;
         // A test may be named after its file's whole path, which differs from helper to helper.
         if request.base.is_some() && !matches!(request.collect, Collect::Named(_)) {
             let reports = run.collected.values_mut().filter(|_| matches!(request.collect, Collect::Fresh(_)));
@@ -110,7 +146,10 @@ impl Worker {
         Ok(run)
     }
 
-    fn send(&mut self, request: &Request<'_>, tracing: Tracing) -> Result<()> {
+    fn send(&mut self, request: &Request<'_>, stdin: Stdin, place: Place) -> Result<()> {
+        let may_prove = || std::env::var_os(NO_LOOP_PROOF).is_none_or(|value| value.is_empty());
+        let tracing = Tracing { for_loops: request.proves_loops && may_prove(), for_signals: request.traces_signals };
+        let input = if stdin == Stdin::File { request.stdin } else { &[] };
         let listing = |files: &[(&str, &[u8])]| -> Listing {
             files.iter().map(|(name, bytes)| (name.to_string(), bytes.len() as u64)).collect()
         };
@@ -120,9 +159,11 @@ impl Worker {
         });
         self.loaded = request.program.map(Bundle::digest);
         // A layer may have put a link in a file's way, which only another layer is safe from.
-        let (files, laid) = request.files.split_at(if request.base.is_some() { 0 } else { request.files.len() });
+        let is_laid = request.base.is_some() && place.is_first;
+        let (files, laid) = request.files.split_at(if is_laid { 0 } else { request.files.len() });
         let last_layer = layer_of(laid.iter().map(|(name, bytes)| (*name, Some(*bytes))))?;
-        let layers = || request.layers.iter().copied().chain([&last_layer[..]]);
+        let layers = || request.layers.iter().copied().chain([&last_layer[..]]).filter(|_| place.is_first);
+        let laid_before: u64 = request.layers.iter().filter(|_| !place.is_first).map(|layer| layer.len() as u64).sum();
         let job = Job {
             command: request.command.clone(),
             own_name: request.own_name.clone(),
@@ -131,7 +172,11 @@ impl Worker {
             base: request.base.cloned(),
             layers_size: layers().map(|layer| layer.len() as u64).sum(),
             files: listing(files),
-            stdin_size: request.stdin.len() as u64,
+            stdin,
+            stdin_size: input.len() as u64,
+            place: Place { given: (place.given.0 + laid_before, place.given.1), ..place },
+            afterwards: request.afterwards,
+            network: self.room.network,
             limits: request.limits,
             collect: request.collect.clone(),
             judges_stdout: request.judges_stdout,
@@ -147,12 +192,12 @@ impl Worker {
         for bytes in program.chain(layers()).chain(files.iter().map(|(_, bytes)| *bytes)) {
             self.requests.write_all(bytes)?;
         }
-        self.requests.write_all(request.stdin)?;
+        self.requests.write_all(input)?;
         Ok(self.requests.flush()?)
     }
 
     /// Messages must not depend on which helper ran the program, and read better with the student's own file names.
-    fn without_paths(&self, stderr: &[u8]) -> Vec<u8> {
+    pub fn without_paths(&self, stderr: &[u8]) -> Vec<u8> {
         if stderr.is_empty() {
             return Vec::new();
         }
@@ -168,7 +213,7 @@ impl Worker {
             .fold(folder::rename_other_folders(&self.ready.folder, stderr), |text, prefix| text.replace(prefix, ""))
     }
 
-    fn receive(&mut self) -> Result<Execution> {
+    pub fn receive(&mut self, on_event: &mut dyn FnMut(Event<'_>) -> Result<()>) -> Result<Execution> {
         let (mut frame, mut stdout, mut stderr, mut collected) = (Vec::new(), Vec::new(), Vec::new(), Files::new());
         let mut file_name = String::new();
         loop {
@@ -178,7 +223,11 @@ impl Worker {
                 self.replies.get_ref().set_read_timeout(Some(left + Duration::from_millis(50)))?;
             }
             match wire::receive(&mut self.replies, &mut frame)?.context(HELPER_GONE)? {
-                Tag::Stdout => stdout.extend_from_slice(&frame),
+                Tag::Stdout => {
+                    stdout.extend_from_slice(&frame);
+                    on_event(Event::Output(&frame))?;
+                }
+                Tag::Waits => on_event(Event::Waits(postcard::from_bytes(&frame)?))?,
                 Tag::Stderr => stderr.extend_from_slice(&frame),
                 Tag::FileName => {
                     file_name = String::from_utf8_lossy(&frame).into_owned();
@@ -187,7 +236,7 @@ impl Worker {
                 Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
                 Tag::Message => {
                     let mut run: Execution = postcard::from_bytes(&frame)?;
-                    let stderr = self.without_paths(if stderr.is_empty() { &run.stderr } else { &stderr });
+                    let stderr = self.without_paths(if stderr.is_empty() || run.background_fault.is_some() { &run.stderr } else { &stderr });
                     for lap in &mut run.laps {
                         (lap.line, lap.stderr) = (self.without_paths(&lap.line), self.without_paths(&lap.stderr));
                     }

@@ -61,6 +61,7 @@ pub struct Gaps {
     /// The runs are traced from their start, so none has to be ended for want of a guide.
     pub is_guided: bool,
     pub network: Network,
+    pub has_terminals: bool,
     /// `/tmp` is not the run's own folder.
     pub shares_tmp: bool,
     /// Landlock is too old to keep signals inside a run.

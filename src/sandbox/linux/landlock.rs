@@ -10,10 +10,10 @@ use landlock::{
 };
 use rustix::fs::{Mode, OFlags};
 
-use super::namespaces::DEVICES;
+use super::namespaces::{DEVICES, OWN_TERMINAL};
 use crate::sandbox::folder::{Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
-use crate::sandbox::wire::Job;
+use crate::sandbox::wire::{Job, Stdin};
 
 /// The first version that can keep signals inside a sandbox.
 const SCOPING: ABI = ABI::V6;
@@ -75,9 +75,13 @@ fn readable_around(path: &Path, view: &View, rules: &mut Vec<Rule>) {
     }
 }
 
+fn terminal(path: &str) -> Option<Rule> {
+    rule(Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::IoctlDev)
+}
+
 impl Landlock {
     pub fn over_private_root(folder: &Folder) -> Result<Self> {
-        Self::with_own_folder(readable(Path::new("/")).into_iter().collect(), folder)
+        Self::with_own_folder(readable(Path::new("/")).into_iter().chain(terminal("/dev/pts")).collect(), folder)
     }
 
     pub fn over_host(view: &View, folder: &Folder) -> Result<Self> {
@@ -96,6 +100,7 @@ impl Landlock {
         rules.extend(readable(&folder.base().join(PROGRAM)));
         rules.extend(rule(&folder.base().join(RUN), AccessFs::from_all(SCOPING) & !device_files));
         rules.extend(DEVICES.iter().filter_map(|path| rule(Path::new(path), AccessFs::ReadFile | AccessFs::WriteFile)));
+        rules.extend(terminal(OWN_TERMINAL));
         let has = |version: ABI| kernel_version() >= version as i64 && std::env::var_os("OLD_LANDLOCK").is_none();
         let (scopes_signals, guards_truncation) = (has(SCOPING), has(ABI::V3));
         let ruleset = ruleset(&rules, scopes_signals)?;
@@ -128,6 +133,9 @@ impl Landlock {
             }
             Some(_) => add_rules(self.ruleset.try_clone()?, readable(Path::new("/proc/self")).as_slice())?,
         };
+        // On the host, only the run's own terminal may be opened by name. The rule ends with that terminal.
+        let has_terminal = self.added_rules.is_some() && job.stdin == Stdin::Terminal;
+        let own_rules = add_rules(own_rules, has_terminal.then(|| terminal("/proc/self/fd/0")).flatten().as_slice())?;
         let status = own_rules.restrict_self().context("Landlock is refused")?;
         ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");
         if job.launchers.is_empty() { Ok(()) } else { leave_separating_ruleset() }

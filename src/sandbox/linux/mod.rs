@@ -13,6 +13,7 @@ mod stepping;
 mod supervision;
 mod tracer;
 mod users;
+mod waiting;
 
 use std::ffi::c_void;
 use std::fs::File;
@@ -40,6 +41,7 @@ pub use self::stepping::search_for_loop;
 use self::supervision::{Guide, Supervisor};
 pub use self::tracer::Tracer;
 use self::users::WorkerUser;
+pub use self::waiting::{is_listening, stillness};
 use super::folder::Folder;
 use super::request::Denial;
 use super::wire::{Channel, Job, Setup};
@@ -115,6 +117,7 @@ impl Confinement {
             level: setup.level,
             is_guided: setup.room.is_guided,
             network: setup.room.network,
+            has_terminals: setup.room.has_terminals,
             shares_tmp: Path::new("/tmp").read_link().ok() != Some(folder.scratch()),
             leaks_signals: landlock.is_some_and(|landlock| !landlock.scopes_signals),
             leaks_truncation: landlock.is_some_and(|landlock| !landlock.guards_truncation),
@@ -203,11 +206,14 @@ impl Confinement {
         Attendant { guide: self.guide.clone(), _kept_open: kept_open.flatten() }
     }
 
-    /// Clears away what the run has left outside its folder, once all of its processes have ended.
-    pub fn after_run(&mut self, folder: &Folder) -> Result<Option<Denial>> {
+    /// Clears away what the runs have left outside their folder, once the last of them has ended.
+    pub fn after_run(&mut self, job: &Job, folder: &Folder) -> Result<Option<Denial>> {
         let seen = self.supervisor.as_ref().map(|supervisor| supervisor.take_seen()).unwrap_or_default();
         if seen.changed_metadata {
             folder.distrust_times();
+        }
+        if !job.place.is_last {
+            return Ok(seen.denial);
         }
         if HAS_IPC_OBJECTS.swap(false, Ordering::Relaxed) {
             self.renew_ipc()?;

@@ -20,10 +20,12 @@ use crate::sandbox::base::NOBODY;
 use crate::sandbox::disk::remove_contents;
 use crate::sandbox::folder::{self, Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
-use crate::sandbox::wire::{self, Channel, Job, Setup, Tag};
-use crate::sandbox::{Base, Network};
+use crate::sandbox::wire::{self, Channel, Job, Room, Setup, Tag};
+use crate::sandbox::Network;
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+/// It leads to the terminal of the session that opens it, and every run has a session of its own.
+pub const OWN_TERMINAL: &str = "/dev/tty";
 const BASE: &str = "/box";
 const OLD_ROOT: &str = "/old-root";
 /// Not 0, so that a program has no capabilities once it is executed.
@@ -77,7 +79,7 @@ impl Namespaces {
         if room.network == Network::Loopback {
             start_loopback().context("cannot start a loopback")?;
         }
-        build_root(view, room.base.as_ref()).context("cannot build a private file system")?;
+        build_root(view, room).context("cannot build a private file system")?;
 
         // The helper and the process that it forked from count against a program's limit on processes. Older kernels
         // do not count by namespace.
@@ -169,7 +171,7 @@ pub fn unmount_overlay(at: &Path) {
     let _ = mount::unmount(at, UnmountFlags::DETACH | UnmountFlags::NOFOLLOW);
 }
 
-fn build_root(view: &View, base: Option<&Base>) -> Result<()> {
+fn build_root(view: &View, room: &Room) -> Result<()> {
     mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
     // Any folder would do to mount on: the pivot moves the new root off it again.
     mount_tmpfs(Path::new("/dev"))?;
@@ -181,7 +183,14 @@ fn build_root(view: &View, base: Option<&Base>) -> Result<()> {
     for device in DEVICES.map(Path::new) {
         bind_read_only(&on_host(device), device)?;
     }
-    if let Some(base) = base {
+    if room.has_terminals {
+        bind_read_only(&on_host(Path::new(OWN_TERMINAL)), Path::new(OWN_TERMINAL))?;
+        fs::create_dir("/dev/pts")?;
+        let (flags, options) = (MountFlags::NOSUID | MountFlags::NOEXEC, c"newinstance,ptmxmode=600,max=16");
+        mount::mount("devpts", "/dev/pts", "devpts", flags, options).context("cannot mount /dev/pts")?;
+        symlink("pts/ptmx", "/dev/ptmx")?;
+    }
+    if let Some(base) = &room.base {
         bind_read_only(&on_host(&base.folder), &Path::new(BASE).join(folder::BASE))?;
         base.alias.iter().try_for_each(|alias| symlink(Folder::mounted_at(Path::new(BASE)).work(), alias))?;
     }

@@ -1,6 +1,7 @@
 //! Reads the helper's descendants from `/proc`.
 
 use std::fs;
+use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -80,12 +81,22 @@ fn numbered_entries(folder: &str) -> impl Iterator<Item = Pid> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| parse_pid(entry.file_name().to_str()?))
 }
 
-fn thread_files(process: Pid, file: &str) -> impl Iterator<Item = Vec<u8>> {
-    let threads = numbered_entries(&format!("/proc/{process}/task"));
-    threads.filter_map(move |thread| fs::read(format!("/proc/{process}/task/{thread}/{file}")).ok())
+/// It is empty for a process that has gone. These files have no size to go by, so room is made for a usual one.
+pub fn read(path: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(4 << 10);
+    let _ = fs::File::open(path).and_then(|file| file.take(u64::MAX).read_to_end(&mut bytes));
+    bytes
 }
 
-fn children(process: Pid) -> Vec<Pid> {
+pub fn threads_of(process: Pid) -> impl Iterator<Item = Pid> {
+    numbered_entries(&format!("/proc/{process}/task"))
+}
+
+fn thread_files(process: Pid, file: &str) -> impl Iterator<Item = Vec<u8>> {
+    threads_of(process).filter_map(move |thread| fs::read(format!("/proc/{process}/task/{thread}/{file}")).ok())
+}
+
+pub fn children(process: Pid) -> Vec<Pid> {
     static LISTS_CHILDREN: std::sync::LazyLock<bool> =
         std::sync::LazyLock::new(|| thread_files(getpid(), "children").next().is_some());
     if *LISTS_CHILDREN {

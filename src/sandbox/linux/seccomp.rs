@@ -46,6 +46,16 @@ const CHANGES_OF_OWNER: &[c_long] = &[
     libc::SYS_lchown,
 ];
 
+/// What programs and shells do with a terminal, and the helper with its other end. None of it fakes input or changes
+/// the driver, and a run can open no terminal but its own.
+const TERMINAL_CONTROLS: [libc::Ioctl; 21] = {
+    use libc::*;
+    [
+        TCGETS, TCSETS, TCSETSW, TCSETSF, TCGETS2, TCSETS2, TCSETSW2, TCSETSF2, TCSBRK, TCXONC, TCFLSH, TIOCGWINSZ,
+        TIOCSWINSZ, TIOCGPGRP, TIOCSPGRP, TIOCGSID, TIOCSCTTY, TIOCNOTTY, TIOCGPTN, TIOCSPTLCK, TIOCSIG,
+    ]
+};
+
 /// The helper makes these itself, with its passkey. None of them has a sixth argument.
 const HELPERS_OWN: [c_long; 8] = [
     libc::SYS_ptrace,
@@ -130,7 +140,8 @@ impl Filters {
 
         let mut controls = Calls::default();
         let harmless = [libc::FIONREAD, libc::FIONBIO, libc::FIOCLEX, libc::FIONCLEX];
-        controls.when(libc::SYS_ioctl, harmless.map(|request| (1, Ne, request as u32)))?;
+        let allowed = harmless.iter().chain(TERMINAL_CONTROLS.iter().filter(|_| gaps.has_terminals));
+        controls.when(libc::SYS_ioctl, allowed.map(|request| (1, Ne, *request as u32)))?;
 
         let mut filters = vec![
             forbidden.with_error(libc::EPERM)?,

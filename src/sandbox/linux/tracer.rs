@@ -45,7 +45,7 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(running: &Running<'_>, job: &Job) -> Self {
+    pub fn new(running: &Running, job: &Job) -> Self {
         let leader = running.pid;
         let path_ending = |(name, _): &(String, _)| format!("/{}", name.rsplit('/').next().unwrap_or(name));
         Self {
@@ -60,6 +60,13 @@ impl Tracer {
             launched: HashSet::new(),
             suspended: HashSet::new(),
         }
+    }
+
+    /// Goes on following the run in the background, and follows this one too.
+    pub fn joined_by(mut self, running: &Running, job: &Job) -> Self {
+        let new = Self::new(running, job);
+        self.path_endings.extend(new.path_endings);
+        Self { seen: new.seen, leader: new.leader, separates: self.separates || new.separates, ..self }
     }
 
     /// Handles what the traced processes have done, until one of our own children has ended. That one is left for the

@@ -19,24 +19,24 @@ pub struct Caller {
     pub owner: Option<u32>,
 }
 
+/// Root in a container may lack the right to look into other users' processes, which their own user has.
+pub fn as_user<T>(owner: Option<u32>, work: impl FnOnce() -> T) -> T {
+    // SAFETY: these calls take a number, and change only whose files this thread may use.
+    let act_as = |id: u32| unsafe { (libc::setfsgid(id), libc::setfsuid(id)) };
+    let Some((group, user)) = owner.map(act_as) else { return work() };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { (libc::setfsuid(user as u32), libc::setfsgid(group as u32)) };
+    result
+}
+
 impl Caller {
     pub fn is_helper(&self) -> bool {
         self.thread == getpid().as_raw_nonzero().get() as u32
     }
 
-    /// Root in a container may lack the right to look into other users' processes, which their own user has.
-    pub fn as_owner<T>(&self, work: impl FnOnce() -> T) -> T {
-        // SAFETY: these calls take a number, and change only whose files this thread may use.
-        let act_as = |id: u32| unsafe { (libc::setfsgid(id), libc::setfsuid(id)) };
-        let Some((group, user)) = self.owner.map(act_as) else { return work() };
-        let result = work();
-        // SAFETY: as above.
-        unsafe { (libc::setfsuid(user as u32), libc::setfsgid(group as u32)) };
-        result
-    }
-
     pub fn memory(&self) -> Option<File> {
-        self.as_owner(|| File::options().read(true).write(true).open(format!("/proc/{}/mem", self.thread)).ok())
+        as_user(self.owner, || File::options().read(true).write(true).open(format!("/proc/{}/mem", self.thread)).ok())
     }
 
     /// The path that an argument points to.

@@ -30,7 +30,7 @@ pub fn change(caller: &Caller, guide: &Guide) -> Option<Result<()>> {
         _ => (libc::AT_FDCWD, Some(caller.path(0)?), Change::Mode(second)),
     };
     let path = as_the_caller_sees(caller, start, path.map(|path| guide.detour(&path).unwrap_or(path)));
-    let file = match caller.as_owner(|| rustix::fs::open(path, opening, Mode::empty())) {
+    let file = match super::as_user(caller.owner, || rustix::fs::open(path, opening, Mode::empty())) {
         Ok(file) => file,
         Err(error) => return Some(Err(error)),
     };
@@ -40,7 +40,7 @@ pub fn change(caller: &Caller, guide: &Guide) -> Option<Result<()>> {
         return Some(Err(Errno::PERM));
     }
     // The file may be a hard link to another user's, which only the caller's own rights protect.
-    caller.as_owner(|| match change {
+    super::as_user(caller.owner, || match change {
         Change::Times(times) => Some(rustix::fs::utimensat(CWD, &opened, &times, AtFlags::empty())),
         Change::Mode(mode) => {
             let mode = Mode::from_raw_mode(mode as _);

@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
 use self::caller::Caller;
+pub use self::caller::as_user;
 pub use self::guide::{Guide, Guiding};
 use super::calls::{self, Answer, Gaps, Rule};
 use super::procfs::{self, HAS_IPC_OBJECTS, IS_ENDING};
