@@ -43,8 +43,9 @@ pub struct Driver {
 /// What is run in one folder of the sandbox. It is cached as a whole, and run again as a whole.
 #[derive(Clone)]
 pub struct Job {
-    pub step: Step,
-    /// For each outcome of the step, the place in the plan of the case that it decides, if that case was selected.
+    /// Only a sequence has more than one.
+    pub steps: Vec<Step>,
+    /// For each outcome of the steps, the place in the plan of the case that it decides, if that case was selected.
     pub cases: Vec<Option<usize>>,
 }
 
@@ -52,38 +53,52 @@ pub struct Job {
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
     pub target: usize,
+    /// The steps that run before it in the same folder.
+    pub earlier: &'a [Step],
     pub step: &'a Step,
     /// Its place among the outcomes of the step.
     pub place: usize,
 }
 
 impl Plan {
-    /// Adds a target without jobs, and gives it a job for each step that decides a selected case.
+    /// Adds a target without jobs, and gives it each job that decides a selected case.
     pub fn add(
         &mut self,
         mut target: Target,
-        steps: impl IntoIterator<Item = (Step, Vec<Case>)>,
+        jobs: impl IntoIterator<Item = (impl Into<Vec<Step>>, Vec<Case>)>,
         is_selected: &dyn Fn(&Case) -> bool,
     ) {
-        for (step, cases) in steps.into_iter().filter(|(_, cases)| cases.iter().any(is_selected)) {
+        for (steps, cases) in jobs.into_iter().filter(|(_, cases)| cases.iter().any(is_selected)) {
             let mut add_case = |case| {
                 self.cases.push(case);
                 self.cases.len() - 1
             };
             let cases = cases.into_iter().map(|case| is_selected(&case).then(|| add_case(case))).collect();
-            target.jobs.push(Job { step, cases });
+            target.jobs.push(Job { steps: steps.into(), cases });
         }
         self.targets.extend((!target.jobs.is_empty()).then_some(target));
     }
 
     /// One for each case that has a job.
-    pub fn origins(&self) -> Vec<Origin<'_>> {
+    pub fn origins<'a>(&'a self) -> Vec<Origin<'a>> {
         let jobs =
             self.targets.iter().enumerate().flat_map(|(index, target)| target.jobs.iter().map(move |job| (index, job)));
-        jobs.flat_map(|(target, Job { step, cases })| {
-            (0..cases.len()).filter(|place| cases[*place].is_some()).map(move |place| Origin { target, step, place })
-        })
-        .collect()
+        let mut origins = Vec::new();
+        for (target, Job { steps, cases }) in jobs {
+            let of_step = |(index, step): (usize, &'a Step)| {
+                (0..step.outcomes()).map(move |place| Origin { target, earlier: &steps[..index], step, place })
+            };
+            let all = steps.iter().enumerate().flat_map(of_step).zip(cases);
+            origins.extend(all.filter_map(|(origin, case)| case.and(Some(origin))));
+        }
+        origins
+    }
+}
+
+impl Origin<'_> {
+    /// The least that must be run for its outcome, which comes last.
+    pub fn alone(&self) -> Vec<Step> {
+        self.earlier.iter().cloned().chain([self.step.alone(self.place)]).collect()
     }
 }
 

@@ -95,7 +95,8 @@ impl TestSuite {
         cases.extend(tests.is_empty().then(|| Case { hidden, ..Case::named(&self.name) }));
         let (mut run, derived) = (bare.clone(), Limits { cpu: listed.cpu, wall: listed.wall, ..self.limits });
         run.env.extend(self.env.clone());
-        (run.command, run.files, run.network) = (Some(self.command.clone()), self.files.clone(), self.network);
+        (run.command, run.files, run.network) =
+            (Some(self.command.clone()), self.files.clone(), self.network.max(run.network));
         run.limits = if self.has_own_time { self.limits } else { derived };
         let tests = if tests.is_empty() { vec![Test::default()] } else { tests };
         let mut report = self.report.clone();

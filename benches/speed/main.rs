@@ -4,6 +4,7 @@
 
 mod bench;
 mod class;
+mod dialogue;
 mod project;
 mod race;
 mod runs;
@@ -25,6 +26,7 @@ type Part = fn(&Bench) -> Result<()>;
 const PARTS: [(&str, Part); 7] = [
     ("runs", runs::one_more_run),
     ("output", runs::large_output),
+    ("dialogue", dialogue::measure),
     ("class", class::measure),
     ("scale", scale::measure),
     ("term", term::measure),

@@ -1,6 +1,6 @@
 //! Runs a language's build command on a submission, and says what came of it.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
@@ -141,15 +141,21 @@ fn start_undisturbed(request: &Request<'_>, recipe: &Recipe, sandbox: &Sandbox) 
     }
 }
 
-/// Runs a command of a language. A tool that does not start is our fault; a relative path is the submission's own.
-pub fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
-    let run = sandbox.run(request)?;
-    if let (Ending::NotStarted(_), Some(tool)) =
-        (run.ending, request.command.first().filter(|word| word.starts_with('/')))
-    {
-        return Err(fault::ours(anyhow!("{tool} {}", explain::ending(run.ending, &request.limits))));
+fn start(request: &Request<'_>, sandbox: &Sandbox) -> Result<Execution> {
+    start_in_turn(std::slice::from_ref(request), sandbox)?.pop().context("the run was lost")
+}
+
+/// Runs commands of a language. A tool that does not start is our fault; a relative path is the submission's own.
+pub fn start_in_turn(requests: &[Request<'_>], sandbox: &Sandbox) -> Result<Vec<Execution>> {
+    let runs = sandbox.run_in_turn(requests)?;
+    for (request, run) in requests.iter().zip(&runs) {
+        if let (Ending::NotStarted(_), Some(tool)) =
+            (run.ending, request.command.first().filter(|word| word.starts_with('/')))
+        {
+            return Err(fault::ours(anyhow!("{tool} {}", explain::ending(run.ending, &request.limits))));
+        }
     }
-    Ok(run)
+    Ok(runs)
 }
 
 /// Whether something other than our limits ended the compiler, or one of the programs that it runs.

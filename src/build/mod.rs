@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow};
 use parking_lot::Mutex;
 
-pub use compile::{BuildReport, build_request, start};
+pub use compile::{BuildReport, build_request, start_in_turn};
 use compile::{compile, report};
 pub use precompile::{Headers, SharedStart};
 pub use program::Program;

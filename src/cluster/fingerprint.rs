@@ -37,7 +37,7 @@ impl Inputs<'_> {
         let mut cases = Digester::new();
         for stored in &self.suite.cases {
             cases.digest(stored.digest()).value(&(&stored.case, stored.time_factor));
-            cases.value(&(stored.missing.len(), stored.verbatim));
+            cases.value(&(stored.missing.len(), stored.verbatim, stored.sequence.as_ref().map(|own| &own.folder)));
         }
         let mut configuration = Digester::new();
         configuration.digest(self.options).value(&(portable(self.assignment), &self.suite.defaults));
@@ -45,7 +45,7 @@ impl Inputs<'_> {
         if let Some(Reference::Source(source)) = reference {
             configuration.digest(self.program(source, reference_rules)?);
         }
-        for program in [checker, generator, validator].into_iter().flatten() {
+        for program in [checker, generator, validator].into_iter().flatten().chain(self.suite.interactors()) {
             configuration.digest(self.program(&program.source, tool_rules)?);
         }
         Ok(CoursePrint { configuration: configuration.finish(), cases: cases.finish() })

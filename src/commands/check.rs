@@ -145,7 +145,7 @@ fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> R
         terminal::emit(|out| results.write_json(out))?;
     } else if student.status != Status::Ungraded {
         let repeat = |name: &str| arguments.repeat(config, name);
-        terminal::say(&report::check::explanations(&results, student, !assignment.has_kit_checker(), repeat));
+        terminal::say(&report::check::explanations(&results, student, !grader.session.has_kit_judge(), repeat));
         terminal::say(&report::check::conclusion(&results, student));
     }
     Ok(match student.status {

@@ -49,7 +49,7 @@ fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;
-    let oracle = Oracle::new(assignment, &runner)?;
+    let oracle = Oracle::new(assignment, &runner, &suite.cases)?;
     let mut answered = suite.cases.clone();
     answers::remake(&oracle, &mut answered)?;
     let examined = answers::examine(&oracle, &answered)?;

@@ -43,7 +43,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     let Session { assignment, suite, .. } = &session;
     ensure!(assignment.tree != Tree::BuiltIn, "there is no course folder to add cases to; `grader init` writes one");
     let runner = session.runner(&arguments.running.machine())?;
-    let oracle = Oracle::new(assignment, &runner)?;
+    let oracle = Oracle::new(assignment, &runner, &suite.cases)?;
     let generator = Generator::new(&oracle, suite)?;
 
     let seed = arguments.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 16);

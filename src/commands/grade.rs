@@ -193,7 +193,8 @@ fn grade_here(
 ) -> Result<Results> {
     // A mistake in the generator is told before the long work.
     let session = grader.session;
-    let oracle = arguments.hunt.map(|_| Oracle::new(&session.assignment, &grader.runner)).transpose()?;
+    let oracle =
+        arguments.hunt.map(|_| Oracle::new(&session.assignment, &grader.runner, &session.suite.cases)).transpose()?;
     let generator = oracle.as_ref().map(|oracle| Generator::new(oracle, &session.suite)).transpose()?;
     let hunt = generator.as_ref().zip(arguments.hunt);
     let hunt = hunt

@@ -73,7 +73,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
     };
     let machine = arguments.running.machine().for_work_at(&arguments.path, arguments.student.is_some());
     let runner = session.runner(&Machine { runs_strangers_code: true, ..machine })?;
-    let oracle = Oracle::new(assignment, &runner)?;
+    let oracle = Oracle::new(assignment, &runner, &session.suite.cases)?;
     let generator = Generator::new(&oracle, &session.suite)?;
     let Some(program) = build(&hand_in, &session.target(), &runner)? else { return Ok(Exit::FoundFailure) };
 

@@ -51,13 +51,14 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         let runner = Runner {
             builder: &builder,
             checker: None,
+            interactors: Default::default(),
             provided: &assignment.rules.provided,
             stop_after_timeouts: None,
         };
-        let oracle = Oracle::new(&assignment, &runner)?;
+        let oracle = Oracle::new(&assignment, &runner, &[])?;
         let mut defaults = Defaults::new(&assignment, None);
         // The output is printed even where the cases do not judge it.
-        defaults.keys.compare = None;
+        (defaults.keys.compare, defaults.keys.dialogue, defaults.keys.interactor) = (None, None, None);
         let step = defaults.step("", input.into(), &Extras::default(), &Answers::default(), 1.0);
         let step = oracle.answered(step).with_context(|| name.clone())?;
         (step.expected_output().to_vec(), oracle.objection(&step.input)?)

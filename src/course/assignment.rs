@@ -32,6 +32,7 @@ use crate::unit_tests::framework::Framework;
 
 /// Where a kit keeps the checker.
 pub const KIT_CHECKER: &str = ".grader/checker";
+pub const KIT_INTERACTORS: &str = ".grader/interactors";
 const SANITIZER_FLAGS: [&str; 3] = ["-g", "-fsanitize=address", "-fno-omit-frame-pointer"];
 const BOMB_MATRIX_HEADER: &str = "provided/bomb-matrix/ArgumentManager.h";
 const DEFAULT_LIMITS: Limits = Limits {
@@ -166,6 +167,7 @@ impl Assignment {
             provided: provided.clone(),
             forbid: keys.forbid.clone(),
             submit: submit.clone(),
+            main: keys.main.clone(),
             ..Rules::default()
         };
         let source = keys.reference.as_ref().and_then(Reference::source);
@@ -204,7 +206,14 @@ impl Assignment {
                 .chain(&keys.enforced)
                 .map(|path| tree.locate(path))
                 .collect(),
-            reference_rules: Rules { languages, provided, tests: rules.tests.clone(), submit, ..Rules::default() },
+            reference_rules: Rules {
+                main: keys.main.clone(),
+                languages,
+                provided,
+                tests: rules.tests.clone(),
+                submit,
+                ..Rules::default()
+            },
             rules,
             tool_rules: Rules { languages: known.to_vec(), ..Rules::default() },
             run_keys: keys.run_keys_or(&RunKeys::default()),
@@ -230,11 +239,6 @@ impl Assignment {
 
     pub fn reference_source(&self) -> Option<&Path> {
         self.reference.as_ref()?.source()
-    }
-
-    /// Whether this is a kit's copy of an assignment with a checker, and so may be in a student's hands.
-    pub fn has_kit_checker(&self) -> bool {
-        self.checker.as_ref().is_some_and(|checker| checker.source == Path::new(KIT_CHECKER))
     }
 
     pub fn builtin(&self) -> Option<Builtin> {

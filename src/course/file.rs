@@ -15,6 +15,7 @@ use crate::intake::{Counting, Forbid};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
+pub use crate::model::talk::CourseProgram;
 use crate::reference::Builtin;
 use crate::score::policy::{LateDays, LatePolicy};
 
@@ -99,15 +100,6 @@ impl AssignmentKeys {
 pub enum Reference {
     Builtin(Builtin),
     Source(PathBuf),
-}
-
-/// A checker, generator or validator, which is built like a submission.
-#[derive(Clone, Debug, Deserialize, serde::Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct CourseProgram {
-    pub source: PathBuf,
-    #[serde(default)]
-    pub args: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

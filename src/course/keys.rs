@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::values::UpTo;
 use crate::model::comparison::Compare;
+use crate::model::step::Network;
 
 /// Declares a table that has the shared keys after its own. Serde's `flatten` would do that too, but its errors lose
 /// their lines. A key that is added to this list is read in every such table, and is carried into kits.
@@ -25,6 +26,12 @@ macro_rules! with_run_keys {
                 kattis_flags: crate::course::kattis::KattisFlags,
                 out_of: crate::course::values::UpTo<1_000_000>,
                 outputs: Vec<String>,
+                terminal: bool,
+                dialogue: Vec<crate::model::talk::Turn>,
+                interactor: crate::model::talk::CourseProgram,
+                network: crate::model::step::Network,
+                background: String,
+                main: String,
             ]
             $(#[$attribute])* pub struct $name { $($own)* }
         }
@@ -64,6 +71,9 @@ impl RunKeys {
         if self.compare.is_some_and(|mode| mode != Compare::Tokens) {
             defaults.tolerance = None;
         }
+        if self.terminal.is_some() || self.dialogue.is_some() || self.interactor.is_some() {
+            (defaults.terminal, defaults.dialogue, defaults.interactor) = (None, None, None);
+        }
         let env = defaults.env.iter().chain(&self.env).flatten().map(|(name, value)| (name.clone(), value.clone()));
         Self { env: Some(env.collect()), ..self.run_keys_or(&defaults) }
     }
@@ -79,12 +89,33 @@ impl RunKeys {
             self.args.is_none() || self.command.is_none(),
             "`command` is run in place of the program, so `args` would go unused; write the arguments into `command`"
         );
-        ensure!(self.command.as_ref().is_none_or(|line| !line.trim().is_empty()), "`command` is empty; leave it out");
+        for (key, line) in [("command", &self.command), ("background", &self.background)] {
+            ensure!(line.as_ref().is_none_or(|line| !line.trim().is_empty()), "`{key}` is empty; leave it out");
+        }
+        ensure!(self.dialogue.as_ref().is_none_or(|turns| !turns.is_empty()), "`dialogue` is empty; leave it out");
+        ensure!(
+            self.dialogue.is_none() || self.terminal != Some(false),
+            "a `dialogue` needs a terminal; leave out `terminal`"
+        );
+        ensure!(
+            self.interactor.is_none() || self.dialogue.is_none() && self.terminal != Some(true),
+            "an `interactor` talks to the program through pipes; leave out `terminal` and `dialogue`"
+        );
+        ensure!(
+            self.network != Some(Network::Machine),
+            "students' code never gets the machine's network; `network` may be \"loopback\""
+        );
+        self.main.as_deref().map_or(Ok(()), check_path).context("`main`")?;
         for name in self.env.iter().flat_map(BTreeMap::keys) {
             ensure!(!name.is_empty() && !name.contains(['=', '\0']), "{name:?} of `env` cannot name a variable");
         }
-        let mut words =
-            self.args.iter().flatten().chain(&self.command).chain(self.env.iter().flat_map(BTreeMap::values));
+        let mut words = self
+            .args
+            .iter()
+            .flatten()
+            .chain(&self.command)
+            .chain(&self.background)
+            .chain(self.env.iter().flat_map(BTreeMap::values));
         ensure!(words.all(|word| !word.contains('\0')), "no argument or variable can hold a zero byte; use a file");
         self.outputs.iter().flatten().try_for_each(|path| check_path(path))
     }

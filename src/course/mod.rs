@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use assignment::{Assignment, KIT_CHECKER};
+pub use assignment::{Assignment, KIT_CHECKER, KIT_INTERACTORS};
 use file::{AssignmentKeys, ConfigFile, TermKeys};
 pub use file::{CourseProgram, Reference};
 pub use scoring::Scoring;

@@ -59,7 +59,8 @@ impl ReportKeys {
 }
 
 fn with_group(key: &str, pattern: &str, what: &str) -> Result<String> {
-    let regex = regex::Regex::new(pattern).with_context(|| format!("`{key}` is no regular expression"))?;
-    ensure!(regex.captures_len() > 1, "the pattern '{pattern}' of `{key}` has no group; put ( and ) round {what}");
+    let regex =
+        crate::text::pattern::Pattern::new(pattern).with_context(|| format!("`{key}` is no regular expression"))?;
+    ensure!(regex.has_group(), "the pattern '{pattern}' of `{key}` has no group; put ( and ) round {what}");
     Ok(pattern.into())
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use regex::Regex;
 use serde::Deserialize;
 
 use super::tree::Tree;
@@ -115,7 +114,8 @@ impl FrameworkKeys {
             "a seal vouches for one test, so `sealed` needs `select`"
         );
         for pattern in framework.missing.iter().chain(&framework.test_pattern) {
-            Regex::new(pattern).context("`missing` and `test_pattern` take regular expressions")?;
+            crate::text::pattern::Pattern::new(pattern)
+                .context("`missing` and `test_pattern` take regular expressions")?;
         }
         Ok(framework)
     }

@@ -85,8 +85,14 @@ impl Diagnoser<'_> {
         let mut key = Digester::new();
         key.digest(program.key).bytes("diagnoses");
         for index in failed.iter().copied() {
-            let (Origin { step, place, .. }, outcome) = (origins[index], &program.outcomes[index]);
-            key.value(&(index, self.runner.key_of(step), place, self.plan.cases[index].hidden));
+            let (Origin { earlier, step, place, .. }, outcome) = (origins[index], &program.outcomes[index]);
+            key.value(&(
+                index,
+                self.runner.key_of(earlier),
+                self.runner.key_of(step),
+                place,
+                self.plan.cases[index].hidden,
+            ));
             key.value(&(outcome.judgement.verdict, outcome.ending, outcome.written, outcome.is_endless()));
         }
         let key = key.finish();
@@ -128,8 +134,7 @@ impl Diagnoser<'_> {
             && let Some(program) = instrumenter.build(&recipe, &own)?
         {
             let first_found = |alike: Vec<usize>| {
-                let diagnose =
-                    |index: usize| program.diagnose(&origins[index].step.alone(origins[index].place), &outcomes[index]);
+                let diagnose = |index: usize| program.diagnose(&origins[index].alone(), &outcomes[index]);
                 alike.into_iter().find_map(|index| Some(diagnose(index).transpose()?.map(|found| (index, found))))
             };
             let found = parallel::map(smallest_of_each_kind(untraced, self.plan, origins, outcomes), first_found);

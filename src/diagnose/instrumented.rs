@@ -104,13 +104,11 @@ fn instrumented(graded: &Recipe, linker: Option<&str>, runner: &Runner<'_>) -> R
 }
 
 impl Instrumented<'_> {
-    /// `graded` is the run of this step that failed.
-    pub fn diagnose(&self, step: &Step, graded: &Outcome) -> Result<Option<Diagnosis>> {
-        let run = self.runner.execute(
-            &self.program,
-            &Step { run: probed(&step.run, graded), ..step.clone() },
-            Care::default(),
-        )?;
+    /// `graded` is the run of the last of these steps, which failed.
+    pub fn diagnose(&self, steps: &[Step], graded: &Outcome) -> Result<Option<Diagnosis>> {
+        let steps: Vec<Step> =
+            steps.iter().map(|step| Step { run: probed(&step.run, graded), ..step.clone() }).collect();
+        let run = self.runner.execute(&self.program, &steps, Care::default())?;
         ensure!(run.disturbed.is_none() && run.ending != Ending::OverLimit(Limit::Wall), "the run was disturbed");
         let stderr: Vec<u8> = run.laps.into_iter().flat_map(|lap| lap.stderr).chain(run.stderr).collect();
         let reports = self.with_lines(&String::from_utf8_lossy(&stderr))?;

@@ -19,7 +19,7 @@ use crate::model::step::{BASH, RunSpec, Step, Stream};
 use crate::parallel;
 use crate::plan::{Origin, Plan, Target};
 use crate::run::{Care, Outcome, Runner, Submission};
-use crate::sandbox::{Ending, Limits};
+use crate::sandbox::{Ending, Execution, Limits};
 use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
@@ -48,6 +48,9 @@ struct Found {
     leak: Option<String>,
     error: Option<String>,
 }
+
+/// For each step of a job, its graded run if that passed.
+type Passed<'a> = &'a [Option<&'a Outcome>];
 
 /// Fails if valgrind is missing.
 pub fn valgrind_version(builder: &Builder) -> Result<String> {
@@ -85,20 +88,27 @@ impl LeakCheck<'_> {
 
     fn check(&self, program: &GradedProgram<'_>, origins: &[Origin<'_>]) -> Result<Found> {
         // A failed run may have been cut short before it could free its memory.
-        let passed: Vec<usize> =
-            program.target.cases().filter(|case| program.outcomes[*case].judgement.has_full_credit()).collect();
+        let is_fit = |case: &usize| {
+            program.outcomes[*case].judgement.has_full_credit() && origins[*case].step.run.background.is_none()
+        };
+        let passed: Vec<usize> = program.target.cases().filter(is_fit).collect();
         let graded = program.recipe(self.runner)?;
         if passed.is_empty() || !may_be_c(&graded) {
             return Ok(Found::default());
         }
         let (check, mut found) = (self.checker(&graded, program.target)?, Found::default());
         // The cases go in order, since the first leak makes the rest needless.
-        for case in passed {
-            let (step, outcome) = (origins[case].step.alone(origins[case].place), &program.outcomes[case]);
+        let shares_folder = |one: &usize, later: &usize| {
+            origins[*later].earlier.as_ptr_range().contains(&std::ptr::from_ref(origins[*one].step))
+        };
+        for job in passed.chunk_by(shares_folder) {
+            let steps = origins[job[job.len() - 1]].alone();
+            let mut outcomes = vec![None; steps.len()];
+            job.iter().for_each(|case| outcomes[origins[*case].earlier.len()] = Some(&program.outcomes[*case]));
             let Found { leak, error } =
-                check(&step, outcome).with_context(|| format!("on the case {}", self.plan.cases[case].name))?;
+                check(&steps, &outcomes).with_context(|| format!("on the case {}", self.plan.cases[job[0]].name))?;
             found.error = found.error.or(error);
-            if leak.is_some() && !self.leaks_with_reference(program.target, &step, outcome)? {
+            if leak.is_some() && !self.leaks_with_reference(program.target, &steps, &outcomes)? {
                 return Ok(Found { leak, ..found });
             }
         }
@@ -106,32 +116,33 @@ impl LeakCheck<'_> {
     }
 
     /// A unit test may take memory from the student's code and never give it back, and then does so with the reference's.
-    fn leaks_with_reference(&self, target: &Target, step: &Step, outcome: &Outcome) -> Result<bool> {
+    fn leaks_with_reference(&self, target: &Target, steps: &[Step], passed: Passed<'_>) -> Result<bool> {
         let Some(reference) = self.reference.filter(|_| target.driver.is_some()) else { return Ok(false) };
         let recipe =
             self.runner.recipe(target, reference.open(&target.rules)?)?.context("the reference was refused")?;
-        Ok(self.checker(&recipe, target)?(step, outcome)?.leak.is_some())
+        Ok(self.checker(&recipe, target)?(steps, passed)?.leak.is_some())
     }
 
-    /// Gives a function that checks one step. It builds the program when the cache first lacks an answer.
+    /// Gives a function that checks one job. It builds the program when the cache first lacks an answer.
     fn checker<'r>(
         &'r self,
         graded: &'r Recipe,
         target: &Target,
-    ) -> Result<impl Fn(&Step, &Outcome) -> Result<Found> + use<'r>> {
+    ) -> Result<impl Fn(&[Step], Passed<'_>) -> Result<Found> + use<'r>> {
         let builder = self.runner.builder;
         let (mut recipe, own) = (graded.variant(&FLAGS, &builder.sandbox), own_sources(graded, target));
         recipe.toolchain = builder.toolchain(&with_valgrind(graded.commands.tools.clone()))?;
         let key = Digester::new().digest(graded.key).digest(recipe.toolchain.identity).bytes("leaks").finish();
         let (journal, program) = (builder.cache.journal(key), OnceCell::new());
         let known = journal.read::<Found>();
-        Ok(move |step: &Step, outcome: &Outcome| {
-            let step_key = self.runner.key_of(step);
+        Ok(move |steps: &[Step], passed: Passed<'_>| {
+            let which: Vec<bool> = passed.iter().map(Option::is_some).collect();
+            let step_key = Digester::new().digest(self.runner.key_of(steps)).value(&which).finish();
             if let Some(found) = known.get(&step_key) {
                 return Ok(found.clone());
             }
             let program = program.get_or_init(|| self.build(&recipe)).as_ref().map_err(|error| anyhow!("{error:#}"))?;
-            let (log, has_lines) = (self.log_of(program, step, outcome)?, graded.has_variants());
+            let (log, has_lines) = (self.log_of(program, steps, passed)?, graded.has_variants());
             let found =
                 Found { leak: describe_leak(&log, &own, has_lines), error: describe_error(&log, &own, has_lines) };
             journal.add(step_key, &found);
@@ -151,30 +162,47 @@ impl LeakCheck<'_> {
         Ok(program.started_by(["/bin/sh", "-c", START, "sh"]))
     }
 
-    fn log_of(&self, program: &Program, step: &Step, graded: &Outcome) -> Result<String> {
-        let cpu = Limits::TOOL.cpu + Duration::from_millis(graded.cpu_ms.into()) * SLOWDOWN;
-        let memory = ByteSize(step.run.limits.memory.as_u64().saturating_mul(4)).max(Limits::TOOL.memory);
-        let limits = Limits { cpu, wall: cpu + step.run.limits.wall, memory, ..Limits::TOOL };
-        // The line may change its folder before it starts the program.
-        let command = step.run.command.as_ref().map(|command| {
-            let (shell, line) = command.split_at(if command.starts_with(BASH) { BASH.len() } else { 0 });
-            format!("{shell}\nexport GRADER_LEAKS=\"$PWD/{LOG}\"\n{line}")
-        });
-        let run =
-            RunSpec { command, limits, collect: vec![Stream::File(LOG.into())], sanitize: true, ..step.run.clone() };
-        let run = self.runner.execute(program, &Step { run, ..step.clone() }, Care::default())?;
-        let log = run.collected.get(LOG).map(|log| String::from_utf8_lossy(log).into_owned());
-        ensure!(!matches!(run.ending, Ending::OverLimit(_)), "valgrind {}", explain::ending(run.ending, &limits));
-        match log {
-            Some(log) if log.contains("== ERROR SUMMARY: ") => Ok(log),
-            // The command did not start the program.
-            None if step.run.command.is_some() => Ok(String::new()),
-            log => bail!(
-                "valgrind gave no report:\n{}",
-                excerpt(&[log.unwrap_or_default().into_bytes(), run.stderr].concat(), 600)
-            ),
-        }
+    /// The logs of the steps that passed.
+    fn log_of(&self, program: &Program, steps: &[Step], passed: Passed<'_>) -> Result<String> {
+        let steps: Vec<Step> =
+            (0..).zip(steps).zip(passed).map(|((index, step), run)| logged(step, index, *run)).collect();
+        let runs = self.runner.execute_all(program, &steps, Care::default())?;
+        let log = |(step, run): (&Step, Execution)| {
+            let log = run.collected.into_values().next().map(|log| String::from_utf8_lossy(&log).into_owned());
+            ensure!(
+                !matches!(run.ending, Ending::OverLimit(_)),
+                "valgrind {}",
+                explain::ending(run.ending, &step.run.limits)
+            );
+            match log {
+                Some(log) if log.contains("== ERROR SUMMARY: ") => Ok(log),
+                // The command did not start the program, or the dialogue was over before the program was.
+                None if step.run.command.is_some() => Ok(String::new()),
+                _ if run.was_dismissed => Ok(String::new()),
+                log => bail!(
+                    "valgrind gave no report:\n{}",
+                    excerpt(&[log.unwrap_or_default().into_bytes(), run.stderr].concat(), 600)
+                ),
+            }
+        };
+        steps.iter().zip(runs).zip(passed).filter(|(_, run)| run.is_some()).map(|(run, _)| log(run)).collect()
     }
+}
+
+/// The step with room for valgrind, and with a log of its own.
+fn logged(step: &Step, index: usize, graded: Option<&Outcome>) -> Step {
+    let cpu = Limits::TOOL.cpu + Duration::from_millis(graded.map_or(0, |run| run.cpu_ms).into()) * SLOWDOWN;
+    let memory = ByteSize(step.run.limits.memory.as_u64().saturating_mul(4)).max(Limits::TOOL.memory);
+    let limits = Limits { cpu, wall: cpu + step.run.limits.wall, memory, ..Limits::TOOL };
+    let (log, mut env) = (format!("{LOG}-{index}"), step.run.env.clone());
+    env.insert("GRADER_LEAKS".into(), log.clone());
+    // The line may change its folder before it starts the program.
+    let command = step.run.command.as_ref().map(|command| {
+        let (shell, line) = command.split_at(if command.starts_with(BASH) { BASH.len() } else { 0 });
+        format!("{shell}\nexport GRADER_LEAKS=\"$PWD/{log}\"\n{line}")
+    });
+    let run = RunSpec { command, env, limits, collect: vec![Stream::File(log)], sanitize: true, ..step.run.clone() };
+    Step { run, ..step.clone() }
 }
 
 /// What `make` builds counts too.

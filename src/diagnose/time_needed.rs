@@ -27,8 +27,9 @@ pub fn measure_time_needed(runner: &Runner<'_>, plan: &Plan, hand_ins: &[HandIn]
     // The first program that even more time does not help ends the search, which keeps a case that is meant to be
     // hard from costing much.
     let measure = |SlowCase { case, slow, .. }: SlowCase| -> Vec<_> {
-        let Origin { target, step, place } = origins[case];
-        let longer = step.alone(place).with_limits(step.run.limits.with_time_factor(TIME_FACTOR));
+        let Origin { target, .. } = origins[case];
+        let longer = |step: Step| step.with_limits(step.run.limits.with_time_factor(TIME_FACTOR));
+        let longer: Vec<Step> = origins[case].alone().into_iter().map(longer).collect();
         let measured = |student: usize| {
             let program = GradedProgram::of(&hand_ins[student], &submissions[student], plan, target)?;
             let mut outcome = Some(&program.outcomes[case]).filter(|outcome| outcome.is_slow())?.clone();
@@ -42,13 +43,13 @@ pub fn measure_time_needed(runner: &Runner<'_>, plan: &Plan, hand_ins: &[HandIn]
     replace_outcomes(submissions, changes.concat());
 }
 
-fn time_to_pass(runner: &Runner<'_>, graded: &GradedProgram<'_>, step: &Step) -> Result<Option<u32>> {
-    let key = Digester::new().digest(graded.key).bytes("time needed").digest(runner.key_of(step)).finish();
+fn time_to_pass(runner: &Runner<'_>, graded: &GradedProgram<'_>, steps: &[Step]) -> Result<Option<u32>> {
+    let key = Digester::new().digest(graded.key).bytes("time needed").digest(runner.key_of(steps)).finish();
     if let Some(known) = runner.builder.cache.value(key) {
         return Ok(known);
     }
     let (_, program) = run::build(runner.builder, &graded.recipe(runner)?, runner.provided)?;
-    let outcome = runner.sample(&program.context("no build")?, step)?;
+    let outcome = runner.sample(&program.context("no build")?, steps)?;
     let needed = outcome.judgement.has_full_credit().then_some(outcome.cpu_ms);
     if outcome.is_sound() {
         runner.builder.cache.put_value(key, &needed);

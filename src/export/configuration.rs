@@ -48,7 +48,12 @@ pub fn text(
         !STAFF_KEYS.contains(&key) || (key == "reference" && can_hunt(assignment) && audience == Audience::Students)
     });
     // Some defaults come from the layout of the cases, which the kit does not keep.
-    keys.extend(Table::try_from(&suite.defaults.keys)?);
+    let mut defaults = suite.defaults.keys.clone();
+    defaults
+        .interactor
+        .iter_mut()
+        .for_each(|named| *named = super::in_kit(named, &Vec::from_iter(suite.interactors())));
+    keys.extend(Table::try_from(&defaults)?);
     if assignment.package.is_some() {
         keys.extend([
             ("limits".into(), limits(assignment.limits)),

@@ -19,7 +19,7 @@ pub use container::Container;
 
 use self::unit_tests::frameworks;
 use crate::course::cases::StoredCase;
-use crate::course::{self, Assignment, KIT_CHECKER, Tree};
+use crate::course::{self, Assignment, CourseProgram, KIT_CHECKER, KIT_INTERACTORS, Tree};
 use crate::diagnose::Depth;
 use crate::intake;
 use crate::model::language::Language;
@@ -92,7 +92,8 @@ impl Kit {
         let cases_folder = is_on_disk.then(|| assignment.tree.locate(&assignment.cases));
         let mut kit =
             Self { audience, files: Files::new(), programs: BTreeSet::new(), cases_folder, warnings: Vec::new() };
-        cases.iter().try_for_each(|stored| kit.add_case(&assignment.name, stored))?;
+        let interactors: Vec<&CourseProgram> = grader.session.suite.interactors().into_iter().collect();
+        kit.add_cases(&assignment.name, cases, &interactors)?;
         let tests = unit_tests::files_of(assignment.tests.as_ref(), &grader.plan);
         if !tests.is_empty() {
             kit.files.extend(unit_tests::files(&listed.list, &tests)?);
@@ -108,9 +109,18 @@ impl Kit {
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
         }
-        let checker_language = kit.add_checker(assignment)?;
+        let is_used = |named: &&&CourseProgram| {
+            assignment.run_keys.interactor.as_ref() == Some(**named)
+                || cases.iter().any(|stored| stored.step.run.input.interactor() == Some(**named))
+        };
+        let judges =
+            interactors.iter().filter(is_used).map(|named| ("interactor", *named, in_kit(named, &interactors).source));
+        let judges = assignment.checker.iter().map(|named| ("checker", named, KIT_CHECKER.into())).chain(judges);
+        let judge_languages = judges
+            .map(|(role, named, folder)| kit.add_judge(assignment, role, named, &folder))
+            .collect::<Result<Vec<_>>>()?;
         let is_needed = |language: &&Language| {
-            checker_language.as_ref() == Some(&language.name)
+            judge_languages.contains(&language.name)
                 || frameworks(assignment, &tests).any(|framework| framework.language == language.name)
                 || grader.session.rules.languages.iter().any(|allowed| allowed.name == language.name)
         };
@@ -196,26 +206,39 @@ impl Kit {
         Ok(())
     }
 
-    fn add_case(&mut self, assignment: &str, stored: &StoredCase) -> Result<()> {
-        // The course has vouched for these bytes, and a kit has no reference to do so again.
-        for (path, data) in (StoredCase { verbatim: true, ..stored.clone() }).as_files()? {
-            self.add(format!("cases/{assignment}/{}/{path}", stored.case.name), &*data);
+    fn add_cases(&mut self, assignment: &str, cases: &[StoredCase], interactors: &[&CourseProgram]) -> Result<()> {
+        let mut cases = cases.to_vec();
+        for stored in &mut cases {
+            // The course has vouched for these bytes, and a kit has no reference to do so again.
+            stored.verbatim = true;
+            stored.extras.keys.interactor.iter_mut().for_each(|named| *named = in_kit(named, interactors));
+            for (path, data) in stored.as_files()? {
+                self.add(format!("cases/{assignment}/{}/{path}", stored.case.name), &*data);
+            }
+        }
+        for job in cases.chunk_by(StoredCase::shares_folder) {
+            StoredCase::list_of(job)?
+                .into_iter()
+                .for_each(|(path, text)| self.add(format!("cases/{assignment}/{path}"), text));
         }
         Ok(())
     }
 
-    /// Takes only the files that its build reads, and returns its language.
-    fn add_checker(&mut self, assignment: &Assignment) -> Result<Option<String>> {
-        let Some(checker) = &assignment.checker else { return Ok(None) };
-        let path = assignment.tree.locate(&checker.source);
+    /// Takes only the files that the build of a checker or an interactor reads, and returns its language.
+    fn add_judge(
+        &mut self,
+        assignment: &Assignment,
+        role: &str,
+        named: &CourseProgram,
+        folder: &Path,
+    ) -> Result<String> {
+        let path = assignment.tree.locate(&named.source);
         if self.audience == Audience::Students {
-            self.warnings.push(format!("students can read the source of the checker {} in the kit", path.display()));
+            self.warnings.push(format!("students can read the source of the {role} {} in the kit", path.display()));
         }
         let opened = intake::read_one(&path)?.open(&assignment.tool_rules)?;
-        opened.files.into_iter().for_each(|(name, bytes)| self.add(format!("{KIT_CHECKER}/{name}"), bytes));
-        let sources =
-            opened.program.ok().with_context(|| format!("the checker {} holds no program", path.display()))?;
-        Ok(Some(sources.language))
+        opened.files.into_iter().for_each(|(name, bytes)| self.add(format!("{}/{name}", folder.display()), bytes));
+        Ok(opened.program.ok().with_context(|| format!("the {role} {} holds no program", path.display()))?.language)
     }
 
     fn add_for_students(
@@ -269,6 +292,12 @@ impl Kit {
         }
         Ok(())
     }
+}
+
+/// How a kit names one of the assignment's interactors.
+fn in_kit(named: &CourseProgram, all: &[&CourseProgram]) -> CourseProgram {
+    let number = all.iter().position(|other| *other == named).unwrap_or_default() + 1;
+    CourseProgram { source: Path::new(KIT_INTERACTORS).join(number.to_string()), args: named.args.clone() }
 }
 
 /// The Debian packages that the test frameworks and the check for leaks need, with spaces between.

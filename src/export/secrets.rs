@@ -79,7 +79,8 @@ pub fn refuse_any(kit: &Files, grader: &Grader<'_>) -> Result<()> {
 
 /// The files and folders that the assignment's keys hand to students.
 fn named_paths(course: &Course, assignment: &Assignment) -> Vec<PathBuf> {
-    let checker = assignment.checker.iter().map(|checker| checker.source.clone());
+    let checker =
+        assignment.checker.iter().chain(&assignment.run_keys.interactor).map(|checker| checker.source.clone());
     let others = checker.chain(course.visible_tests(&assignment.name)).map(|path| assignment.tree.locate(&path));
     others.chain(assignment.provided_paths.iter().cloned()).collect()
 }

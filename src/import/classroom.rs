@@ -133,11 +133,15 @@ fn judged(input: &str, expected: &str, compare: &str) -> Result<Keys, String> {
 /// In JavaScript's patterns `^` and `$` match only at the ends of the text, the classes know only ASCII, and more
 /// characters stand for themselves.
 fn our_pattern(theirs: &str) -> Result<String, String> {
+    let looks_around = pattern!(r"\(\?<?[=!]|\\[1-9]").is_match(theirs);
     let piece = |found: &Captures<'_>| match &found[0] {
         r"\d" => "[0-9]".into(),
         r"\D" => "[^0-9]".into(),
         r"\w" => "[[:word:]]".into(),
         r"\W" => "[[:^word:]]".into(),
+        // A pattern with look-around cannot switch to ASCII, so there the edge of a word is spelled out.
+        r"\b" if looks_around => "(?:(?<=[[:word:]])(?![[:word:]])|(?<![[:word:]])(?=[[:word:]]))".into(),
+        r"\B" if looks_around => "(?:(?<=[[:word:]])(?=[[:word:]])|(?<![[:word:]])(?![[:word:]]))".into(),
         edge @ (r"\b" | r"\B") => format!("(?-u:{edge})"),
         letter @ (r"\<" | r"\>" | r"\A" | r"\z" | r"\a" | r"\p" | r"\P") => letter[1..].into(),
         "{" => r"\{".into(),

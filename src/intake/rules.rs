@@ -27,6 +27,10 @@ pub struct Rules {
     pub tests: TestRules,
     /// The work is laid over a course's project, so no language is chosen.
     pub submit: Option<Arc<Submit>>,
+    /// The file in which the program starts, where the course names one.
+    pub main: Option<String>,
+    /// The files in which the programs of all the questions of a problem set start.
+    pub all_mains: BTreeSet<String>,
 }
 
 /// What tells tests from the student's work. It is empty where the assignment has no unit tests.

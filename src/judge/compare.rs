@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
-use regex::bytes::{Regex, RegexBuilder};
 
 use super::numbers::are_close;
 use crate::model::comparison::{Compare, Comparison};
+use crate::text::pattern::Pattern;
 
 /// The offsets in both outputs of the first difference that counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,27 +20,41 @@ type Piece<'a> = (usize, &'a [u8]);
 
 impl Comparison {
     pub fn accepts(self, expected: &[u8], actual: &[u8]) -> bool {
-        let (text, actual) = (self.stripped(expected), self.stripped(actual));
+        let (text, actual) = (self.prepared(expected), self.prepared(actual));
         match self.mode {
             Compare::Contains if self.ignore_case => lower_case(&actual).contains_str(lower_case(&text)),
             Compare::Contains => actual.contains_str(text),
-            Compare::Regex => self.pattern(expected).is_ok_and(|pattern| pattern.is_match(&actual)),
+            Compare::Regex => self.finds(expected, &actual).unwrap_or(false),
             _ => self.mismatch(&text, &actual).is_none(),
         }
     }
 
-    /// What `strip` leaves of a text.
-    pub fn stripped(self, text: &[u8]) -> Cow<'_, [u8]> {
+    /// What `strip` leaves of a text, with its lines sorted where their order is free.
+    pub fn prepared(self, text: &[u8]) -> Cow<'_, [u8]> {
         let is_blank = |letter: char| letter.is_whitespace() || letter == '\u{FEFF}';
         let trimmed = || text.to_str().map_or(text.trim_ascii(), |text| text.trim_matches(is_blank).as_bytes());
-        if self.strip { trimmed().replace("\r\n", "\n").into() } else { text.into() }
+        let text: Cow<'_, [u8]> = if self.strip { trimmed().replace("\r\n", "\n").into() } else { text.into() };
+        if self.mode != Compare::Lines || without_blank_end(&text).is_empty() {
+            return text;
+        }
+        let mut lines: Vec<&[u8]> = trimmed_lines(&text).map(|(_, line)| line).collect();
+        if self.ignore_case {
+            lines.sort_by_cached_key(|line| lower_case(line))
+        } else {
+            lines.sort_unstable()
+        }
+        lines.push(&[]);
+        lines.join(&b'\n').into()
     }
 
     /// The error says what is wrong with the pattern.
-    pub fn pattern(self, text: &[u8]) -> Result<Regex, String> {
-        let text = text.to_str().map_err(|_| "it is not UTF-8")?;
-        let pattern = RegexBuilder::new(text).multi_line(true).crlf(true).case_insensitive(self.ignore_case).build();
-        pattern.map_err(|error| error.to_string())
+    pub fn pattern(self, text: &[u8]) -> Result<Pattern> {
+        Pattern::for_output(text.to_str().ok().context("it is not UTF-8")?, self.ignore_case)
+    }
+
+    /// It is an error when the search takes too long.
+    pub fn finds(self, pattern: &[u8], actual: &[u8]) -> Result<bool> {
+        Ok(self.pattern(pattern)?.search(actual)?.is_some())
     }
 
     /// Compares two whole outputs. A mode that does not do so is taken for `exact`.
@@ -49,7 +64,9 @@ impl Comparison {
         }
         let ends = (expected.len(), actual.len());
         match self.mode {
-            Compare::Trim => self.first_difference(trimmed_lines(expected), trimmed_lines(actual), ends),
+            Compare::Trim | Compare::Lines => {
+                self.first_difference(trimmed_lines(expected), trimmed_lines(actual), ends)
+            }
             Compare::Tokens if self.keep_spaces => self.first_difference(runs(expected), runs(actual), ends),
             Compare::Tokens => self.first_difference(words(expected), words(actual), ends),
             _ => self.first_difference([(0, expected)].into_iter(), [(0, actual)].into_iter(), ends),

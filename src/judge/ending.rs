@@ -37,7 +37,8 @@ impl Evidence<'_> {
     /// A search may find its text in a wrong output, and a checker was not asked, so neither counts.
     fn is_output_right(&self) -> bool {
         let mut contents = self.step.contents().peekable();
-        contents.peek().is_some_and(|(_, expected, _)| !expected.is_empty())
+        self.run.background_fault.is_none()
+            && contents.peek().is_some_and(|(_, expected, _)| !expected.is_empty())
             && contents.all(|(of, expected, by)| {
                 let is_compared = by.mode.is_whole() && by.mode != Compare::Checker;
                 written(self.run, of)

@@ -1,5 +1,6 @@
 //! Holds a run against its step's expectations.
 
+use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::checker::Ruling;
@@ -11,7 +12,7 @@ use crate::model::comparison::{Compare, Comparison};
 use crate::model::judgement::Verdict;
 use crate::model::language::Syntax;
 use crate::model::step::{ExitRule, Step, Stream};
-use crate::sandbox::{Ending, Execution, Files, Limit};
+use crate::sandbox::{Ending, Execution, Files, Limit, Stall};
 
 /// What a sanitizer build exits with when it has found an error.
 pub const SANITIZER_EXIT: i32 = 86;
@@ -36,6 +37,8 @@ pub struct Evidence<'a> {
 pub enum Breach<'a> {
     /// A limit or a crash, which makes the outputs irrelevant.
     Ending(Verdict),
+    /// Talking with the program came to nothing, which does so too.
+    Stall(&'a Stall),
     ExitCode(i32),
     Missing(&'a Stream),
     Differs {
@@ -50,6 +53,7 @@ impl Breach<'_> {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Ending(verdict) => *verdict,
+            Self::Stall(stall) => stall.verdict(),
             Self::Missing(_) => Verdict::NoOutput,
             Self::ExitCode(_) | Self::Differs { .. } => Verdict::WrongOutput,
         }
@@ -98,9 +102,17 @@ impl<'a> Evidence<'a> {
         self.trace().filter(|_| is_open && !is_printed_by_handler(&self.run.stderr.to_str_lossy()))
     }
 
-    /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
     fn ending_breach(&self) -> Option<Breach<'a>> {
-        let rule = self.step.exit_rule();
+        match (self.exit_breach(), &self.run.stall) {
+            (None | Some(Breach::ExitCode(_)), Some(stall)) => Some(Breach::Stall(stall)),
+            (None, None) if self.run.background_fault.is_some() => Some(Breach::Ending(Verdict::Crashed)),
+            (breach, _) => breach,
+        }
+    }
+
+    /// A broken limit outranks a crash, because the kill that enforces a limit looks like one.
+    fn exit_breach(&self) -> Option<Breach<'a>> {
+        let rule = if self.run.background_fault.is_some() { ExitRule::Zero } else { self.step.exit_rule() };
         let verdict = match ending_of(self.run) {
             Ending::OverLimit(Limit::Cpu | Limit::Wall) => Verdict::TimeLimit,
             Ending::OverLimit(Limit::Memory) => Verdict::MemoryLimit,
@@ -144,14 +156,23 @@ impl<'a> Evidence<'a> {
         written(self.run, stream).filter(|_| self.ending_breach().is_none())
     }
 
+    /// Fails if the search for one of the step's patterns is given up, since neither verdict would then be known.
+    pub fn try_patterns(&self) -> Result<()> {
+        let mut searches =
+            self.step.contents().filter(|(.., by)| by.mode == Compare::Regex && self.ending_breach().is_none());
+        searches.try_for_each(|(of, pattern, by)| {
+            by.finds(pattern, &by.prepared(written(self.run, of).unwrap_or_default())).map(drop)
+        })
+    }
+
     /// In the order of the expectations. `mode` stands in for every mode that compares whole outputs.
     pub fn breaches(&self, mode: Option<Compare>) -> impl Iterator<Item = Breach<'a>> {
         let ending = self.ending_breach();
-        let are_outputs_judged = !matches!(ending, Some(Breach::Ending(_)));
+        let are_outputs_judged = !matches!(ending, Some(Breach::Ending(_) | Breach::Stall(_)));
         let contents =
             self.step.contents().filter(move |_| are_outputs_judged).filter_map(move |(of, expected, by)| {
                 let Some(actual) = written(self.run, of) else { return Some(Breach::Missing(of)) };
-                let mode = mode.filter(|_| by.mode.is_whole()).unwrap_or(by.mode);
+                let mode = mode.filter(|_| by.mode.is_in_order()).unwrap_or(by.mode);
                 let by = fitting(Comparison { mode, ..by }, of, expected);
                 let is_met = match mode {
                     // The checker is not asked about a run whose ending already fails it.

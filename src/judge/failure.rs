@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::checker::Ruling;
 use super::compare::{common_prefix, is_binary};
 use super::diff::visible;
@@ -36,11 +38,18 @@ impl Evidence<'_> {
         }
         let shown = stream_of(&first).or(self.step.run.collect.first()).unwrap_or(&Stream::Stdout);
         failure.output = KeptOutput::new(written(self.run, shown).unwrap_or_default(), &self.run.stdout);
-        failure.stderr = excerpt(&self.run.stderr, STDERR_KEPT);
+        if !self.step.run.input.is_terminal() || self.run.background_fault.is_some() {
+            failure.stderr = excerpt(&self.run.stderr, STDERR_KEPT);
+        }
+        failure.screen = self.screen();
         let [exact, trim, tokens] =
             [Compare::Exact, Compare::Trim, Compare::Tokens].map(|mode| self.verdict_under(mode));
         failure.verdicts = Verdicts { exact, trim, tokens };
         Judgement::failed(first.verdict(), failure)
+    }
+
+    fn judge_name(&self) -> &'static str {
+        if self.run.judge.is_some() { "judge" } else { "checker" }
     }
 
     /// A checker may accept an output and still withhold part of the credit.
@@ -48,7 +57,8 @@ impl Evidence<'_> {
         let partial = self.ruling.and_then(|ruling| Some((ruling, ruling.credit.filter(|credit| *credit < 1.0)?)));
         let Some((ruling, credit)) = partial else { return Judgement::PASSED };
         let percent = (credit * 10_000.0).floor() / 100.0;
-        let mut failure = ruled(Verdict::Passed, format!("partial credit: the checker gave {percent}%"), ruling);
+        let mut failure =
+            ruled(Verdict::Passed, format!("partial credit: the {} gave {percent}%", self.judge_name()), ruling);
         let output = self.output_to_check().unwrap_or_default();
         failure.output = KeptOutput::new(output, &self.run.stdout);
         failure.detail = Detail::Wrong { stream: None, diff: None, output_digest: Digest::of(output) };
@@ -59,7 +69,8 @@ impl Evidence<'_> {
         let new = |summary: String| Failure::new(breach.verdict(), summary);
         let lacking = |of: &Stream| Detail::Lacking { stream: one_line_name(of) };
         match *breach {
-            Breach::Ending(verdict) => self.explain_ending(verdict),
+            Breach::Ending(verdict) => self.place_ending(self.explain_ending(verdict)),
+            Breach::Stall(stall) => self.explain_stall(stall),
             Breach::ExitCode(code) => {
                 let wanted = match self.step.exit_rule() {
                     ExitRule::Code(wanted) => wanted.to_string(),
@@ -79,7 +90,7 @@ impl Evidence<'_> {
                 ..new(format!("no output: the {} was not written", one_line_name(of)))
             },
             Breach::Differs { of, expected, actual, by } => {
-                let (expected, actual) = (&*by.stripped(expected), &*by.stripped(actual));
+                let (expected, actual) = (&*by.prepared(expected), &*by.prepared(actual));
                 let by = Comparison { strip: false, ..by };
                 let is_text = !by.mode.is_search() && !is_binary(expected);
                 let diff = is_text
@@ -118,9 +129,17 @@ impl Evidence<'_> {
         }
         if let Some(ruling) = self.ruling.filter(|_| by.mode == Compare::Checker) {
             // A checker decides alone, so a near miss would mislead.
-            return ruled(Verdict::WrongOutput, format!("{wrong}: the checker rejected it"), ruling);
+            return ruled(Verdict::WrongOutput, format!("{wrong}: the {} rejected it", self.judge_name()), ruling);
         }
         let Some(diff) = diff else { return new(format!("{wrong}: {}", binary_difference(expected, actual))) };
+        if by.mode == Compare::Lines {
+            let [wanted, got] = [expected, actual].map(|text| count(text.trim_ascii_end().lines().count(), "line"));
+            let hints = vec!["The lines may come in any order, so both outputs are shown sorted.".into()];
+            return Failure {
+                hints,
+                ..new(format!("{wrong}: the lines differ, with {got} written and {wanted} expected"))
+            };
+        }
         let near_miss = match by.ignore_case {
             true => explain::near_miss(&expected.to_ascii_lowercase(), &actual.to_ascii_lowercase()),
             false => explain::near_miss(expected, actual),
@@ -173,7 +192,7 @@ impl Evidence<'_> {
 fn stream_of<'a>(breach: &Breach<'a>) -> Option<&'a Stream> {
     match *breach {
         Breach::Missing(of) | Breach::Differs { of, .. } => Some(of),
-        Breach::Ending(_) | Breach::ExitCode(_) => None,
+        Breach::Ending(_) | Breach::Stall(_) | Breach::ExitCode(_) => None,
     }
 }
 

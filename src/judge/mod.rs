@@ -15,6 +15,7 @@ mod sanitizer;
 mod slow_cases;
 mod suite;
 pub mod suite_report;
+mod talk;
 mod tap;
 mod test_messages;
 #[cfg(test)]

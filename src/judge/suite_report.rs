@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use indexmap::IndexMap;
-use regex::Regex;
 use serde_json::Value;
 
 use super::{explain, junit, tap};
@@ -13,7 +12,7 @@ use crate::model::report::Report;
 use crate::model::reported::{Test, TestResult};
 use crate::sandbox::{Ending, Execution, Limits};
 use crate::text::escape::one_line;
-use crate::text::pattern::pattern;
+use crate::text::pattern::{Pattern, pattern};
 
 #[derive(Default)]
 pub struct Told {
@@ -52,8 +51,8 @@ impl Told {
 
     fn fill(&mut self, report: &Report, run: &Execution) -> Result<()> {
         let output = plain(&run.stdout);
-        let group = |regex: &Regex, line: &str| {
-            Some(regex.captures(line)?.iter().skip(1).flatten().next()?.as_str().trim().to_owned())
+        let group = |pattern: &Pattern, line: &str| -> Result<Option<String>> {
+            Ok(pattern.first_group(line)?.map(|found| found.trim().to_owned()))
         };
         match report {
             Report::ExitCode if run.ending == Ending::Exited(0) => self.add([(Test::default(), TestResult::Passed)]),
@@ -67,13 +66,13 @@ impl Told {
                 ensure!(!self.tests.is_empty(), "Standard output holds no TAP line that starts with `ok` or `not ok`");
             }
             Report::Lines { passed, failed } => {
-                let (passed, failed) = (Regex::new(passed)?, Regex::new(failed)?);
+                let (passed, failed) = (Pattern::new(passed)?, Pattern::new(failed)?);
                 // Code that is being tested can print a line that passes a test, but cannot take a failure back.
                 let mut results = IndexMap::new();
                 for line in output.lines() {
-                    if let Some(name) = group(&failed, line) {
+                    if let Some(name) = group(&failed, line)? {
                         results.insert(name, TestResult::Failed(String::new()));
-                    } else if let Some(name) = group(&passed, line) {
+                    } else if let Some(name) = group(&passed, line)? {
                         results.entry(name).or_insert(TestResult::Passed);
                     }
                 }
@@ -81,8 +80,8 @@ impl Told {
                 ensure!(!self.tests.is_empty(), "No line of the output matches `passed` or `failed`");
             }
             Report::Score { pattern, out_of } => {
-                let regex = Regex::new(pattern)?;
-                let text = output.lines().rev().find_map(|line| group(&regex, line));
+                let regex = Pattern::new(pattern)?;
+                let text = output.lines().rev().find_map(|line| group(&regex, line).transpose()).transpose()?;
                 let text = text.context("No line of the output matches `score`")?;
                 let score = text.parse().ok().filter(|score: &f64| score.is_finite());
                 let score = score.with_context(|| format!("The score {text:?} is no number"))?;

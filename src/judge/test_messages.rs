@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use crate::text::escape::one_line;
+use crate::text::pattern::Pattern;
 
 /// The name that a test file needs and the student's code lacks, if that is the build's first error.
 ///
@@ -12,9 +13,8 @@ pub fn missing_name(log: &str, patterns: &[String], test_source: &str) -> Option
     let first_error = log.match_indices("error: ").nth(1).map_or(log, |(second, _)| &log[..second]);
     let matches = patterns
         .iter()
-        .flat_map(|pattern| Regex::new(pattern))
-        .filter_map(|pattern| pattern.captures(first_error)?.get(1));
-    let name = matches.min_by_key(|name| name.start())?.as_str();
+        .filter_map(|pattern| Pattern::new(pattern).ok()?.search(first_error.as_bytes()).ok()??.into_iter().nth(1)?);
+    let name = first_error.get(matches.min_by_key(|name| name.start)?)?;
     let is_word = |(start, _): (usize, &str)| {
         let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
         !test_source[..start].ends_with(is_letter) && !test_source[start + name.len()..].starts_with(is_letter)

@@ -14,6 +14,9 @@ pub enum Compare {
     Trim,
     /// Forgives all white space between words
     Tokens,
+    /// The same lines in any order, and otherwise as `trim`.
+    #[value(skip)]
+    Lines,
     /// The expected text is somewhere in the output.
     #[value(skip)]
     Contains,
@@ -55,6 +58,11 @@ pub struct Tolerance {
 impl Compare {
     /// Whether the expected output is a whole output, which a reference can give, and not something to search for.
     pub fn is_whole(self) -> bool {
+        self.is_in_order() || self == Self::Lines
+    }
+
+    /// Whether it is one of the modes that differ only in white space, and that `--compare` stands in for.
+    pub fn is_in_order(self) -> bool {
         matches!(self, Self::Exact | Self::Trim | Self::Tokens)
     }
 
@@ -69,6 +77,7 @@ impl fmt::Display for Compare {
             Self::Exact => "exact",
             Self::Trim => "trim",
             Self::Tokens => "tokens",
+            Self::Lines => "lines",
             Self::Contains => "contains",
             Self::Regex => "regex",
             Self::Ignore => "ignore",

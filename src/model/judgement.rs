@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::cause::Cause;
 use super::kept_output::KeptOutput;
+use super::talk::Piece;
 use crate::store::digest::Digest;
 use crate::text::escape::one_line;
 
@@ -99,6 +100,9 @@ pub struct Failure {
     pub detail: Detail,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub stderr: String,
+    /// The end of what was on the run's terminal, or of its exchange with an interactor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub screen: Vec<Piece>,
     pub verdicts: Verdicts,
     /// What the run wrote to the stream at fault, or else its output. The cache keeps it, and `results.json` does not.
     #[serde(skip)]
@@ -179,6 +183,7 @@ impl Failure {
             cause: None,
             detail: Detail::None {},
             stderr: String::new(),
+            screen: Vec::new(),
             verdicts: Verdicts { exact: verdict, trim: verdict, tokens: verdict },
             output: KeptOutput::default(),
         }

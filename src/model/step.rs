@@ -11,6 +11,7 @@ use super::comparison::Comparison;
 use super::data::Data;
 use super::limits::Limits;
 use super::reported::Reported;
+use super::talk::{Background, Input};
 
 /// The name of a student's program where the assignment gives none.
 pub const DEFAULT_PROGRAM: &str = "program";
@@ -38,7 +39,11 @@ pub struct RunSpec {
     /// The name under which `command` finds the program.
     pub program: String,
     pub env: BTreeMap<String, String>,
+    /// The student's file in which the program starts, where the course names one.
+    pub main: Option<String>,
     pub stdin: Data,
+    pub input: Input,
+    pub background: Option<Background>,
     /// What the run's folder starts with. A name that ends with `/` is an empty folder.
     pub files: BTreeMap<String, Data>,
     /// What is brought back whole.
@@ -48,7 +53,7 @@ pub struct RunSpec {
     pub network: Network,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Network {
     #[default]
@@ -91,6 +96,19 @@ pub enum ExitRule {
     Ignore,
     #[serde(untagged)]
     Code(u8),
+}
+
+/// A job is a list of steps, and most have one.
+impl AsRef<[Self]> for Step {
+    fn as_ref(&self) -> &[Self] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl From<Step> for Vec<Step> {
+    fn from(step: Step) -> Self {
+        vec![step]
+    }
 }
 
 impl Step {
@@ -159,10 +177,15 @@ pub fn shell_words(command: &str) -> Vec<String> {
 }
 
 impl RunSpec {
-    /// Whether its command, or a script among its files, starts the student's program by its name.
+    pub fn shell_lines(&self) -> impl Iterator<Item = &String> + Clone {
+        self.command.iter().chain(self.background.iter().map(|background| &background.line))
+    }
+
+    /// Whether its command, its background, or a script among its files starts the student's program by its name.
     pub fn starts_program(&self) -> bool {
         let start = format!("./{}", self.program);
-        self.command.as_ref().is_none_or(|line| line.contains(&start))
+        self.command.is_none()
+            || self.shell_lines().any(|line| line.contains(&start))
             || self.files.values().any(|script| script.contains_str(&start))
     }
 }

@@ -55,40 +55,52 @@ pub fn remake(oracle: &Oracle<'_>, cases: &mut [StoredCase]) -> Result<()> {
 /// One for each case, in order.
 pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined>> {
     let cache = &oracle.runner.builder.cache;
-    let first_run = |stored: &StoredCase| -> Result<(Examined, Option<Written>)> {
-        let remembered = || postcard::from_bytes(&cache.get(oracle.answer_key(&stored.step)?)?).ok();
-        if let Some(cause) = input_fault(oracle, stored)? {
-            return Ok((Err(cause), None));
-        } else if let Some(answers) = if oracle.has_reference() { remembered() } else { Some(Written::new()) } {
-            return Ok((corrections(oracle, stored, &answers)?, None));
+    let steps_of = |job: &[StoredCase]| -> Vec<Step> { job.iter().map(|stored| stored.step.clone()).collect() };
+    let first_run = |job: &[StoredCase]| -> Result<(Vec<Examined>, Option<Vec<Written>>)> {
+        let faults = job.iter().map(|stored| input_fault(oracle, stored)).collect::<Result<Vec<_>>>()?;
+        if faults.iter().any(Option::is_some) {
+            return Ok((faults.into_iter().map(|fault| fault.map_or(Ok(Vec::new()), Err)).collect(), None));
         }
-        Ok(match ask(oracle, stored)? {
-            Ok(answers) => (corrections(oracle, stored, &answers)?, oracle.can_vary().then_some(answers)),
-            Err(cause) => (Err(cause), None),
-        })
+        let remembered = || postcard::from_bytes(&cache.get(oracle.answer_key(&steps_of(job))?)?).ok();
+        let known: Option<Vec<Written>> =
+            if oracle.has_reference() { remembered() } else { Some(vec![Written::new(); job.len()]) };
+        let is_unconfirmed = known.is_none() && oracle.can_vary();
+        let answers = known.map_or_else(|| ask(oracle, job), |known| Ok(known.into_iter().map(Ok).collect()))?;
+        let examined = |(stored, answers): (&StoredCase, &Result<Written, String>)| match answers {
+            Ok(answers) => corrections(oracle, stored, answers),
+            Err(cause) => Ok(Err(cause.clone())),
+        };
+        let examined = job.iter().zip(&answers).map(examined).collect::<Result<_>>()?;
+        Ok((examined, answers.into_iter().map(|answers| answers.ok().filter(|_| is_unconfirmed)).collect()))
     };
-    let firsts = parallel::try_map(cases, first_run)?;
+    let jobs: Vec<&[StoredCase]> = cases.chunk_by(StoredCase::shares_folder).collect();
+    let firsts = parallel::try_map(jobs.iter().copied(), first_run)?;
     let ended = Instant::now();
 
-    let second_run = |(stored, (examined, unconfirmed)): (&StoredCase, (Examined, Option<Written>))| {
-        let (Ok(corrections), Some(first)) = (&examined, unconfirmed) else { return Ok(examined) };
+    let second_run = |(job, (mut examined, unconfirmed)): (&[StoredCase], (Vec<Examined>, Option<Vec<Written>>))| {
+        let Some(firsts) = unconfirmed.filter(|_| examined.iter().all(Result::is_ok)) else { return Ok(examined) };
         // An answer that is already stored and agrees was the other run.
-        if !corrections.is_empty() {
+        if examined.iter().flatten().any(|corrections| !corrections.is_empty()) {
             std::thread::sleep(BETWEEN_RUNS.saturating_sub(ended.elapsed()));
-            let repeats =
-                |second: &Written| corrections.iter().all(|new| second.get(&new.stream) == first.get(&new.stream));
-            match ask(oracle, stored)? {
-                Ok(second) if repeats(&second) => {}
-                Ok(_) => return Ok(Err(format!("{}: {VARIES}", stored.origin))),
-                Err(cause) => return Ok(Err(cause)),
+            for (((stored, examined), first), second) in
+                job.iter().zip(&mut examined).zip(&firsts).zip(ask(oracle, job)?)
+            {
+                let repeats = |second: &Written| {
+                    examined.iter().flatten().all(|new| second.get(&new.stream) == first.get(&new.stream))
+                };
+                match second {
+                    Ok(second) if repeats(&second) => {}
+                    Ok(_) => *examined = Err(format!("{}: {VARIES}", stored.origin)),
+                    Err(cause) => *examined = Err(cause),
+                }
             }
         }
-        if let Some(key) = oracle.answer_key(&stored.step) {
-            cache.put(key, &postcard::to_stdvec(&first)?);
+        if let Some(key) = oracle.answer_key(&steps_of(job)).filter(|_| examined.iter().all(Result::is_ok)) {
+            cache.put(key, &postcard::to_stdvec(&firsts)?);
         }
         Ok(examined)
     };
-    parallel::try_map(cases.iter().zip(firsts), second_run)
+    Ok(parallel::try_map(jobs.into_iter().zip(firsts), second_run)?.into_iter().flatten().collect())
 }
 
 /// Fails unless the reference, asked again, gives the answers that it gave for these new cases.
@@ -105,11 +117,13 @@ pub fn require_steady(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<()> {
 }
 
 /// The reference's failure on an input is that case's fault. Only a failure of ours stops everything.
-fn ask(oracle: &Oracle<'_>, stored: &StoredCase) -> Result<Result<Written, String>> {
-    match oracle.answers(&stored.step) {
+fn ask(oracle: &Oracle<'_>, job: &[StoredCase]) -> Result<Vec<Result<Written, String>>> {
+    let answers = oracle.answers(&Vec::from_iter(job.iter().map(|stored| stored.step.clone())))?;
+    let blamed = |(stored, answers): (&StoredCase, Result<Written>)| match answers {
         Err(error) if fault::is_ours(&error) => Err(error),
         answers => Ok(answers.map_err(|error| format!("{}: {error:#}", stored.origin))),
-    }
+    };
+    job.iter().zip(answers).map(blamed).collect()
 }
 
 fn input_fault(oracle: &Oracle<'_>, stored: &StoredCase) -> Result<Option<String>> {

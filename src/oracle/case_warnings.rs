@@ -8,6 +8,7 @@ use crate::course::cases::{Extras, StoredCase};
 use crate::model::comparison::{Compare, Comparison};
 use crate::model::data::Data;
 use crate::model::step::Stream;
+use crate::model::talk::Input;
 use crate::parallel;
 use crate::text::phrases::{count, indented_list};
 
@@ -17,7 +18,7 @@ pub fn warnings(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Vec<String> {
     let mut warnings: Vec<String> = parallel::map(cases, oversize).into_iter().flatten().collect();
     let mut odd = cases
         .iter()
-        .filter(|stored| !stored.verbatim)
+        .filter(|stored| !stored.verbatim && stored.step.run.input != Input::Terminal)
         .filter_map(|stored| Some((stored, odd_line_ends(&stored.step.input)?)));
     if let Some((first, oddity)) = odd.next() {
         let others = Some(odd.count())
@@ -47,7 +48,9 @@ fn expect_nothing(cases: &[StoredCase]) -> bool {
     let mut contents = cases.iter().flat_map(|stored| stored.step.contents()).peekable();
     contents.peek().is_some()
         && contents.all(|(_, expected, _)| expected.trim_ascii().is_empty())
-        && cases.iter().all(|stored| stored.step.exit_rule().accepts(0))
+        && cases.iter().all(|StoredCase { step, .. }| {
+            step.exit_rule().accepts(0) && matches!(step.run.input, Input::Bytes | Input::Terminal)
+        })
 }
 
 /// Spaces at the end of a line cannot be seen in a file, and make a search for it fail.

@@ -3,19 +3,23 @@
 pub mod answers;
 pub mod case_warnings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::build::Builder;
+use crate::course::cases::StoredCase;
 use crate::course::{Assignment, CourseProgram, Reference};
-use crate::judge::{ending_of, written};
+use crate::intake::Rules;
+use crate::judge::{Evidence, ending_of, written};
 use crate::model::data::Data;
 use crate::model::fault;
 use crate::model::step::{ExitRule, Step, Stream};
+use crate::model::talk::Input;
 use crate::reference::{Builtin, Validity};
 use crate::run::{self, Care, Runner, Tool};
-use crate::sandbox::{Ending, Limits, Request};
+use crate::sandbox::{Ending, Execution, Limits, Request};
 use crate::store::cache;
 use crate::store::digest::Digest;
 use crate::text::escape::excerpt;
@@ -25,7 +29,8 @@ pub type Written = BTreeMap<Stream, Vec<u8>>;
 
 enum Solver {
     Builtin(Builtin),
-    Program(Box<Tool>),
+    /// The reference is built for each `main`.
+    Programs(BTreeMap<Option<String>, Tool>),
 }
 
 pub struct Oracle<'a> {
@@ -49,15 +54,28 @@ pub fn tool(
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(assignment: &'a Assignment, runner: &'a Runner<'a>) -> Result<Self> {
+    /// It can answer these cases, and those that have the assignment's defaults where there are none.
+    pub fn new(assignment: &'a Assignment, runner: &'a Runner<'a>, cases: &[StoredCase]) -> Result<Self> {
         let Assignment { tree, reference_rules, build_limits, .. } = assignment;
-        let build = |source| {
-            Tool::build("reference", &tree.locate(source), &[], reference_rules, *build_limits, runner.builder)
+        let mut mains: BTreeSet<&Option<String>> = cases.iter().map(|stored| &stored.step.run.main).collect();
+        mains.extend(cases.is_empty().then_some(&reference_rules.main));
+        let build = |source: &Path, main: &Option<String>| {
+            let rules = Rules {
+                main: main.clone(),
+                all_mains: mains.iter().copied().flatten().cloned().collect(),
+                ..reference_rules.clone()
+            };
+            Ok((
+                main.clone(),
+                Tool::build("reference", &tree.locate(source), &[], &rules, *build_limits, runner.builder)?,
+            ))
         };
         let solver = match &assignment.reference {
             None => None,
             Some(Reference::Builtin(builtin)) => Some(Solver::Builtin(*builtin)),
-            Some(Reference::Source(source)) => Some(Solver::Program(Box::new(build(source)?))),
+            Some(Reference::Source(source)) => {
+                Some(Solver::Programs(mains.iter().map(|main| build(source, main)).collect::<Result<_>>()?))
+            }
         };
         let validator = tool("validator", assignment.validator.as_ref(), assignment, runner.builder)?;
         Ok(Self { assignment, runner, solver, validator })
@@ -69,26 +87,51 @@ impl<'a> Oracle<'a> {
 
     /// Whether the reference could give another answer on another run.
     pub fn can_vary(&self) -> bool {
-        matches!(self.solver, Some(Solver::Program(_)))
+        matches!(self.solver, Some(Solver::Programs(_)))
     }
 
-    /// A built-in reference knows only the output for an input, so it leaves out the streams that it cannot know.
-    pub fn answers(&self, step: &Step) -> Result<Written> {
+    fn program_for(&self, steps: &[Step]) -> Option<&Tool> {
+        let Some(Solver::Programs(programs)) = &self.solver else { return None };
+        programs.get(&steps.first()?.run.main)
+    }
+
+    /// One for each step of a job. A built-in reference knows only the output for an input, so it leaves out the
+    /// streams that it cannot know.
+    pub fn answers(&self, steps: &[Step]) -> Result<Vec<Result<Written>>> {
+        if let Some(Solver::Builtin(builtin)) = &self.solver {
+            let solve = |Step { run, input, .. }: &Step| {
+                let is_plain = run.command.is_none() && run.input == Input::Bytes;
+                let known = run.collect.iter().filter(|stream| stream.is_output() && is_plain);
+                known.map(|stream| Ok((stream.clone(), builtin.solve(input)?))).collect()
+            };
+            return Ok(steps.iter().map(solve).collect());
+        }
         let advice = || format!("{} has no `reference`; name one in grader.toml", self.assignment.name);
-        let reference = match self.solver.as_ref().with_context(advice)? {
-            Solver::Builtin(builtin) => {
-                let known = step.run.collect.iter().filter(|stream| stream.is_output() && step.run.command.is_none());
-                return known.map(|stream| Ok((stream.clone(), builtin.solve(&step.input)?))).collect();
-            }
-            Solver::Program(reference) => reference,
-        };
+        let reference = self.program_for(steps).with_context(advice)?;
         // A reference may be written for clarity, in a slower language than the students'.
-        let limits = step.run.limits.with_time_factor(10.0).at_least(Limits::TOOL);
-        let run = self.runner.execute(&reference.program, &step.with_limits(limits), Care::default())?;
+        let ample = |step: &Step| step.with_limits(step.run.limits.with_time_factor(10.0).at_least(Limits::TOOL));
+        let steps: Vec<Step> = steps.iter().map(ample).collect();
+        let runs = self.runner.execute_all(&reference.program, &steps, Care::default())?;
+        Ok(steps.iter().zip(&runs).map(|(step, run)| self.answers_in(reference, step, run)).collect())
+    }
+
+    fn answers_in(&self, reference: &Tool, step: &Step, run: &Execution) -> Result<Written> {
+        let (limits, evidence) = (step.run.limits, run::evidence(&reference.program, step, run));
         if let Some(denial) = &run.denial {
             return Err(fault::ours(anyhow!("{} cannot be trusted here, since {denial}", reference.title)));
         }
-        if let Some(trace) = run::evidence(&reference.program, step, &run).unwanted_exception() {
+        let ruling = if run.judge.is_some() { self.runner.ruling(&evidence)? } else { None };
+        if run.stall.is_some()
+            || run.background_fault.is_some()
+            || ruling.as_ref().is_some_and(|one| one.credit.is_none())
+        {
+            let failure = Evidence { ruling: ruling.as_ref(), ..evidence }.judge().failure.context("no failure")?;
+            let screen: String = failure.screen.iter().map(|piece| &*piece.text).collect();
+            let details = failure.all_hints().chain([&screen, &failure.stderr]).filter(|text| !text.is_empty());
+            let details: String = details.map(|text| format!("\n{}", text.trim_end())).collect();
+            bail!("{} fails the case, with {}{details}", reference.title, failure.summary);
+        }
+        if let Some(trace) = evidence.unwanted_exception() {
             bail!(
                 "{} ends with an uncaught exception, which counts as a crash: {}\nIf that is meant, have the case judge \
                  standard error too",
@@ -97,48 +140,55 @@ impl<'a> Oracle<'a> {
             );
         }
         // A careless exit code is forgiven as the students' is, but not one that comes with the signs of a failure.
-        let has_written = |stream: &Stream| written(&run, stream).is_some_and(|bytes| !bytes.is_empty());
-        let looks_whole = (run.stderr.is_empty() || step.run.collect.contains(&Stream::Stderr))
-            && step.run.collect.iter().any(has_written);
-        match (ending_of(&run), step.exit_rule()) {
+        let has_written = |stream: &Stream| written(run, stream).is_some_and(|bytes| !bytes.is_empty());
+        let looks_whole = step.run.input.is_terminal()
+            || (run.stderr.is_empty() || step.run.collect.contains(&Stream::Stderr))
+                && step.run.collect.iter().any(has_written);
+        match (ending_of(run), step.exit_rule()) {
             (Ending::Exited(code), ExitRule::Ignore) if code == 0 || looks_whole => {}
             (Ending::Exited(code), rule) if rule != ExitRule::Ignore && rule.accepts(code) => {}
             (Ending::Exited(_), ExitRule::NonZero | ExitRule::Code(_)) => {
-                bail!(reference.failed(&run, &limits).context("the case's `exit` wants another code"))
+                bail!(reference.failed(run, &limits).context("the case's `exit` wants another code"))
             }
             (Ending::Exited(_), ExitRule::Zero) => {
-                bail!("{}\nIf that code is meant, set `exit` for the case", reference.failed(&run, &limits))
+                bail!("{}\nIf that code is meant, set `exit` for the case", reference.failed(run, &limits))
             }
-            _ => bail!(reference.failed(&run, &limits)),
+            _ => bail!(reference.failed(run, &limits)),
         }
-        let answer = |stream: &Stream| match (written(&run, stream), stream) {
+        let answer = |stream: &Stream| match (written(run, stream), stream) {
             (Some(bytes), _) => Ok((stream.clone(), bytes.to_vec())),
             (None, Stream::OutputFile(_)) => Err(anyhow!("{} did not write the file named in `args`", reference.title)),
             (None, _) => Err(anyhow!("{} did not write the {stream}", reference.title)),
         };
-        step.run.collect.iter().map(answer).collect()
+        step.run.collect.iter().filter(|stream| !stream.is_output() || run.judge.is_none()).map(answer).collect()
     }
 
     /// The step, expecting what the reference gives.
     pub fn answered(&self, mut step: Step) -> Result<Step> {
-        self.answers(&step)?.into_iter().for_each(|(stream, answer)| step.set_expected(&stream, Data::from(answer)));
+        let answers = self.answers(step.as_ref())?.pop().context("the step has no answers")??;
+        answers.into_iter().for_each(|(stream, answer)| step.set_expected(&stream, Data::from(answer)));
         Ok(step)
     }
 
     /// All that its answers and objections depend on.
     pub fn key(&self) -> Digest {
-        let reference = match &self.solver {
-            Some(Solver::Program(reference)) => Some(reference.key()),
-            _ => None,
+        let reference: Vec<Digest> = match &self.solver {
+            Some(Solver::Programs(programs)) => programs.values().map(Tool::key).collect(),
+            _ => Vec::new(),
         };
         let validator = self.validator.as_ref().map(Tool::key);
         cache::key_for("oracle").value(&self.assignment.builtin()).value(&reference).value(&validator).finish()
     }
 
     /// Where an answer of this reference is remembered. A built-in one is quicker than the cache.
-    pub fn answer_key(&self, step: &Step) -> Option<Digest> {
-        let Some(Solver::Program(reference)) = &self.solver else { return None };
-        Some(cache::key_for("answer").digest(reference.key()).value(&(&step.run, step.exit_rule())).finish())
+    pub fn answer_key(&self, steps: &[Step]) -> Option<Digest> {
+        let mut key = cache::key_for("answer");
+        key.digest(self.program_for(steps)?.key());
+        for step in steps {
+            // An interactor is given the input and the stored answer.
+            key.value(&(&step.run, step.exit_rule(), step.run.input.interactor().map(|_| self.runner.key_of(step))));
+        }
+        Some(key.finish())
     }
 
     /// Why `input` may not be a scored case, if it may not.

@@ -2,6 +2,7 @@
 
 use super::style::{BAD, CAUTION, FAINT, GOOD, MARKED};
 use crate::model::judgement::{Diff, Failure, Line, Verdict};
+use crate::model::talk::Piece;
 use crate::results::CaseInfo;
 use crate::text::build_log::from_first_error;
 use crate::text::escape::{one_line, printable, shell_word};
@@ -61,7 +62,16 @@ pub fn how_it_is_run(case: &CaseInfo) -> String {
 pub fn explanation(failure: &Failure) -> String {
     let diff = failure.diff().map(diff_lines).unwrap_or_default();
     let hints: String = failure.all_hints().map(|hint| sentence(hint)).collect();
-    format!("{diff}{}{hints}", labelled("stderr", &failure.stderr))
+    format!("{}{diff}{}{hints}", labelled("screen", &screen(&failure.screen)), labelled("stderr", &failure.stderr))
+}
+
+/// Colours are lost in a file, so what was typed stands between « and ».
+fn screen(pieces: &[Piece]) -> String {
+    let typed = |line: &str| line.strip_suffix('\n').map_or_else(|| format!("«{line}»"), |line| format!("«{line}»\n"));
+    let shown = |piece: &Piece| {
+        if piece.typed { piece.text.split_inclusive('\n').map(typed).collect() } else { piece.text.clone() }
+    };
+    pieces.iter().map(shown).collect()
 }
 
 pub fn sentence(text: &str) -> String {

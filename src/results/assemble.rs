@@ -167,7 +167,9 @@ impl Assembly<'_> {
             tolerance: comparison.tolerance.map(|tolerance| tolerance.absolute.max(tolerance.relative)),
             ignore_case: comparison.ignore_case,
             follows_problem_yaml: assignment.package.is_some(),
-            checker: self.runner.checker.as_ref().map(|checker| checker.source_digest),
+            checker: (self.runner.checker.iter().chain(self.runner.interactors.values()))
+                .map(|judge| judge.source_digest)
+                .reduce(|all, next| Digester::new().digest(all).digest(next).finish()),
             provided: assignment.rules.provided_digest(),
             exit: keys.exit.unwrap_or_default(),
             args: keys.args.clone().unwrap_or_default(),
@@ -216,7 +218,7 @@ fn case_info(stored: &StoredCase) -> CaseInfo {
     let (step, keys) = (&stored.step, &stored.extras.keys);
     let is_own_line = keys.args.is_some()
         || keys.env.is_some()
-        || step.run.command.is_some()
+        || step.run.shell_lines().next().is_some()
         || !stored.extras.named_inputs.is_empty();
     let file = |(name, data): (&String, &Data)| {
         let text = (data.len() <= FILE_KEPT && !is_binary(data)).then(|| printable(data.replace("\r\n", "\n")));
@@ -225,8 +227,10 @@ fn case_info(stored: &StoredCase) -> CaseInfo {
     let is_input = |name: &str, data: &Data| {
         *data == step.input && name.starts_with("in-") && !stored.extras.files.contains_key(name)
     };
+    let turns: String = (1..).zip(step.run.input.turns()).map(|(number, turn)| format!("{number}. {turn}\n")).collect();
     // Only both ends of a long input are kept, so only they are copied.
     let ends = match step.input.len() {
+        0 => turns.into_bytes(),
         length if length > 4 * INPUT_KEPT => {
             [&step.input[..2 * INPUT_KEPT], &step.input[length - 2 * INPUT_KEPT..]].concat()
         }
@@ -235,7 +239,7 @@ fn case_info(stored: &StoredCase) -> CaseInfo {
     CaseInfo {
         time_factor: stored.time_factor,
         input: excerpt(&ends.replace("\r\n", "\n"), INPUT_KEPT),
-        input_is_whole: step.input.len() <= INPUT_KEPT,
+        input_is_whole: ends.len() <= INPUT_KEPT,
         command: is_own_line.then(|| command_line(&step.run)),
         files: step.run.files.iter().filter(|(name, data)| !is_input(name, data)).map(file).collect(),
         also_judged: step
@@ -252,11 +256,16 @@ fn case_info(stored: &StoredCase) -> CaseInfo {
 /// The run as one would type it.
 fn command_line(run: &RunSpec) -> String {
     let variables = run.env.iter().map(|(name, value)| format!("{name}={} ", shell_word(value))).collect::<String>();
-    printable(match &run.command {
-        Some(line) if variables.is_empty() => line.clone(),
-        Some(line) => format!("export {}; {line}", variables.trim_end()),
-        None => {
-            run.args.iter().fold(format!("{variables}./{}", run.program), |line, word| line + " " + &shell_word(word))
-        }
-    })
+    let background = run.background.as_ref().map(|background| format!("{} &\n", background.line)).unwrap_or_default();
+    printable(
+        background
+            + &match &run.command {
+                Some(line) if variables.is_empty() => line.clone(),
+                Some(line) => format!("export {}; {line}", variables.trim_end()),
+                None => run
+                    .args
+                    .iter()
+                    .fold(format!("{variables}./{}", run.program), |line, word| line + " " + &shell_word(word)),
+            },
+    )
 }

@@ -105,8 +105,8 @@ impl ClassRun<'_> {
     /// One for each hand-in. Our failure with one student never stops the others.
     pub fn run(&self, hand_ins: &[HandIn]) -> Vec<Submission> {
         let (builder, targets) = (self.runner.builder, &self.plan.targets);
-        let keys_of = |target: &Target| target.jobs.iter().map(|job| self.runner.key_of(&job.step)).collect();
-        let step_keys: Vec<Vec<Digest>> = targets.iter().map(keys_of).collect();
+        let keys_of = |target: &Target| target.jobs.iter().map(|job| self.runner.key_of(&job.steps)).collect();
+        let job_keys: Vec<Vec<Digest>> = targets.iter().map(keys_of).collect();
         let received = parallel::map(hand_ins, |hand_in| {
             let mut submission = Submission::default();
             let programs = self.receive(hand_in, &mut submission);
@@ -120,7 +120,7 @@ impl ClassRun<'_> {
                 .flatten()
                 .enumerate()
                 .filter_map(|(target, program)| Some((hand_in, target, program.as_ref().ok()?)));
-            distinct.extend(programs.filter(|(.., program)| seen.insert(program.key)));
+            distinct.extend(programs.filter(|(_, target, program)| seen.insert((*target, program.key))));
         }
         let unbuilt: Vec<&Announced> = distinct
             .iter()
@@ -132,22 +132,22 @@ impl ClassRun<'_> {
         (self.on_event)(Event::Planned { builds: unbuilt.len(), runs });
 
         let mut candidates = parallel::map(&distinct, |(hand_in, target, program)| {
-            self.first_round(hand_in, &targets[*target], program.key, &step_keys[*target])
+            self.first_round(hand_in, &targets[*target], program.key, &job_keys[*target])
         });
         self.confirm(&mut candidates);
-        let results: HashMap<Digest, ProgramResult> =
-            candidates.into_iter().map(|one| (one.key, one.finish())).collect();
+        let keys = distinct.iter().map(|(_, target, program)| (*target, program.key));
+        let results: HashMap<_, ProgramResult> = keys.zip(candidates.into_iter().map(Candidate::finish)).collect();
         let finish = |(mut submission, programs): (Submission, Result<Vec<Result<Announced, Refusal>>>)| {
             let programs = programs.unwrap_or_else(|error| {
                 submission.leave_ungraded(format!("{error:#}"));
                 Vec::new()
             });
-            let result = |program: &Result<Announced, Refusal>| match program {
-                Ok(program) => (results[&program.key].clone(), program.own_files.clone()),
+            let result = |(target, program): (usize, &Result<Announced, Refusal>)| match program {
+                Ok(program) => (results[&(target, program.key)].clone(), program.own_files.clone()),
                 Err(refusal) => (ProgramResult::Refused(refusal.clone()), Vec::new()),
             };
             submission.programs = programs.iter().map(|program| Some(program.as_ref().ok()?.key)).collect();
-            submission.conclude(self.plan, programs.iter().map(result).collect());
+            submission.conclude(self.plan, programs.iter().enumerate().map(result).collect());
             submission
         };
         received.into_iter().map(finish).collect()
@@ -198,12 +198,12 @@ impl ClassRun<'_> {
         hand_in: &'a HandIn,
         target: &'a Target,
         key: Digest,
-        step_keys: &'a [Digest],
+        job_keys: &'a [Digest],
     ) -> Candidate<'a> {
         // The cache holds only a report that counts, which a failure does when it has been seen twice.
         let cached = self.runner.builder.cache.value::<BuildReport>(key);
         let builds = Builds(cached.iter().flat_map(|report| [Ok(report.clone()), Ok(report.clone())]).collect());
-        let trial = Trial::new(self.runner, target.jobs.iter().map(|job| &job.step)).remembering(key, step_keys);
+        let trial = Trial::new(self.runner, target.jobs.iter().map(|job| &job.steps[..])).remembering(key, job_keys);
         let mut candidate = Candidate { hand_in, target, key, builds, trial, program: None };
         let (cases, runs) = (Vec::from_iter(target.jobs.iter().flat_map(|job| &job.cases)), AtomicUsize::new(0));
         let on_first_run = |place: usize, outcome: &Outcome| {

@@ -18,9 +18,10 @@ pub enum HandedIn {
     Withheld,
 }
 
-/// All that the run's folder starts with. The case outranks the student, who outranks the course's data.
-pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, withholds: bool) -> BTreeMap<String, &'a [u8]> {
+/// All that a run is given. The case outranks the student, who outranks the course's data.
+pub fn for_run<'a>(data: Option<&'a DataFiles>, spec: &'a RunSpec, withholds: bool) -> BTreeMap<String, &'a [u8]> {
     let mut files: BTreeMap<String, &[u8]> = spec.files.iter().map(|(name, data)| (name.clone(), &**data)).collect();
+    let Some(data) = data else { return files };
     let own = data.handed_in.iter().filter(|(name, _)| !withholds && !concerns(spec, name));
     for (name, bytes) in own.chain(&data.provided) {
         if has_room_for(&files, name) {
@@ -33,11 +34,13 @@ pub fn for_run<'a>(data: &'a DataFiles, spec: &'a RunSpec, withholds: bool) -> B
 /// A command gets the student's sources if it has a use for them. One that only starts programs may list its folder,
 /// and its expected output would not have them.
 pub fn add_sources<'a>(files: &mut BTreeMap<String, &'a [u8]>, program: &'a Program, spec: &RunSpec) {
-    let (Some(line), built) = (spec.command.as_ref().filter(|_| !program.is_in_project()), program.bundle.files())
-    else {
+    if spec.shell_lines().next().is_none() || program.is_in_project() {
         return;
+    }
+    let built = program.bundle.files();
+    let is_named = |name: &String| {
+        named_like_source(name) && !spec.files.contains_key(name) && spec.shell_lines().any(|line| line.contains(name))
     };
-    let is_named = |name: &String| named_like_source(name) && !spec.files.contains_key(name) && line.contains(name);
     if built.keys().any(is_named) || !spec.starts_program() && program.language.markers.is_empty() {
         let is_judged = |name: &str| spec.collect.iter().any(|stream| stream.file_name() == Some(name));
         for (name, bytes) in built.iter().filter(|(name, _)| **name != spec.program && !is_judged(name)) {
@@ -74,5 +77,5 @@ fn concerns(spec: &RunSpec, path: &str) -> bool {
     };
     CASE_FILES.contains(&name.as_str())
         || files.any(|file| name_of(file) == name)
-        || spec.args.iter().chain(&spec.command).chain(spec.env.values()).any(names_it)
+        || spec.args.iter().chain(spec.shell_lines()).chain(spec.env.values()).any(names_it)
 }

@@ -4,6 +4,7 @@ mod builds;
 pub mod class;
 mod data_files;
 mod outcome;
+mod requests;
 mod runner;
 mod seal;
 mod second_runs;

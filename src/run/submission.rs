@@ -72,7 +72,7 @@ impl Submission {
         let results = || programs.iter().map(|(result, _)| result);
         let is_refused =
             results().all(|result| matches!(result, ProgramResult::Refused(Refusal::Empty(_) | Refusal::Unusable(_))));
-        let is_one_program = plan.targets.iter().all(|target| target.driver.is_none());
+        let is_one_program = matches!(&plan.targets[..], [only] if only.driver.is_none());
         let is_all_lost = !self.has_tests || plan.cases.len() == plan.origins().len();
         match results().find(|result| matches!(result, ProgramResult::Ungraded(_))).or(results().next()) {
             None => {}
@@ -135,7 +135,8 @@ impl Submission {
             match (&target.driver, &failure.detail, errors_in(&log, own).next()) {
                 (None, ..) => {
                     let start: Vec<&str> = failure.hints.iter().flat_map(|hint| hint.lines()).take(2).collect();
-                    self.note(format!("The program did not build: {}", start.join(" ")));
+                    let program = target.rules.main.as_deref().unwrap_or("The program");
+                    self.note(format!("{program} did not build: {}", start.join(" ")));
                 }
                 (_, Detail::Unbuilt { missing_name }, _) => {
                     self.note(format!("{opening}: the name {missing_name} is missing."))
@@ -146,15 +147,18 @@ impl Submission {
             lacking.into_iter().for_each(|cause| self.note(cause));
         }
         if target.driver.is_none() {
-            self.build_log = log;
+            self.build_log += &log;
         }
     }
 
     /// Only the first case quotes the log, which would otherwise bury the rest of the feedback.
     fn fail_all(&mut self, target: &Target, log: &str, shown: &str, missing_name: Option<String>) {
-        let failure = match target.jobs.first().and_then(|job| job.step.reported()) {
+        let failure = match target.jobs.first().and_then(|job| job.steps.first()?.reported()) {
             Some(reported) => not_built(reported, log, missing_name),
-            None => Failure::new(Verdict::BuildFailed, "build failed: the program does not build".into()),
+            None => {
+                let program = target.rules.main.as_deref().unwrap_or("the program");
+                Failure::new(Verdict::BuildFailed, format!("build failed: {program} does not build"))
+            }
         };
         for index in 0..target.cases().count() {
             let hints = Vec::from_iter((index == 0).then(|| shown.to_owned()));

@@ -1,4 +1,4 @@
-//! One program against its steps. It makes the runs that [`second_runs`] asks for, and keeps them in the cache.
+//! One program against its jobs. It makes the runs that [`second_runs`] asks for, and keeps them in the cache.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,16 +17,16 @@ use crate::parallel;
 use crate::store::cache::Journal;
 use crate::store::digest::{Digest, Digester};
 
-/// It is told of each first run as that ends, with the outcome's place among those of all the steps.
+/// It is told of each first run as that ends, with the outcome's place among those of all the jobs.
 pub type OnFirstRun<'a> = &'a (dyn Fn(usize, &Outcome) + Sync);
 
 pub struct Trial<'a> {
     runner: &'a Runner<'a>,
-    /// Each step, with the places of its outcomes in `histories`.
-    steps: Vec<(&'a Step, Range<usize>)>,
+    /// The steps of each job, with the places of their outcomes in `histories`.
+    jobs: Vec<(&'a [Step], Range<usize>)>,
     /// The runs of each case, in the order in which they were made.
     histories: Vec<Vec<Outcome>>,
-    /// Where the runs are kept, and the key of each step there.
+    /// Where the runs are kept, and the key of each job there.
     memory: Option<(Journal<'a>, &'a [Digest])>,
     has_margin: bool,
 }
@@ -34,27 +34,28 @@ pub struct Trial<'a> {
 /// A run as the cache holds it, with the output that a failure leaves out when it is serialised.
 type Record = (Outcome, KeptOutput);
 
-/// A step that is to be run.
+/// A job that is to be run.
 struct Due {
-    step: usize,
+    job: usize,
     conditions: Conditions,
     /// Which of its outcomes are asked for.
     wanted: Vec<bool>,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(runner: &'a Runner<'a>, steps: impl IntoIterator<Item = &'a Step>) -> Self {
+    pub fn new(runner: &'a Runner<'a>, jobs: impl IntoIterator<Item = &'a [Step]>) -> Self {
         let mut end = 0;
-        let place = |step: &'a Step| {
-            end += step.outcomes();
-            (step, end - step.outcomes()..end)
+        let place = |steps: &'a [Step]| {
+            let start = end;
+            end += steps.iter().map(Step::outcomes).sum::<usize>();
+            (steps, start..end)
         };
-        let steps = steps.into_iter().map(place).collect();
-        Self { runner, steps, histories: vec![Vec::new(); end], memory: None, has_margin: true }
+        let jobs = jobs.into_iter().map(place).collect();
+        Self { runner, jobs, histories: vec![Vec::new(); end], memory: None, has_margin: true }
     }
 
     /// Starts from what the cache holds of the program whose recipe has the key `program`.
-    pub fn remembering(mut self, program: Digest, step_keys: &'a [Digest]) -> Self {
+    pub fn remembering(mut self, program: Digest, job_keys: &'a [Digest]) -> Self {
         let journal = self.runner.builder.cache.journal(Digester::new().digest(program).bytes("runs").finish());
         let known = journal.read::<Vec<Vec<Record>>>();
         let restore = |(outcome, output): &Record| {
@@ -62,7 +63,7 @@ impl<'a> Trial<'a> {
             outcome.judgement.failure.iter_mut().for_each(|failure| Arc::make_mut(failure).output.clone_from(output));
             outcome
         };
-        for ((_, places), key) in self.steps.iter().zip(step_keys) {
+        for ((_, places), key) in self.jobs.iter().zip(job_keys) {
             for (history, records) in
                 self.histories[places.clone()].iter_mut().zip(known.get(key).into_iter().flatten())
             {
@@ -70,7 +71,7 @@ impl<'a> Trial<'a> {
             }
         }
         self.has_margin = second_runs::needs_margin(self.histories.iter().filter_map(|history| history.first()));
-        Self { memory: Some((journal, step_keys)), ..self }
+        Self { memory: Some((journal, job_keys)), ..self }
     }
 
     fn decisions(&self) -> Decisions {
@@ -82,12 +83,12 @@ impl<'a> Trial<'a> {
         let decisions = self.decisions().cases;
         let conditions =
             |decision: &Decision| if let Decision::Try(conditions) = decision { Some(*conditions) } else { None };
-        let due_of = |(step, (_, places)): (usize, &(&Step, Range<usize>))| {
+        let due_of = |(job, (_, places)): (usize, &(&[Step], Range<usize>))| {
             let asked: Vec<Option<Conditions>> = decisions[places.clone()].iter().map(conditions).collect();
             let conditions = *asked.iter().flatten().max_by_key(|asked| (asked.is_careful, asked.is_alone))?;
-            Some(Due { step, conditions, wanted: asked.iter().map(Option::is_some).collect() })
+            Some(Due { job, conditions, wanted: asked.iter().map(Option::is_some).collect() })
         };
-        let mut due: Vec<Due> = self.steps.iter().enumerate().filter_map(due_of).collect();
+        let mut due: Vec<Due> = self.jobs.iter().enumerate().filter_map(due_of).collect();
         let is_troubled = due.iter().any(|due| due.conditions.is_alone && due.conditions.is_careful);
         let is_over = decisions.iter().any(|decision| matches!(decision, Decision::GiveUp(_)));
         due.retain(|due| !is_over && (due.conditions.is_alone || !is_troubled));
@@ -104,7 +105,7 @@ impl<'a> Trial<'a> {
         let mut due = self.due();
         due.retain(|due| !due.conditions.is_alone);
         let (count, trial) = (due.len(), Mutex::new(self));
-        // Each task takes the next step in order, which a stop after timeouts and a reader of `check` both want.
+        // Each task takes the next job in order, which a stop after timeouts and a reader of `check` both want.
         let queue = Mutex::new(due.into_iter());
         parallel::map(0..count, |_| {
             let next = queue.lock().next();
@@ -125,7 +126,7 @@ impl<'a> Trial<'a> {
     /// Says whether the run could be made. The trial is not locked while the program runs.
     fn run(trial: &Mutex<&mut Self>, program: &Program, due: &Due, on_first_run: OnFirstRun<'_>) -> bool {
         let locked = trial.lock();
-        let (runner, (step, places)) = (locked.runner, locked.steps[due.step].clone());
+        let (runner, (steps, places)) = (locked.runner, locked.jobs[due.job].clone());
         if places.start >= second_runs::cases_reached(&locked.histories, runner.stop_after_timeouts) {
             return true;
         }
@@ -134,7 +135,7 @@ impl<'a> Trial<'a> {
         let has_margin = locked.has_margin && (is_first || withholds_data);
         drop(locked);
         let care = Care { has_margin, proves_loops: !is_careful, is_traced: is_careful, withholds_data };
-        let (outcomes, was_made) = match runner.run(program, step, care, &due.wanted) {
+        let (outcomes, was_made) = match runner.run(program, steps, care, &due.wanted) {
             Ok(outcomes) => (outcomes, true),
             Err(_) if runner.builder.sandbox.is_out_of_time() => return false,
             Err(error) => (vec![Some(Outcome::of_error(&error, withholds_data)); places.len()], false),
@@ -150,20 +151,20 @@ impl<'a> Trial<'a> {
         if has_timeout {
             trial.has_margin = second_runs::needs_margin(trial.histories.iter().filter_map(|history| history.first()));
         }
-        trial.remember(due.step);
+        trial.remember(due.job);
         was_made
     }
 
     /// Runs are kept at once, so that a grading that is killed goes on where it stopped. What counts is decided anew.
-    fn remember(&self, step: usize) {
+    fn remember(&self, job: usize) {
         let Some((journal, keys)) = &self.memory else { return };
         let output =
             |run: &Outcome| run.judgement.failure.as_ref().map(|failure| failure.output.clone()).unwrap_or_default();
-        let histories = self.histories[self.steps[step].1.clone()].iter();
+        let histories = self.histories[self.jobs[job].1.clone()].iter();
         let records: Vec<Vec<_>> = histories
             .map(|runs| runs.iter().filter(|run| run.is_sound()).map(|run| (run, output(run))).collect())
             .collect();
-        journal.add(keys[step], &records);
+        journal.add(keys[job], &records);
     }
 
     /// The run that counts for each case, and whether the program is unstable.
@@ -186,7 +187,7 @@ impl<'a> Trial<'a> {
 impl Runner<'_> {
     /// The outcomes that count for steps that are made on the fly. Nothing is remembered of them.
     pub fn settle<'s>(&self, program: &Program, steps: impl IntoIterator<Item = &'s Step>) -> Result<Vec<Outcome>> {
-        let steps: Vec<&Step> = steps.into_iter().collect();
+        let steps: Vec<&[Step]> = steps.into_iter().map(std::slice::from_ref).collect();
         let mut trial = Trial::new(self, steps);
         while !trial.due().is_empty() && !self.builder.sandbox.is_out_of_time() {
             trial.run_together(program, &|_, _| {});

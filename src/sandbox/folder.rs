@@ -341,7 +341,8 @@ impl Folder {
         self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
         // A run that left nothing in them needs no more cleaning than this.
-        let _ = (job.base.is_none() && job.place.is_last).then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
+        let _ = (job.base.is_none() && job.place.is_last)
+            .then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
         Ok(self.survey(job))
     }
 

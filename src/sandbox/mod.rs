@@ -65,11 +65,11 @@ use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
 use posix::{self as platform, self as system};
 pub use request::{
-    Afterwards, BackgroundFault, Stall, Talk, Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps, Limit, Limits, Network,
-    PROGRAM_FOLDER, Request, TIMED,
+    Afterwards, BackgroundFault, Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps,
+    Limit, Limits, Network, PROGRAM_FOLDER, Request, Stall, TIMED, Talk,
 };
-pub use view::{Privacy, is_system_path};
 use typist::Finish;
+pub use view::{Privacy, is_system_path};
 use wire::{Place, Room, Stdin};
 use worker::Worker;
 
@@ -180,7 +180,8 @@ impl Sandbox {
         let (mut worker, mut runs, mut given) = (self.worker_for(requests, is_guided)?, Vec::new(), (0, 0));
         for (index, request) in requests.iter().enumerate() {
             let place = Place { is_first: index == 0, is_last: index + 1 == requests.len(), given };
-            given = request.files.iter().fold(given, |(size, count), (_, bytes)| (size + bytes.len() as u64, count + 1));
+            given =
+                request.files.iter().fold(given, |(size, count), (_, bytes)| (size + bytes.len() as u64, count + 1));
             // A worker that failed or has stopped halfway is in an unknown state, so it is dropped.
             runs.push(self.converse(&mut worker, request, place)?);
             if !is_guided && !place.is_last && runs[index].needs_guide() {
@@ -195,7 +196,8 @@ impl Sandbox {
         match &request.talk {
             None => worker.run(request, place),
             Some(Talk::Lines) => {
-                let turns: Vec<Turn> = request.stdin.lines().map(|line| Turn::Send(line.to_str_lossy().into())).collect();
+                let turns: Vec<Turn> =
+                    request.stdin.lines().map(|line| Turn::Send(line.to_str_lossy().into())).collect();
                 worker.begin(request, Stdin::Terminal, place);
                 typist::converse(worker, &turns, Finish::EndInput)
             }
@@ -218,7 +220,8 @@ impl Sandbox {
         let has_terminals = requests.iter().any(|one| matches!(one.talk, Some(Talk::Lines | Talk::Dialogue { .. })));
         let room = Room { is_guided, base: base.cloned(), network: *network, has_terminals };
         let mut idle = self.idle.lock();
-        let suited = idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == *toolchain && worker.room == room);
+        let suited =
+            idle.iter().enumerate().filter(|(_, worker)| worker.toolchain == *toolchain && worker.room == room);
         let best = suited.max_by_key(|(_, worker)| worker.holds(*program)).map(|(index, _)| index);
         let best = best.map(|index| idle.swap_remove(index));
         drop(idle);

@@ -61,7 +61,8 @@ impl ProcessTree {
             None => running.is_traced.then(|| Tracer::new(running, job)),
         };
         let Self { reaped_cpu, sampled_cpu, .. } = self;
-        let (refunded_cpu, background) = (reaped_cpu.max(sampled_cpu), self.background.or(Some((self.leader, self.ending))));
+        let (refunded_cpu, background) =
+            (reaped_cpu.max(sampled_cpu), self.background.or(Some((self.leader, self.ending))));
         Self { tracer, background, reaped_cpu, sampled_cpu, refunded_cpu, ..Self::new(running, job) }
     }
 

@@ -96,7 +96,8 @@ impl Relay {
             News::Output(bytes) => self.pass_on(from, bytes),
             News::Waits(wait) => self.sides[from].wait = Some(wait),
             News::Ended(run) => {
-                let is_content = (*run).as_ref().is_ok_and(|run| from == PROGRAM || run.ending == Ending::Exited(self.accepts));
+                let is_content =
+                    (*run).as_ref().is_ok_and(|run| from == PROGRAM || run.ending == Ending::Exited(self.accepts));
                 self.was_rejected_first |= !is_content && !self.sides[from].is_closed;
                 self.sides[from].run = Some(*run);
                 if !is_content && self.stall.is_none() {

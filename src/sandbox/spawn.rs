@@ -179,7 +179,9 @@ fn environment(job: &Job, scratch: &Path) -> Vec<String> {
     let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
     let mut settings: Vec<(&str, &str)> = Vec::new();
     let terminal = (job.stdin == Stdin::Terminal).then_some("TERM=xterm");
-    for setting in ENVIRONMENT.into_iter().chain(terminal).chain(places.iter().chain(&job.environment).map(String::as_str)) {
+    for setting in
+        ENVIRONMENT.into_iter().chain(terminal).chain(places.iter().chain(&job.environment).map(String::as_str))
+    {
         let name = setting.split_once('=').map_or(setting, |(name, _)| name);
         settings.retain(|(earlier, _)| *earlier != name);
         settings.push((name, setting));

@@ -120,7 +120,8 @@ mod tests {
                 cpu,
                 own_runnable,
                 other_runnable,
-                shares_memory: true, is_kept_waiting: false,
+                shares_memory: true,
+                is_kept_waiting: false,
             });
         }
         clock
@@ -161,7 +162,8 @@ mod tests {
             cpu: Duration::ZERO,
             own_runnable: 0,
             other_runnable: 0,
-            shares_memory: false, is_kept_waiting: false,
+            shares_memory: false,
+            is_kept_waiting: false,
         });
         assert!(!clock.is_over(SECOND));
         assert_eq!(clock.disturbance(Ending::Signalled(libc::SIGALRM), SECOND), Some(Disturbance::Paused));

@@ -69,7 +69,8 @@ impl Watcher {
         spawner: &Spawner,
         channel: &mut Channel,
     ) -> Result<Execution> {
-        let tree = self.tree.take().map_or_else(|| ProcessTree::new(&running, job), |tree| tree.joined_by(&running, job));
+        let tree =
+            self.tree.take().map_or_else(|| ProcessTree::new(&running, job), |tree| tree.joined_by(&running, job));
         let mut run = WatchedRun::new(running, tree, job, folder, self.cores);
         let stop = self.wait_for_end(&mut run, channel);
         run.clock.note_gap(run.last_look.elapsed());
@@ -129,7 +130,8 @@ impl Watcher {
         loop {
             let (now, had_ended) = (Instant::now(), run.tree.ending.is_some());
             let (is_resting, is_attended) = (now < rest_until && !talks, stays || talks || had_ended);
-            let times = [Some(next_look), is_resting.then_some(rest_until), is_attended.then_some(run.attention.next_look)];
+            let times =
+                [Some(next_look), is_resting.then_some(rest_until), is_attended.then_some(run.attention.next_look)];
             // A run that was found still is so only if nothing of it has come in meanwhile.
             let until = times.into_iter().flatten().min().filter(|_| stillness.is_none()).unwrap_or(now);
             let [has_action, child_ended, has_output, has_chatter, has_room] =
@@ -166,7 +168,9 @@ impl Watcher {
                     run.attention.answered_at = run.tree.cpu();
                 }
             }
-            if has_output && run.streams.drain(&run.running, run.job, &mut self.buffer, &mut channel.replies)? < SMALL_READ {
+            if has_output
+                && run.streams.drain(&run.running, run.job, &mut self.buffer, &mut channel.replies)? < SMALL_READ
+            {
                 rest_until = Instant::now() + REST;
             }
             if let Some((running, streams)) = self.background.as_mut().filter(|_| has_chatter) {

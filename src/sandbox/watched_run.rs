@@ -166,7 +166,8 @@ impl<'a> WatchedRun<'a> {
 
         // Shells and Java runtimes turn a signal into an exit code.
         let tells_of = |signal: &i32| {
-            (died_of(*signal) || ending == Ending::Exited(128 + signal)) && !(was_interrupted && *signal == libc::SIGINT)
+            (died_of(*signal) || ending == Ending::Exited(128 + signal))
+                && !(was_interrupted && *signal == libc::SIGINT)
         };
         let suspects_signal = broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped);
         let disturbed = if self.loop_search == LoopSearch::SpoiledTheRun {

@@ -236,7 +236,11 @@ impl Worker {
                 Tag::FileBytes => collected.entry(file_name.clone()).or_default().extend_from_slice(&frame),
                 Tag::Message => {
                     let mut run: Execution = postcard::from_bytes(&frame)?;
-                    let stderr = self.without_paths(if stderr.is_empty() || run.background_fault.is_some() { &run.stderr } else { &stderr });
+                    let stderr = self.without_paths(if stderr.is_empty() || run.background_fault.is_some() {
+                        &run.stderr
+                    } else {
+                        &stderr
+                    });
                     for lap in &mut run.laps {
                         (lap.line, lap.stderr) = (self.without_paths(&lap.line), self.without_paths(&lap.stderr));
                     }

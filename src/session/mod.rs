@@ -3,6 +3,7 @@
 mod machine;
 pub mod select;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -13,20 +14,22 @@ pub use machine::{CacheUse, Machine};
 use crate::build::Builder;
 use crate::course::cases::{StoredCase, Suite};
 use crate::course::project::with_tools;
-use crate::course::{Assignment, Course};
+use crate::course::{Assignment, Course, CourseProgram, KIT_CHECKER, KIT_INTERACTORS};
 use crate::diagnose::{Depth, Diagnoser, LeakCheck};
 use crate::intake::library::outline;
 use crate::intake::{self, HandIn, Rules, TestRules};
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
+use crate::model::fault;
 use crate::model::notice::{Notice, Tell};
 use crate::model::step::{Network, Step};
+use crate::model::talk::Input;
 use crate::oracle::{self, Oracle, answers, case_warnings};
 use crate::plan::{Plan, Target};
 use crate::results::{Assembly, Results};
 use crate::run::class::{ClassRun, Event};
 use crate::run::{self, Runner, Tool};
-use crate::sandbox::{Ceiling, Level};
+use crate::sandbox::{Ceiling, Level, Sandbox};
 use crate::score::policy::Policy;
 use crate::store::files::lies_in;
 use crate::student_tests::Bench;
@@ -113,11 +116,25 @@ impl<'a> Session<'a> {
         };
         let Assignment { checker, rules, stop_after_timeouts, .. } = &self.assignment;
         let checker = oracle::tool("checker", checker.as_ref(), &self.assignment, builder)?;
-        Ok(Runner { builder, checker, provided: &rules.provided, stop_after_timeouts: *stop_after_timeouts })
+        let build = |named: &CourseProgram| {
+            Ok((
+                named.clone(),
+                oracle::tool("interactor", Some(named), &self.assignment, builder)?.context("no interactor")?,
+            ))
+        };
+        let interactors = self.suite.interactors().into_iter().map(build).collect::<Result<_>>()?;
+        Ok(Runner {
+            builder,
+            checker,
+            interactors,
+            provided: &rules.provided,
+            stop_after_timeouts: *stop_after_timeouts,
+        })
     }
 
     fn builder(&self, machine: &Machine) -> Result<Builder> {
         let builder = machine.builder(self.course, self.tell)?;
+        self.require_means(&builder.sandbox).with_context(|| self.title())?;
         let Some(project) = self.assignment.project.clone() else { return Ok(builder) };
         let reference = self.assignment.reference_source().map(|source| self.assignment.tree.locate(source));
         // A project that is its own reference gives no run the files that students are to write.
@@ -132,16 +149,34 @@ impl<'a> Session<'a> {
                 secret.display()
             );
         }
-        let level = builder.sandbox.level();
-        ensure!(
-            level == Level::Namespaces || self.assignment.suites.iter().all(|suite| suite.network == Network::None),
-            "{}: only {} can give a run a loopback of its own, and programs run at {level} here. `grader doctor` says why",
-            self.title(),
-            Level::Namespaces
-        );
-        let project = with_tools(project, self.suite.cases.iter().flat_map(|stored| &stored.step.run.command));
+        let project = with_tools(project, self.suite.cases.iter().flat_map(|stored| stored.step.run.shell_lines()));
         let announce = || (self.tell)(Notice::Note("Running `setup`, once for all students".into()));
         builder.with_project(&project, announce).with_context(|| self.title())
+    }
+
+    /// Fails if the sandbox cannot give the runs what they ask for.
+    fn require_means(&self, sandbox: &Sandbox) -> Result<()> {
+        let (level, runs) = (sandbox.level(), self.suite.cases.iter().map(|stored| &stored.step.run));
+        let of_suites =
+            self.assignment.suites.iter().map(|suite| suite.network).chain(self.assignment.run_keys.network);
+        ensure!(
+            level == Level::Namespaces
+                || runs.clone().map(|run| run.network).chain(of_suites).all(|own| own == Network::None),
+            "only {} can give a run a loopback of its own, and programs run at {level} here. `grader doctor` says why",
+            Level::Namespaces
+        );
+        if self.assignment.leak_penalty.is_some() && runs.clone().any(|run| run.background.is_some()) {
+            let note = "Leaks are not looked for in cases with a `background`, since that is ended before it can free its memory";
+            (self.tell)(Notice::Note(note.into()));
+        }
+        let waits = runs.clone().any(|run| run.input != Input::Bytes || run.background.is_some());
+        if waits { sandbox.prove_sees_waiting().map_err(fault::ours) } else { Ok(()) }
+    }
+
+    /// Whether this is a kit's copy of an assignment with a checker or an interactor, and so may be in a student's hands.
+    pub fn has_kit_judge(&self) -> bool {
+        let mut judges = self.assignment.checker.iter().chain(self.suite.interactors());
+        judges.any(|judge| [KIT_CHECKER, KIT_INTERACTORS].iter().any(|folder| judge.source.starts_with(folder)))
     }
 
     fn suites(&self, machine: &Machine) -> Result<UnitTests> {
@@ -231,19 +266,35 @@ impl<'a> Session<'a> {
         Ceiling::under(&self.assignment.limits)
             .iter()
             .for_each(|ceiling| (self.tell)(Notice::Warning(ceiling.advice())));
+        // A case in a sequence needs those before it, selected or not.
+        let needed = |job: &'_ [StoredCase]| {
+            job[..job.iter().rposition(|one| is_selected(&one.case)).map_or(0, |last| last + 1)].to_vec()
+        };
         let mut stored: Vec<StoredCase> =
-            self.suite.cases.iter().filter(|stored| is_selected(&stored.case)).cloned().collect();
+            self.suite.cases.chunk_by(StoredCase::shares_folder).flat_map(needed).collect();
         if !stored.is_empty() {
-            let oracle = Oracle::new(&self.assignment, &runner)?;
+            let oracle = Oracle::new(&self.assignment, &runner, &stored)?;
             answers::settle(&oracle, &mut stored)?;
             self.warn_of_cases(&oracle, &stored);
         }
         let mut plan = Plan::default();
-        plan.add(
-            self.target(),
-            stored.iter().map(|stored| (stored.step.clone(), vec![stored.case.clone()])).chain(tests.suites.clone()),
-            is_selected,
-        );
+        let all_mains: BTreeSet<String> = self.suite.cases.iter().filter_map(|one| one.step.run.main.clone()).collect();
+        let job = |job: &[StoredCase]| job.iter().map(|one| (one.step.clone(), one.case.clone())).unzip();
+        let mut programs: Vec<(Target, Vec<(Vec<Step>, Vec<Case>)>)> = Vec::new();
+        for cases in stored.chunk_by(|one, other| one.step.run.main == other.step.run.main) {
+            let mut target = self.target();
+            if !all_mains.is_empty() {
+                let (main, all_mains) = (cases[0].step.run.main.clone(), all_mains.clone());
+                target.rules = Arc::new(Rules { main, all_mains, ..Rules::clone(&self.rules) });
+            }
+            programs.push((target, cases.chunk_by(StoredCase::shares_folder).map(job).collect()));
+        }
+        // A project has no `main`, so its cases and its suites share one build.
+        let (target, jobs) = programs.pop().unwrap_or((self.target(), Vec::new()));
+        programs.into_iter().for_each(|(target, jobs)| plan.add(target, jobs, is_selected));
+        let suites = tests.suites.iter().map(|(step, cases)| (step.clone().into(), cases.clone()));
+        plan.add(target, jobs.into_iter().chain(suites), is_selected);
+        stored.retain(|stored| is_selected(&stored.case));
         tests.files.iter().cloned().for_each(|file| plan.add(file.target, [(file.step, file.cases)], is_selected));
         let bench = self.bench(&mut plan, is_selected, &runner).with_context(|| self.title())?;
         Ok(Grader { session: self, runner, plan, stored, bench })

@@ -1,3 +1,28 @@
+//! Regular expressions: our own, and those that a course writes.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use fancy_regex::BytesMode;
+use parking_lot::Mutex;
+
+const MOST_BACKTRACKING: usize = 10_000_000;
+/// One look-ahead can read all of a text without backtracking, so a search of a long text is also bounded in time.
+const LONG_TEXT: usize = 4 << 10;
+const LONGEST_SEARCH: Duration = Duration::from_secs(20);
+
+/// Gives a `&'static Regex` of our own, which is compiled when it is first used.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("our own patterns are valid"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
 
 /// A course's pattern. Only one with look-around or a back-reference is searched by backtracking.
 #[derive(Clone)]
@@ -60,7 +85,9 @@ impl Pattern {
             std::thread::spawn(move || sender.send(search(&regex, &text)));
             receiver.recv_timeout(LONGEST_SEARCH).ok().flatten()
         };
-        found.ok_or_else(|| anyhow!("the search for '{regex}' in {} bytes takes too long; simplify that pattern", text.len()))
+        found.ok_or_else(|| {
+            anyhow!("the search for '{regex}' in {} bytes takes too long; simplify that pattern", text.len())
+        })
     }
 
     pub fn end_of_match(&self, text: &[u8]) -> Result<Option<usize>> {

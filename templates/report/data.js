@@ -14,6 +14,7 @@
  * @property {string[]} [hints]
  * @property {Diff} [diff]
  * @property {string} [stderr]
+ * @property {{text: string, typed: boolean}[]} [screen]
  * @property {{exact: Verdict}} verdicts
  * @property {{kind: string, text: string}} [cause]
  * @property {{file: string, line: number}} [location]

@@ -37,6 +37,7 @@ function diffTable(diff) {
 
 /** @param {Failure} failure */
 export const explanation = (failure) => [
+  failure.screen && make("div", make("h4", "Screen"), make("pre.screen", ...failure.screen.map(({ text, typed }) => (typed ? make("kbd", text) : text)))),
   failure.diff && diffTable(failure.diff),
   ...(failure.hints ?? []).map((hint) => make("p.hint", hint)),
   listing("Standard error", failure.stderr),

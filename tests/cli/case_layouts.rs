@@ -53,18 +53,19 @@ fn a_run_file_is_judged_by_its_output_errors_code_and_other_file() {
 }
 
 #[test]
-fn a_run_file_gets_only_the_files_that_it_names_and_never_its_own_answer() {
+fn a_run_file_adds_only_the_files_that_it_names_and_never_its_own_answer() {
     let place = course(
         "",
         &[
-            ("1.run", "./program 'ls tests' '#' tests/1.* tests/2.out"),
+            ("1.run", "./program 'ls tests' '#' tests/1.* tests/2.err"),
             ("1.in", ""),
-            ("1.out", "1.in\n2.out\n"),
+            ("1.out", "1.in\n2.err\n"),
             ("1.err", ""),
             ("1.rc", "0"),
             ("2.run", "./program . tests/2.in"),
             ("2.in", "cd tests; ./script.sh"),
-            ("2.out", "2.in\ndata\nscript.sh\n"),
+            ("2.out", "1.in\n2.err\n2.in\ndata\nscript.sh\n"),
+            ("2.err", ""),
             ("script.sh", "ls # tests/data"),
             ("data/a", ""),
         ],

@@ -65,7 +65,7 @@ fn a_kattis_validator_decides_and_only_its_team_message_reaches_students() {
 #[test]
 fn a_kattis_problem_that_cannot_be_judged_is_refused_by_name() {
     for (problem, cause) in [
-        ("validation: custom interactive", "the problem is interactive"),
+        ("validation: custom interactive", "holds no program"),
         ("type: [pass-fail, multi-pass]", "the problem is multi-pass"),
         ("validator_flags: float_tolerance", "must be followed by a number"),
         ("validator_flags: sloppy", "sloppy is no flag"),

@@ -27,11 +27,15 @@ mod review;
 mod review_model;
 mod scoring;
 mod second_runs;
+#[cfg(target_os = "linux")]
+mod sequences;
 mod similarity;
 mod slow;
 #[path = "../slurm/flow.rs"]
 mod slurm;
 mod suites;
 mod support;
+#[cfg(target_os = "linux")]
+mod talk;
 mod term;
 mod term_matching;

@@ -8,12 +8,14 @@ use bstr::ByteSlice;
 use super::keys_origin::KeysOrigin;
 use super::placeholders;
 use super::resolve::{Answers, Defaults};
-use super::stored::{Extras, Home, StoredCase, is_sample};
+use super::stored::{Extras, Home, Sequence, StoredCase, is_sample};
+use super::talk;
 use crate::course::keys::{CaseKeys, RunKeys, check_path};
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
 use crate::model::data::Data;
 use crate::model::step::{ExitRule, Stream};
+use crate::model::talk::Background;
 use crate::store::files::has_room_for;
 use crate::text::decode::decode;
 
@@ -21,6 +23,9 @@ use crate::text::decode::decode;
 pub struct Draft {
     pub name: String,
     pub keys: CaseKeys,
+    /// The keys at the top of the list that holds it, if that has any.
+    pub shared_keys: Option<RunKeys>,
+    pub sequence: Option<Sequence>,
     pub input: Data,
     /// Its `keys` are filled in when the draft is finished.
     pub extras: Extras,
@@ -32,7 +37,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn own_keys(&self) -> RunKeys {
-        self.keys.run_keys_or(&RunKeys::default())
+        let own = self.keys.run_keys_or(&RunKeys::default());
+        self.shared_keys.as_ref().map(|shared| own.over(shared)).unwrap_or(own)
     }
 
     /// The placeholders of further input files, each with whether its file must exist.
@@ -47,7 +53,7 @@ impl Draft {
 
     pub fn finish(self, defaults: &Defaults) -> Result<StoredCase> {
         let extras = Extras { keys: self.own_keys(), ..self.extras };
-        let Self { name, keys, input, answers, origin, keys_origin, home, .. } = self;
+        let Self { name, keys, input, answers, origin, keys_origin, home, sequence, .. } = self;
         let time_factor = keys.time_factor.map_or(1.0, |factor| factor.0);
         ensure!(time_factor > 0.0, "{keys_origin}: `time_factor` must be more than 0");
         let paths = extras.files.keys().chain(answers.files.keys()).try_for_each(|path| check_path(path));
@@ -58,13 +64,27 @@ impl Draft {
             hidden: keys.hidden.unwrap_or(!is_sample(&name)),
             name: name.as_str().into(),
         };
-        let step = defaults.step(&name, input, &extras, &answers, time_factor);
+        let mut step = defaults.step(&name, input, &extras, &answers, time_factor);
+        talk::check(&step, answers.output.is_some()).context(keys_origin.clone())?;
+        if let Some(line) = sequence.as_ref().and_then(|sequence| sequence.background.clone()) {
+            ensure!(
+                extras.keys.background.is_none(),
+                "{keys_origin}: the case has a `background`, and so has its whole sequence; keep one of the two"
+            );
+            step.run.background = Some(Background { line, lasts: true });
+        }
         ensure!(
-            step.contents().next().is_some() || step.exit_rule() != ExitRule::Ignore,
+            step.contents().next().is_some()
+                || step.exit_rule() != ExitRule::Ignore
+                || !step.run.input.turns().is_empty(),
             "{keys_origin}: the case judges neither an output nor the exit code, so no program could fail it"
         );
-        let missing = step.run.collect.iter().filter(|stream| answers.of(stream).is_none()).cloned().collect();
-        let mut stored = StoredCase { case, step, time_factor, extras, missing, verbatim: keys.verbatim, origin, home };
+        // An interactor may do without an answer, and no reference could write one for it.
+        let needs_answer = |stream: &&Stream| !stream.is_output() || step.run.input.interactor().is_none();
+        let missing = step.run.collect.iter().filter(needs_answer).filter(|stream| answers.of(stream).is_none());
+        let missing = missing.cloned().collect();
+        let mut stored =
+            StoredCase { case, step, time_factor, extras, missing, verbatim: keys.verbatim, origin, home, sequence };
         let searches: Vec<_> =
             stored.step.contents().filter(|(.., by)| by.mode.is_search()).map(|(of, ..)| of.clone()).collect();
         searches.iter().try_for_each(|stream| prepare_search(&mut stored, stream))?;

@@ -10,16 +10,19 @@ use super::folder::CasesFolder;
 use super::keys_origin::KeysOrigin;
 use super::own_folder::add_files;
 use super::resolve::{Answers, Defaults};
-use super::stored::{EXPECTED, FILES, Home, INPUT, LIST, SETTINGS};
-use crate::course::keys::{CaseKeys, check_path};
+use super::stored::{EXPECTED, FILES, Home, INPUT, LIST, SETTINGS, Sequence};
+use crate::course::keys::{CaseKeys, RunKeys, check_path, with_run_keys};
 use crate::course::values::parse_toml;
 use crate::model::data::Data;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct List {
-    #[serde(default)]
-    pub case: Vec<toml::Spanned<CaseKeys>>,
+with_run_keys! {
+    /// The keys at its top are the defaults of its cases.
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct List {
+        pub case: Vec<toml::Spanned<CaseKeys>>,
+        pub sequence: bool,
+    }
 }
 
 pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Draft>> {
@@ -47,9 +50,13 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
             );
         }
         let shared_files = folder.take_all(&group.join(FILES))?;
-        let listed = parse_toml::<List>(&text, &folder.locate(&path))?.case;
+        let list = parse_toml::<List>(&text, &folder.locate(&path))?;
+        let (mut shared_keys, List { case: listed, sequence: is_sequence, .. }) =
+            (list.run_keys_or(&RunKeys::default()), list);
+        shared_keys.check().with_context(|| shown.clone())?;
+        let background = shared_keys.background.take_if(|_| is_sequence).or(defaults.keys.background.clone());
         folder.warnings.extend(listed.is_empty().then(|| format!("{shown} lists no case; start each with [[case]]")));
-        for keys in listed {
+        for (number, keys) in (0..).zip(listed) {
             let (keys_origin, keys) = (place(keys.span().start), keys.into_inner());
             let name =
                 keys.name.as_ref().with_context(|| format!("{keys_origin}: the case has no `name`; give it one"))?;
@@ -74,13 +81,24 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
                 },
                 origin: searched.map_or(keys_origin.clone(), |text| place(text.span().start)).to_string(),
                 keys_origin,
+                shared_keys: Some(shared_keys.clone()).filter(|keys| *keys != RunKeys::default()),
+                sequence: is_sequence.then(|| Sequence {
+                    folder: group.to_string_lossy().into_owned(),
+                    place: number,
+                    background: background.clone(),
+                }),
                 home: Home { list: Some((folder.locate(&path), name)), ..Home::default() },
                 ..Draft::default()
             };
             draft.extras.files = shared_files.clone().into_iter().chain(all(&keys.files)).collect();
+            // A case with a folder could not be part of a sequence in any other way.
+            let may_have_file = is_sequence && keys.input.is_none();
+            if may_have_file && let Some(input) = folder.take(&own.join(INPUT))? {
+                draft.input = input;
+            }
             draft.keys = keys;
             ensure!(
-                !folder.paths.contains(&own.join(INPUT)),
+                may_have_file || !folder.paths.contains(&own.join(INPUT)),
                 "{} and {} are both the case {}; rename one",
                 draft.keys_origin,
                 folder.shown(&own.join(INPUT)),

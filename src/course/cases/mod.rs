@@ -14,6 +14,7 @@ mod run_files;
 mod stored;
 mod storing;
 mod suite;
+mod talk;
 #[cfg(test)]
 mod tests;
 

@@ -27,7 +27,9 @@ pub fn read(folder: &mut CasesFolder<'_>, defaults: &Defaults) -> Result<Vec<Dra
         let keys: CaseKeys = parse_toml(&folder.take_text(&settings)?.unwrap_or_default(), &folder.locate(&settings))?;
         let has_files = folder.under(&own.join(FILES)).next().is_some() && own != Path::new("");
         let has_input = folder.paths.contains(&input);
-        if !has_input && keys.args.is_none() && keys.command.is_none() && keys.env.is_none() && !has_files {
+        let talks = keys.dialogue.is_some() || keys.interactor.is_some() || keys.terminal.is_some();
+        let has_own_run = keys.args.is_some() || keys.command.is_some() || keys.env.is_some() || keys.main.is_some();
+        if !has_input && !has_own_run && !talks && !has_files {
             folder.put_back(&settings);
             continue;
         }

@@ -11,6 +11,7 @@ use crate::model::comparison::{Compare, Comparison, Tolerance};
 use crate::model::data::Data;
 use crate::model::limits::Limits;
 use crate::model::step::{ExitRule, Expectation, RunSpec, Step, Stream};
+use crate::model::talk::{Background, Input, Turn};
 use crate::store::digest::Digester;
 use crate::store::fingerprint::Fingerprint;
 
@@ -60,7 +61,7 @@ impl Defaults {
         let kattis = keys.kattis_flags.as_ref().map(|flags| flags.comparison).unwrap_or_default();
         let mode = keys.compare.or(keys.tolerance.map(|_| Compare::Tokens)).unwrap_or(kattis.mode);
         Comparison {
-            mode: self.forced_mode.filter(|_| mode.is_whole()).unwrap_or(mode),
+            mode: self.forced_mode.filter(|_| mode.is_in_order()).unwrap_or(mode),
             ignore_case: keys.ignore_case.unwrap_or(kattis.ignore_case && mode == Compare::Tokens),
             strip: keys.strip.unwrap_or_default(),
             tolerance: keys.tolerance.map(|most| Tolerance::of(most.0)).or(kattis.tolerance),
@@ -92,13 +93,18 @@ impl Defaults {
             names.extend(file.map(|file| (placeholder, file)));
         }
 
+        let talk = input_of(&keys);
         let output = output_file.map_or(Stream::Stdout, Stream::OutputFile);
         let contents = self.contents(&keys, &extras.keys, output, answers);
         let run = RunSpec {
             args: keys.args.iter().flatten().map(|word| placeholders::fill(word, false, &names)).collect(),
             command: keys.command.as_ref().map(|line| placeholders::fill(line, true, &names)),
             env: keys.env.clone().unwrap_or_default(),
-            stdin: if input_file.is_some() { Data::default() } else { input.clone() },
+            main: keys.main.clone(),
+            stdin: if input_file.is_some() || talk.interactor().is_some() { Data::default() } else { input.clone() },
+            input: talk,
+            background: keys.background.clone().map(|line| Background { line, lasts: false }),
+            network: keys.network.unwrap_or_default(),
             files,
             collect: contents.iter().map(|(stream, _)| stream.clone()).collect(),
             limits: self.limits.with_time_factor(time_factor),
@@ -126,7 +132,9 @@ impl Defaults {
         let searches_stderr_alone = chosen.mode.is_search() && answers.output.is_none() && answers.stderr.is_some();
 
         let mut contents = Vec::new();
-        if chosen.mode != Compare::Ignore && !searches_stderr_alone {
+        if keys.interactor.is_some() {
+            contents.push((Stream::Stdout, Comparison::plain(Compare::Checker)));
+        } else if chosen.mode != Compare::Ignore && !searches_stderr_alone && keys.dialogue.is_none() {
             contents.push((output, if is_checked { Comparison::plain(Compare::Checker) } else { chosen }));
         }
         if answers.stderr.is_some() {
@@ -146,18 +154,37 @@ impl Defaults {
             command: None,
             program: self.program.clone(),
             env: self.keys.env.clone().unwrap_or_default(),
+            main: None,
             stdin: Data::default(),
+            input: Input::Bytes,
+            background: None,
             files: BTreeMap::new(),
             collect: Vec::new(),
             limits: self.limits,
             sanitize: self.sanitize,
-            network: Default::default(),
+            network: self.keys.network.unwrap_or_default(),
         }
     }
 
     /// The settings that every case has unless it says otherwise, by the names of their keys.
     pub fn fingerprint(&self) -> Fingerprint {
-        let step = self.step("", Data::default(), &Extras::default(), &Answers::default(), 1.0);
-        Fingerprint::of(&step.run).and(Fingerprint::of(&self.keys)).and(Fingerprint::of(&self.comparison(&self.keys)))
+        // An interactor is known by its source, and not by where that lies.
+        let mut own = self.clone();
+        own.keys.interactor.iter_mut().for_each(|named| named.source.clear());
+        let step = own.step("", Data::default(), &Extras::default(), &Answers::default(), 1.0);
+        Fingerprint::of(&step.run).and(Fingerprint::of(&own.keys)).and(Fingerprint::of(&self.comparison(&self.keys)))
+    }
+}
+
+fn input_of(keys: &RunKeys) -> Input {
+    let with_case = |turn: &Turn| match turn {
+        Turn::Expect(pattern) if keys.ignore_case == Some(true) => Turn::Expect(format!("(?i){pattern}")),
+        same => same.clone(),
+    };
+    match (&keys.interactor, &keys.dialogue, keys.terminal) {
+        (Some(named), ..) => Input::Interactor(named.clone()),
+        (_, Some(turns), _) => Input::Dialogue(turns.iter().map(with_case).collect()),
+        (.., Some(true)) => Input::Terminal,
+        _ => Input::Bytes,
     }
 }

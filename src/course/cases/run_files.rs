@@ -1,4 +1,4 @@
-//! The tests of Operating Systems: Three Easy Pieces, where `N.run` holds a shell line.
+//! The tests of Operating Systems: Three Easy Pieces, where `N.run` holds a shell line. They run in order in one folder.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -10,6 +10,7 @@ use super::draft::Draft;
 use super::folder::CasesFolder;
 use super::keys_origin::KeysOrigin;
 use super::pairs::has_extension;
+use super::stored::Sequence;
 use crate::course::tree::KEEPS_FOLDER;
 use crate::model::data::Data;
 use crate::model::step::{BASH, ExitRule, Stream};
@@ -29,8 +30,13 @@ const BUILDING: [&str; 6] = ["make", "cc", "gcc", "g++", "clang", "clang++"];
 const LARGEST_SCRIPT: usize = 16 << 10;
 
 pub fn read(folder: &mut CasesFolder<'_>) -> Result<Vec<Draft>> {
-    let tests: Vec<PathBuf> = numbered(folder, "run").collect();
-    let drafts = tests.iter().map(|path| draft(path, folder)).collect::<Result<Vec<_>>>()?;
+    let mut tests: Vec<PathBuf> = numbered(folder, "run").collect();
+    tests.sort_by_key(|path| (path.parent().map(Path::to_owned), number_of(path)));
+    let earlier = [None].into_iter().chain(tests.iter().map(Some));
+    let with_earlier = |(path, earlier): (&PathBuf, Option<&PathBuf>)| {
+        draft(path, earlier.filter(|earlier| earlier.parent() == path.parent()), folder)
+    };
+    let drafts = tests.iter().zip(earlier).map(with_earlier).collect::<Result<Vec<_>>>()?;
     // `N.in` and `N.out` are no case by themselves here.
     let stems: BTreeSet<PathBuf> = tests.iter().map(|path| path.with_extension("")).collect();
     let groups: HashSet<_> = tests.iter().map(|path| path.parent()).collect();
@@ -64,36 +70,45 @@ fn numbered(folder: &CasesFolder<'_>, extension: &str) -> impl Iterator<Item = P
         .cloned()
 }
 
-fn draft(path: &Path, folder: &mut CasesFolder<'_>) -> Result<Draft> {
+fn number_of(path: &Path) -> u64 {
+    path.file_stem().and_then(|stem| stem.to_str()?.parse().ok()).unwrap_or(u64::MAX)
+}
+
+fn draft(path: &Path, earlier: Option<&PathBuf>, folder: &mut CasesFolder<'_>) -> Result<Draft> {
     let tests = path.parent().unwrap_or(Path::new(""));
     let set_up = folder.take_text(&tests.join(SET_UP))?.unwrap_or_default();
     let words = set_up.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace);
     if let Some(word) = words.into_iter().find(|word| BUILDING.contains(word) || word.starts_with("../")) {
         bail!(
-            "{} uses {word}, but it would run before each test, beside the built program alone; leave only the lines \
+            "{} uses {word}, but it would run beside the built program alone; leave only the lines \
              that prepare the tests' files",
             folder.shown(&tests.join(SET_UP))
         );
     }
     // The course's script splits a line into words before bash reads it, which leaves one space between them.
-    let mut text = |extension: &str| -> Result<Option<String>> {
-        let text = folder.take_text(&path.with_extension(extension))?;
+    let mut text_of = |test: &Path, extension: &str| -> Result<Option<String>> {
+        let text = folder.take_text(&test.with_extension(extension))?;
         Ok(text.map(|text| Vec::from_iter(text.split([' ', '\t', '\n']).filter(|word| !word.is_empty())).join(" ")))
     };
-    let (line, before, code, description) =
+    // What clears up after the test before is run here, where it cannot change that test's exit code.
+    let opening = earlier.map_or(Ok(Some(set_up.clone())), |earlier| text_of(earlier, "post"))?.unwrap_or_default();
+    let mut text = |extension: &str| text_of(path, extension);
+    let (line, own_opening, code, description) =
         (text("run")?.unwrap_or_default(), text("pre")?.unwrap_or_default(), text("rc")?, text("desc")?);
     let mut draft = Draft { name: path.with_extension("").to_string_lossy().into_owned(), ..Draft::default() };
     (draft.origin, draft.keys_origin) = (folder.shown(path), KeysOrigin::file(folder.shown(path)));
     draft.keys.description = description.unwrap_or_default();
     let advice = || format!("{} must hold an exit code from 0 to 255", folder.shown(&path.with_extension("rc")));
     draft.keys.exit = code.map(|code| code.parse().map(ExitRule::Code)).transpose().with_context(advice)?;
-    // `N.post` only clears up, and every run has a fresh folder.
     ensure!(!line.is_empty(), "{} is empty; write the line that runs the program there", draft.origin);
-    let before = [set_up.trim(), &before].join("\n");
-    let before =
-        if before.trim().is_empty() { String::new() } else { format!("{{ {}\n}} >/dev/null 2>&1\n", before.trim()) };
-    let command = format!("{BASH}\n{before}{line}");
-    let own_answers = add_named_files(&mut draft, &command, path, folder)?;
+    let silently = |first: &str| match [first.trim(), &own_opening].join("\n").trim() {
+        "" => String::new(),
+        lines => format!("{{ {lines}\n}} >/dev/null 2>&1\n"),
+    };
+    let (before, command) = (silently(&set_up), format!("{BASH}\n{}{line}", silently(&opening)));
+    let own_answers = add_named_files(&mut draft, &format!("{before}{command}"), path, folder)?;
+    let folder_name = tests.to_string_lossy().into_owned();
+    draft.sequence = Some(Sequence { folder: folder_name, place: number_of(path), background: None });
     // An answer that the first lines write depends on the machine, as the wording of a tool's error does.
     for (name, answer) in own_answers {
         let stream = match answer.extension().unwrap_or_default().to_str() {

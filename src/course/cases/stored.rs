@@ -43,6 +43,17 @@ pub struct StoredCase {
     /// What a message calls the case: the path of its input, or of whatever else makes it a case.
     pub origin: String,
     pub home: Home,
+    pub sequence: Option<Sequence>,
+}
+
+/// Where a case stands among those that run in order in one folder.
+#[derive(Clone, Debug)]
+pub struct Sequence {
+    /// The folder of the cases in which they are written down.
+    pub folder: String,
+    pub place: u64,
+    /// The background that is set for all of them.
+    pub background: Option<String>,
 }
 
 /// Where a case's answers are kept.
@@ -80,7 +91,11 @@ impl StoredCase {
     /// A case that was made and not read.
     pub fn made(step: Step, extras: Extras, time_factor: f64) -> Self {
         let (case, origin, home) = (Case::named(""), String::new(), Home::default());
-        Self { case, step, time_factor, extras, missing: Vec::new(), verbatim: false, origin, home }
+        Self { case, step, time_factor, extras, missing: Vec::new(), verbatim: false, origin, home, sequence: None }
+    }
+
+    pub fn shares_folder(&self, other: &Self) -> bool {
+        self.sequence.as_ref().zip(other.sequence.as_ref()).is_some_and(|(one, other)| one.folder == other.folder)
     }
 
     /// What a message calls the answer for `stream`.
@@ -99,15 +114,20 @@ impl StoredCase {
         if self.extras != Extras::default() {
             digester.bytes(toml::to_string(keys).unwrap_or_default()).value(named_inputs).value(files);
         }
+        if let Some(background) = self.sequence.as_ref().and_then(|sequence| sequence.background.as_ref()) {
+            digester.bytes(background);
+        }
         for (stream, expected, _) in self.step.contents().filter(|(stream, ..)| !stream.is_output()) {
             digester.value(&(stream.file_name(), expected));
         }
         digester.finish()
     }
 
-    /// The case as the files of one folder. The input, which makes it a case, comes last.
+    /// The case as the files of one folder. The input, which makes it a case, comes last. The keys of a case in a
+    /// sequence are in [`Self::list_of`] instead.
     pub fn as_files(&self) -> Result<Vec<(String, Data)>> {
-        let mut all = vec![(SETTINGS.into(), self.settings_text()?.into_bytes().into())];
+        let settings = (SETTINGS.into(), self.settings()?.to_string().into_bytes().into());
+        let mut all = Vec::from_iter(self.sequence.is_none().then_some(settings));
         all.extend(self.extras.named_inputs.iter().map(|(name, data)| (format!("{name}.txt"), data.clone())));
         all.extend(self.extras.files.iter().map(|(path, data)| (format!("{FILES}/{path}"), data.clone())));
         for (stream, expected, _) in self.step.contents() {
@@ -122,8 +142,23 @@ impl StoredCase {
         self.as_files()?.iter().try_for_each(|(path, data)| files::write_bytes(&folder.join(path), &**data))
     }
 
-    /// Its `case.toml`, without what is the default for a case of its name.
-    fn settings_text(&self) -> Result<String> {
+    /// The path and the text of the `cases.toml` of a sequence. Other cases have none.
+    pub fn list_of(job: &[Self]) -> Result<Option<(String, String)>> {
+        let Some(Sequence { folder, background, .. }) = job.first().and_then(|first| first.sequence.as_ref()) else {
+            return Ok(None);
+        };
+        let listed = |stored: &Self| -> Result<toml::Value> {
+            let name = Path::new(&*stored.case.name).strip_prefix(folder)?.to_string_lossy().into_owned();
+            Ok(toml::Table::from_iter(stored.settings()?.into_iter().chain([("name".into(), name.into())])).into())
+        };
+        let mut list = toml::Table::from_iter([("sequence".into(), true.into())]);
+        list.extend(background.clone().map(|line| ("background".into(), line.into())));
+        list.insert("case".into(), job.iter().map(listed).collect::<Result<Vec<_>>>()?.into());
+        Ok(Some((Path::new(folder).join(LIST).to_string_lossy().into_owned(), list.to_string())))
+    }
+
+    /// Its keys, without what is the default for a case of its name.
+    fn settings(&self) -> Result<toml::Table> {
         let (case, mut table) = (&self.case, toml::Table::try_from(&self.extras.keys)?);
         table.insert("description".into(), case.description.as_str().into());
         for (key, value) in [("weight", case.weight), ("time_factor", self.time_factor)] {
@@ -137,7 +172,7 @@ impl StoredCase {
         if self.verbatim {
             table.insert("verbatim".into(), true.into());
         }
-        Ok(table.to_string())
+        Ok(table)
     }
 }
 

@@ -1,6 +1,6 @@
 //! All the cases of one assignment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -9,17 +9,18 @@ use super::folder::CasesFolder;
 use super::placeholders::{self, Placeholder};
 use super::resolve::{Answers, Defaults};
 use super::stored::{EXPECTED, Extras, INPUT, StoredCase};
-use super::{leftovers, list, own_folder, pairs, run_files};
+use super::{leftovers, list, own_folder, pairs, run_files, talk};
 use crate::course::assignment::Assignment;
 use crate::model::comparison::Compare;
 use crate::model::data::Data;
 use crate::model::notice::Notice;
 use crate::model::step::Stream;
+use crate::model::talk::CourseProgram;
 use crate::text::pattern::pattern;
 use crate::text::phrases::indented_list;
 
 pub struct Suite {
-    /// Sorted by name. There may be none.
+    /// They are in the order in which they are run and shown. There may be none.
     pub cases: Vec<StoredCase>,
     pub defaults: Defaults,
     pub notices: Vec<Notice>,
@@ -73,7 +74,8 @@ impl Suite {
         if let Some([one, other]) = drafts.windows(2).find(|pair| pair[0].name == pair[1].name) {
             bail!("{} and {} are both the case {}; rename one", one.origin, other.origin, one.name);
         }
-        let cases = drafts.into_iter().map(|draft| draft.finish(&defaults)).collect::<Result<Vec<_>>>()?;
+        let mut cases = drafts.into_iter().map(|draft| draft.finish(&defaults)).collect::<Result<Vec<_>>>()?;
+        folder.warnings.extend(talk::arrange(&mut cases)?);
         cases.iter().try_for_each(|stored| require_program(stored, assignment))?;
 
         let unused = leftovers::unused(&folder);
@@ -91,7 +93,16 @@ impl Suite {
     /// What a generated case has beside its input, and which streams it judges. That is known where the input is all
     /// that varies: among the cases that have nothing of their own, or else among all.
     pub fn template(&self, assignment: &Assignment) -> Result<(Extras, Answers)> {
-        let cases = || self.cases.iter();
+        let is_fed = |stored: &&StoredCase| {
+            stored.sequence.is_none() && stored.step.run.input.turns().is_empty() && stored.extras.keys.main.is_none()
+        };
+        let cases = || self.cases.iter().filter(is_fed);
+        ensure!(
+            (self.cases.is_empty() || cases().next().is_some()) && self.defaults.keys.dialogue.is_none(),
+            "each case of {} is a dialogue, a step of a sequence or a question with a `main` of its own, and a generator \
+             makes only an input for one run of one program",
+            assignment.name
+        );
         let like = cases().find(|stored| stored.extras == Extras::default());
         let shared = cases().next().filter(|first| cases().all(|other| other.extras == first.extras));
         let (like, name) = (like.or(shared), &assignment.name);
@@ -129,6 +140,12 @@ impl Suite {
         Ok((extras, answers))
     }
 
+    /// Those of the cases, and the one that a generated case would have.
+    pub fn interactors(&self) -> BTreeSet<&CourseProgram> {
+        let own = self.cases.iter().filter_map(|stored| stored.step.run.input.interactor());
+        own.chain(&self.defaults.keys.interactor).collect()
+    }
+
     /// For a hunt, which varies a program's input.
     pub fn require_inputs(&self, assignment: &Assignment) -> Result<()> {
         let has_only_tests = self.cases.is_empty() && (assignment.tests.is_some() || assignment.project.is_some());
@@ -163,11 +180,31 @@ fn require_program(stored: &StoredCase, assignment: &Assignment) -> Result<()> {
         stored.origin,
         assignment.configuration
     );
-    let Some(command) = run.command.as_ref().filter(|_| assignment.project.is_none()) else { return Ok(()) };
+    if let Some(main) = &run.main {
+        let extension = Path::new(main).extension().unwrap_or_default();
+        ensure!(
+            assignment.project.is_none(),
+            "{}: no program is sought in a `project`; leave out `main`, and name the file in `command`",
+            stored.origin
+        );
+        ensure!(
+            languages
+                .iter()
+                .flat_map(|language| &language.extensions)
+                .any(|known| extension.eq_ignore_ascii_case(known)),
+            "{}: `main` is {main}, and no language of the assignment has that ending. Mend the name, or add a table \
+             [languages.NAME] to {}",
+            stored.origin,
+            assignment.configuration
+        );
+    }
+    if assignment.project.is_some() {
+        return Ok(());
+    }
     let start = format!("./{}", run.program);
     let may_make_others = languages.iter().any(|language| !language.markers.is_empty());
     // A name with an extension may be one of the student's scripts.
-    let others = pattern!(r"(?:^|[;&|(])\s*\./([\w-]+)(?:\s|$)").captures_iter(command);
+    let others = run.shell_lines().flat_map(|line| pattern!(r"(?:^|[;&|(])\s*\./([\w-]+)(?:\s|$)").captures_iter(line));
     let starts_another = others.into_iter().any(|found| !run.files.contains_key(&found[1]));
     ensure!(
         may_make_others || run.starts_program() || !starts_another,

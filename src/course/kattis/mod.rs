@@ -56,7 +56,7 @@ fn read(tree: &Tree, folder: &Path, keys: &mut AssignmentKeys) -> Result<Package
     let problem = load(tree, &folder.join(PROBLEM))?;
     let kinds = [words(&problem["validation"]), words(&problem["type"])].concat();
     let is = |kind: &str| kinds.iter().any(|word| word == kind);
-    if let Some(kind) = ["interactive", "multi-pass", "submit-answer"].into_iter().find(|kind| is(kind)) {
+    if let Some(kind) = ["multi-pass", "submit-answer"].into_iter().find(|kind| is(kind)) {
         bail!(
             "the problem is {kind}, and the grader cannot judge such a problem; choose another, or make ordinary cases"
         );
@@ -75,8 +75,11 @@ fn read(tree: &Tree, folder: &Path, keys: &mut AssignmentKeys) -> Result<Package
     };
     follow_limits(&problem["limits"], &tree.locate(folder), keys, &mut package.warnings)?;
     follow_languages(&words(&problem["languages"]), keys)?;
-    let has_validator = is("custom") || has("output_validator");
-    let is_replaced = keys.checker.is_some() || has_validator && keys.compares();
+    let has_validator = is("custom") || is("interactive") || has("output_validator");
+    let is_replaced = match is("interactive") {
+        true => keys.interactor.is_some(),
+        false => keys.checker.is_some() || has_validator && keys.compares(),
+    };
     let validator = (has_validator && !is_replaced).then(|| validator::find(tree, folder, &problem)).transpose()?;
     let is_legacy = words(&problem["problem_format_version"]).iter().all(|version| version.starts_with("legacy"));
     let writes_scores = is("scoring")
@@ -91,7 +94,8 @@ fn read(tree: &Tree, folder: &Path, keys: &mut AssignmentKeys) -> Result<Package
         case.description = data.nearest(name, &["description"]).and_then(Yaml::as_str).unwrap_or_default().into();
     }
     if !is_replaced {
-        package.follow_flags(&data, &words(&problem["validator_flags"]), validator, keys)?;
+        let named = package.follow_flags(&data, &words(&problem["validator_flags"]), validator, keys)?;
+        *if is("interactive") { &mut keys.interactor } else { &mut keys.checker } = named;
     }
     if is("scoring") && keys.groups.is_empty() {
         let is_minimised = ["grading", "scoring"].iter().any(|key| words(&problem[*key]["objective"]) == ["min"]);
@@ -143,14 +147,14 @@ fn follow_languages(codes: &[String], keys: &mut AssignmentKeys) -> Result<()> {
 }
 
 impl Package {
-    /// `shared` are the flags that every case has before those of its own.
+    /// `shared` are the flags that every case has before those of its own. It returns the validator with its flags.
     fn follow_flags(
         &mut self,
         data: &Data,
         shared: &[String],
         validator: Option<PathBuf>,
         keys: &mut AssignmentKeys,
-    ) -> Result<()> {
+    ) -> Result<Option<CourseProgram>> {
         let stated = |name: &str| {
             let own = data.nearest(name, &["output_validator_flags", "output_validator_args"]);
             own.map(|own| [shared, &words(own)].concat())
@@ -163,7 +167,7 @@ impl Package {
                      all cases; make them agree"
                 );
             }
-            keys.checker = Some(CourseProgram { source, args: usual });
+            return Ok(Some(CourseProgram { source, args: usual }));
         } else if keys.kattis_flags.is_none() {
             let parse = |flags: &[String]| KattisFlags::try_from(flags.join(" ")).map_err(|cause| anyhow!(cause));
             keys.kattis_flags = Some(parse(&usual)?);
@@ -174,7 +178,7 @@ impl Package {
                 case.kattis_flags = own.map(|own| parse(&own)).transpose()?;
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn follow_scores(&mut self, scores: Scores, writes_scores: bool, keys: &mut AssignmentKeys) {

@@ -7,8 +7,6 @@ mod with_tests;
 
 use std::collections::HashSet;
 
-use regex::bytes::Regex;
-
 pub use needs::defined_by;
 pub(super) use outline::arrange;
 pub use outline::outline;
@@ -32,7 +30,7 @@ pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
     if tests.copies.is_empty() {
         return;
     }
-    let pattern = tests.pattern.as_ref().and_then(|pattern| Regex::new(pattern).ok());
+    let pattern = tests.pattern.as_ref().and_then(|pattern| crate::text::pattern::Pattern::new(pattern).ok());
     let scripts = gathered.files.iter().filter(|(path, _)| Syntax::of_file(path) == Syntax::Python);
     let imported: HashSet<String> =
         scripts.flat_map(|(_, bytes)| imports(bytes)).flat_map(|import| import.path).collect();
@@ -46,7 +44,8 @@ pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
         if tests.copies.contains(&(name.to_owned(), Digest::of(bytes))) {
             copies.push(path.clone());
         } else if rules.is_library && tests.reserved.iter().any(is_reserved)
-            || !is_work && pattern.as_ref().is_some_and(|pattern| pattern.is_match(bytes))
+            || !is_work
+                && pattern.as_ref().is_some_and(|pattern| pattern.search(bytes).is_ok_and(|found| found.is_some()))
         {
             others.push(path.clone());
         } else if rules.is_library && tests.visible.iter().any(|given| takes_place_of(given, path)) {

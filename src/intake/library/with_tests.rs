@@ -1,7 +1,5 @@
 //! Lays one test file and its support over a student's work.
 
-use regex::bytes::Regex;
-
 use super::needs::java_files_needed;
 use super::takes_place_of;
 use crate::intake::gather::Gathered;
@@ -141,7 +139,12 @@ fn to_compile(files: &Files, test_file: &str, graph: &Graph, language: &Language
 
 /// How many includes of a C++ test file come before that of the framework.
 fn opening_length(test: &[u8], rules: &Rules) -> Option<usize> {
-    let framework = Regex::new(rules.tests.pattern.as_ref()?).ok()?.find(test)?.start();
+    let framework = crate::text::pattern::Pattern::new(rules.tests.pattern.as_ref()?)
+        .ok()?
+        .search(test)
+        .ok()??
+        .swap_remove(0)?
+        .start;
     Some(
         scan_c(test).includes.iter().filter(|include| include.span.end <= framework && !include.is_conditional).count(),
     )

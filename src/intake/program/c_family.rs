@@ -75,6 +75,14 @@ pub fn arrange(
     sources.compile = units(language, &sources.main, gathered, rules, graph);
     let all = sources_of(language, &gathered.files).map(|(path, _)| path);
     let included: Vec<String> = all.filter(|path| !sources.compile.contains(path)).cloned().collect();
+    let is_used = |path: &&String| needed.iter().any(|header| paths::stem(header) == paths::stem(path));
+    let (used, unused): (Vec<&String>, Vec<&String>) = sources.compile.iter().partition(is_used);
+    if rules.main.is_some() && !unused.is_empty() {
+        // A file that only another question uses must not cost this one its cases.
+        let note = format!("{} was built without {}, since it failed with that.", sources.main, list(unused));
+        sources.second_choice = Some(SecondChoice { compile: used.into_iter().cloned().collect(), note });
+        return;
+    }
     // Only the compiler knows whether an include is in force. Where leaving its file out leaves a gap, all are compiled.
     sources.second_choice = (!included.is_empty()).then(|| SecondChoice {
         note: format!("Also compiled apart, since the build needed that: {}", list(&included)),

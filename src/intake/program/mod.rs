@@ -3,6 +3,7 @@
 pub mod c_family;
 mod cargo;
 pub mod java;
+mod named;
 pub mod python;
 mod starts;
 
@@ -52,9 +53,28 @@ pub fn choose<'a>(
     supplied: &Supplied,
     graph: &Graph,
 ) -> Result<(&'a Language, Sources), Stop> {
-    if let Some(chosen) = by_marker(&gathered.files, rules) {
+    if let Some(chosen) = by_marker(&gathered.files, rules).filter(|_| rules.main.is_none()) {
         return Ok(chosen);
     }
+    let named = rules.main.as_ref().map(|main| named::start(main, gathered, rules)).transpose()?;
+    let clashes =
+        |path: &str, bytes: &[u8]| rules.syntax_of(path) == Some(Syntax::C) && surely_starts(path, bytes, rules);
+    let mut rivals = named::rivals(&gathered.files, rules, named.as_ref().map(|start| &*start.path), clashes);
+    rivals.retain(|path| named.as_ref().is_none_or(|start| !graph.reach(&start.path).contains(path.as_str())));
+    // The other questions' files are not built, but stay where an import can find them.
+    let rivals: Files = rivals.iter().filter_map(|path| gathered.files.remove_entry(path)).collect();
+    let start = named.map_or_else(|| search(gathered, rules, supplied, graph), Ok);
+    let chosen = start.map(|start| arrange(start, gathered, rules, supplied, graph));
+    gathered.files.extend(rivals);
+    chosen
+}
+
+fn search<'a>(
+    gathered: &mut Gathered,
+    rules: &'a Rules,
+    supplied: &Supplied,
+    graph: &Graph,
+) -> Result<Start<'a>, Stop> {
     let is_used = |language: &&Language| {
         gathered.files.keys().any(|path| belongs(language, path) && !supplied.added.contains(path))
     };
@@ -70,15 +90,25 @@ pub fn choose<'a>(
             found.into_iter().filter(is_new).map(|(path, truth)| Start { language, path, truth }).collect();
         starts.extend(found);
     }
-    let Start { language, path: main, truth } = settle(starts, gathered, supplied, graph)?;
-    if truth == Truth::No {
+    let start = settle(starts, gathered, supplied, graph)?;
+    if start.truth == Truth::No {
         // Macros and libraries can supply a main that we do not see, so the build has the last word.
         gathered.notes.add("No file seems to define main.");
     }
     gathered.notes.add_list(
-        &format!("The program was started in {main}, and not in"),
-        starts::passed_over(&main, language, &gathered.files, rules, supplied),
+        &format!("The program was started in {}, and not in", start.path),
+        starts::passed_over(&start.path, start.language, &gathered.files, rules, supplied),
     );
+    Ok(start)
+}
+
+fn arrange<'a>(
+    Start { language, path: main, .. }: Start<'a>,
+    gathered: &mut Gathered,
+    rules: &Rules,
+    supplied: &Supplied,
+    graph: &Graph,
+) -> (&'a Language, Sources) {
     let mut sources = Sources { language: language.name.clone(), main, ..Sources::default() };
     match language.entry {
         Syntax::C => c_family::arrange(&mut sources, language, gathered, rules, supplied, graph),
@@ -89,7 +119,7 @@ pub fn choose<'a>(
     if language.entry == Syntax::Rust {
         sources.library = cargo::library(&sources.main, gathered);
     }
-    Ok((language, sources))
+    (language, sources)
 }
 
 /// The files that the program is made of, without scratch files that lie beside it.

@@ -16,12 +16,12 @@ use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MountFlags,
 use rustix::process::{Gid, Pid, Signal, Uid, WaitOptions};
 
 use super::{kernel_is_at_least, passkey};
+use crate::sandbox::Network;
 use crate::sandbox::base::NOBODY;
 use crate::sandbox::disk::remove_contents;
 use crate::sandbox::folder::{self, Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
 use crate::sandbox::wire::{self, Channel, Job, Room, Setup, Tag};
-use crate::sandbox::Network;
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /// It leads to the terminal of the session that opens it, and every run has a session of its own.

@@ -52,9 +52,12 @@ fn threads() -> Vec<Thread> {
             let folder = format!("/proc/{process}/task/{thread}");
             let status = procfs::read(&format!("{folder}/status"));
             let values = |name: &'static str| {
-                status.lines().filter_map(move |line| line.split_once_str(":\t").filter(|(key, _)| key.ends_with_str(name)))
+                status
+                    .lines()
+                    .filter_map(move |line| line.split_once_str(":\t").filter(|(key, _)| key.ends_with_str(name)))
             };
-            let is_asleep = values("State").any(|(_, state)| state.first().is_some_and(|state| b"STtZ".contains(state)));
+            let is_asleep =
+                values("State").any(|(_, state)| state.first().is_some_and(|state| b"STtZ".contains(state)));
             let counts = values("ctxt_switches").filter_map(|(_, count)| count.to_str().ok()?.parse::<u64>().ok());
             threads.push(Thread { folder, is_asleep, switches: counts.sum() });
         }
@@ -132,10 +135,10 @@ fn awaited_descriptors(thread: &str, call: &str) -> Option<Vec<u64>> {
 
 /// Whether a socket of the helper's network takes connections or datagrams.
 pub fn is_listening() -> bool {
-    let is_in_use = |line: &[u8]| match line.fields().collect::<Vec<_>>()[..] {
+    let is_in_use = |line: &[u8]| match line.split_str(" ").collect::<Vec<_>>()[..] {
         [b"TCP:" | b"TCP6:" | b"UDP:" | b"UDP6:", b"inuse", count, ..] => count != b"0",
         _ => false,
     };
     ["/proc/net/sockstat", "/proc/net/sockstat6"].iter().any(|table| procfs::read(table).lines().any(is_in_use))
-        || procfs::read("/proc/net/unix").lines().any(|line| line.fields().nth(3) == Some(b"00010000"))
+        || procfs::read("/proc/net/unix").lines().any(|line| line.split_str(" ").nth(3) == Some(b"00010000"))
 }

@@ -30,5 +30,7 @@ mod settings;
 pub mod shards;
 mod shell_lines;
 mod system_calls;
+#[cfg(target_os = "linux")]
+mod talk;
 pub mod unit_tests;
 mod verdicts;

@@ -3,7 +3,7 @@
 use crate::support::{Place, RIGHT, SHELL, student};
 
 /// A value for each key that an assignment and a case share, under which a right program is still right.
-const VALUES: [(&str, &str); 11] = [
+const VALUES: [(&str, &str); 17] = [
     ("args", "['-x']"),
     ("command", "'./program | cat'"),
     ("env", "{ MODE = 'x' }"),
@@ -15,6 +15,12 @@ const VALUES: [(&str, &str); 11] = [
     ("kattis_flags", "'case_sensitive'"),
     ("out_of", "10"),
     ("outputs", "['log']"),
+    ("terminal", "true"),
+    ("dialogue", "[{ send = '1' }]"),
+    ("interactor", "{ source = 'judge.sh' }"),
+    ("network", "'loopback'"),
+    ("background", "'true'"),
+    ("main", "'a.sh'"),
 ];
 
 /// The keys that the grader offers in place of an unknown one.
@@ -38,6 +44,13 @@ fn each_setting_reaches_the_cache_the_shards_the_kit_and_the_reasons() {
     const REFERENCE: &str = "reference = { source = 'class/a.sh' }";
     let place = Place::with_doubling(REFERENCE);
     place.write("class/a.sh", format!("echo >log; {RIGHT}"));
+    place.write("judge.sh", "echo 1; read n; exit 42");
+    // The reference gives the answers, which differ on a terminal, and a dialogue takes no input.
+    std::fs::remove_dir_all(place.path("cases")).unwrap();
+    for name in ["sample/one", "more/two", "more/three"] {
+        place.write(&format!("cases/double/{name}/input.txt"), "");
+        place.write(&format!("cases/double/{name}/files/name"), name);
+    }
     let grade = |options: &[&str]| place.grader(&[&["grade", "double", "class"], options].concat()).exits(0);
     grade(&["--shard", "1/2", "--out", "first"]);
     let mut failed_before = place.grade(&[]);
