@@ -7,9 +7,8 @@ use anyhow::{Context, Result};
 use super::data_files;
 use super::runner::{Care, Runner, is_sanitized};
 use super::seal::Seal;
-use super::tool::Tool;
 use crate::build::{self, Program};
-use crate::judge::checker::{ACCEPTED, FEEDBACK_FOLDER, STAFF_MESSAGE};
+use crate::judge::checker::ACCEPTED;
 use crate::model::step::{DEFAULT_PROGRAM, ExitRule, RunSpec, Step, Stream, shell_words};
 use crate::model::talk::{Background, Input, Key, Turn};
 use crate::sandbox::{Afterwards, Collect, Execution, PROGRAM_FOLDER, Request, Talk};
@@ -98,18 +97,9 @@ impl Runner<'_> {
             Input::Dialogue(turns) => Some(Talk::Dialogue { turns, must_end: step.exit_rule() != ExitRule::Ignore }),
             Input::Interactor(named) => {
                 let interactor = self.interactors.get(named).context("the interactor was not built")?;
-                Some(Talk::Judge { request: Box::new(judging(interactor, step)), accepts: ACCEPTED })
+                Some(Talk::Judge { request: Box::new(interactor.judging(step)), accepts: ACCEPTED })
             }
         })
-    }
-}
-
-/// The request for a checker or an interactor, which then reads the program's output.
-pub(super) fn judging<'a>(tool: &'a Tool, step: &'a Step) -> Request<'a> {
-    Request {
-        files: vec![("input", &step.input), ("answer", step.expected_output()), (STAFF_MESSAGE, &[])],
-        collect: Collect::Everything,
-        ..tool.request(["input", "answer", FEEDBACK_FOLDER].map(String::from))
     }
 }
 

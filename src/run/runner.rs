@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 
 use super::data_files;
 use super::outcome::Outcome;
-use super::requests::judging;
 use super::tool::Tool;
 use crate::build::{Builder, Program, Recipe};
 use crate::intake::{Opened, ProvidedFile, Refusal, library};
@@ -132,7 +131,7 @@ impl Runner<'_> {
     /// It is `None` when the assignment has no checker.
     pub fn ask_checker(&self, step: &Step, actual: &[u8]) -> Result<Option<Ruling>> {
         let Some(checker) = &self.checker else { return Ok(None) };
-        let run = self.builder.sandbox.run(&Request { stdin: actual, ..judging(checker, step) })?;
+        let run = self.builder.sandbox.run(&Request { stdin: actual, ..checker.judging(step) })?;
         read_ruling(checker, step, &run).map(Some)
     }
 }

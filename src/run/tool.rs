@@ -1,4 +1,4 @@
-//! One of the course's own programs: a reference, checker, generator or validator.
+//! One of the course's own programs: a reference, checker, interactor, generator or validator.
 
 use std::path::Path;
 
@@ -7,8 +7,10 @@ use anyhow::{Context, Result, anyhow};
 use super::builds::build;
 use crate::build::{Builder, Program};
 use crate::intake::{self, Rules};
+use crate::judge::checker::{FEEDBACK_FOLDER, STAFF_MESSAGE};
 use crate::judge::{ending_of, explain};
-use crate::sandbox::{Execution, Limits, Request};
+use crate::model::step::Step;
+use crate::sandbox::{Collect, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
 use crate::text::escape::excerpt;
 
@@ -48,6 +50,15 @@ impl Tool {
 
     pub fn request(&self, arguments: impl IntoIterator<Item = String>) -> Request<'_> {
         self.program.request(arguments.into_iter().chain(self.args.clone()), Limits::TOOL)
+    }
+
+    /// The request for a checker or an interactor, which then reads the program's output.
+    pub fn judging<'a>(&'a self, step: &'a Step) -> Request<'a> {
+        Request {
+            files: vec![("input", &step.input), ("answer", step.expected_output()), (STAFF_MESSAGE, &[])],
+            collect: Collect::Everything,
+            ..self.request(["input", "answer", FEEDBACK_FOLDER].map(String::from))
+        }
     }
 
     pub fn failed(&self, run: &Execution, limits: &Limits) -> anyhow::Error {

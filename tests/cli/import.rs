@@ -263,7 +263,7 @@ fn what_cannot_be_imported_is_named_and_nothing_is_written() {
         (LIST, "{\"tests\": [".into(), "autograding.json is not JSON"),
         (LIST, r#"{"tests": [{"name": "a"}]}"#.into(), "test 1: `run` is missing"),
         (LIST, r#"{"tests": [{"run": "a", "points": "ten"}]}"#.into(), "`points` is \"ten\""),
-        (LIST, r#"{"tests": [{"name": "N", "run": "a", "output": "(?=a)", "comparison": "regex"}]}"#.into(), "\"N\""),
+        (LIST, r#"{"tests": [{"name": "N", "run": "a", "output": "(a", "comparison": "regex"}]}"#.into(), "\"N\""),
         (WORKFLOW, "jobs: [".into(), "classroom.yml is not YAML"),
         (WORKFLOW, step("{ command: a, expected-output: b, comparison-method: included }"), "`comparison-method`"),
         (
@@ -312,5 +312,16 @@ echo '{"tests": [{"name": "sum", "score": '$points', "max_score": 3}]}' > /autog
         let results = place.json("results/hw/results.json");
         assert_eq!(scores(&results), [3.0, 1.0]);
         assert_eq!(results["cases"][0]["name"], "autograder/sum");
+    }
+}
+
+#[test]
+fn a_pattern_with_look_around_is_carried_over() {
+    let test = json!({ "name": "n", "run": "sh main.sh", "output": "(?<!-)\\b4(?!\\d)", "comparison": "regex" });
+    let place = with_tests(json!([test]));
+    import(&place).exits(0);
+    for (printed, code) in [("x 4.", 0), ("-4", 1), ("42", 1), ("x4", 1)] {
+        place.write("work/main.sh", format!("echo '{printed}'"));
+        place.grader(&["check", "hw", "work"]).exits(code);
     }
 }

@@ -188,7 +188,8 @@ fn read_as_a_user(block: &str) {
         place.write("faults/one/list.py", "right = False");
     }
     if !["assignments", "languages", "frameworks"].iter().any(|key| table.contains_key(*key)) {
-        place.write("grader.toml", "[assignments.a]\nprogram = 'pick'");
+        let program = if block.contains("./pick") { "pick" } else { "program" };
+        place.write("grader.toml", format!("[assignments.a]\nprogram = '{program}'"));
         place.write(if table.contains_key("case") { "cases/a/cases.toml" } else { "cases/a/one/case.toml" }, block);
         place.write("cases/a/one/input.txt", "");
         place.grader(&["check", "a", "--case", "unheard-of"]).exits(2).tells("no case matches");
