@@ -23,7 +23,7 @@ use race::Race;
 
 type Part = fn(&Bench) -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("runs", runs::one_more_run),
     ("output", runs::large_output),
     ("dialogue", dialogue::measure),

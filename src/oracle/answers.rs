@@ -24,6 +24,9 @@ const VARIES: &str =
 /// The answers that a case needs from the reference, or why it cannot be a case as it is. The cause names the file.
 pub type Examined = Result<Vec<Correction>, String>;
 
+/// What the reference's first run of a job showed of each case, and its answers if they have yet to be seen again.
+type FirstRun = (Vec<Examined>, Option<Vec<Written>>);
+
 /// The reference's answer for one stream, which the case lacks or has wrong.
 pub struct Correction {
     pub stream: Stream,
@@ -56,7 +59,7 @@ pub fn remake(oracle: &Oracle<'_>, cases: &mut [StoredCase]) -> Result<()> {
 pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined>> {
     let cache = &oracle.runner.builder.cache;
     let steps_of = |job: &[StoredCase]| -> Vec<Step> { job.iter().map(|stored| stored.step.clone()).collect() };
-    let first_run = |job: &[StoredCase]| -> Result<(Vec<Examined>, Option<Vec<Written>>)> {
+    let first_run = |job: &[StoredCase]| -> Result<FirstRun> {
         let faults = job.iter().map(|stored| input_fault(oracle, stored)).collect::<Result<Vec<_>>>()?;
         if faults.iter().any(Option::is_some) {
             return Ok((faults.into_iter().map(|fault| fault.map_or(Ok(Vec::new()), Err)).collect(), None));
@@ -77,7 +80,7 @@ pub fn examine(oracle: &Oracle<'_>, cases: &[StoredCase]) -> Result<Vec<Examined
     let firsts = parallel::try_map(jobs.iter().copied(), first_run)?;
     let ended = Instant::now();
 
-    let second_run = |(job, (mut examined, unconfirmed)): (&[StoredCase], (Vec<Examined>, Option<Vec<Written>>))| {
+    let second_run = |(job, (mut examined, unconfirmed)): (&[StoredCase], FirstRun)| {
         let Some(firsts) = unconfirmed.filter(|_| examined.iter().all(Result::is_ok)) else { return Ok(examined) };
         // An answer that is already stored and agrees was the other run.
         if examined.iter().flatten().any(|corrections| !corrections.is_empty()) {

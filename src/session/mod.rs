@@ -279,8 +279,10 @@ impl<'a> Session<'a> {
         }
         let mut plan = Plan::default();
         let all_mains: BTreeSet<String> = self.suite.cases.iter().filter_map(|one| one.step.run.main.clone()).collect();
-        let job = |job: &[StoredCase]| job.iter().map(|one| (one.step.clone(), one.case.clone())).unzip();
-        let mut programs: Vec<(Target, Vec<(Vec<Step>, Vec<Case>)>)> = Vec::new();
+        let job = |job: &[StoredCase]| -> (Vec<Step>, Vec<Case>) {
+            job.iter().map(|one| (one.step.clone(), one.case.clone())).unzip()
+        };
+        let mut programs: Vec<(Target, Vec<_>)> = Vec::new();
         for cases in stored.chunk_by(|one, other| one.step.run.main == other.step.run.main) {
             let mut target = self.target();
             if !all_mains.is_empty() {
