@@ -100,7 +100,8 @@ impl Examiner<'_> {
     }
 
     fn outcomes(&self, program: &Program, vetted: &Vetted, stop: Option<NonZeroUsize>) -> Result<Vec<Outcome>> {
-        Runner { checker: None, stop_after_timeouts: stop, ..*self.class.runner }.settle(program, [&self.step(vetted)])
+        Runner { checker: None, stop_after_timeouts: stop, interactors: Default::default(), ..*self.class.runner }
+            .settle(program, [&self.step(vetted)])
     }
 
     /// Builds and does the work, unless the cache has its answer.
