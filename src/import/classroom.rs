@@ -1,11 +1,12 @@
-//! A GitHub Classroom template as an assignment. A test that judges output becomes a case, and any other a suite.
+//! A GitHub Classroom template as an assignment. Its tests run in order in one folder, so they become a sequence.
 
 use anyhow::{Result, anyhow};
+use indexmap::IndexSet;
 use regex::Captures;
 use toml::{Value, toml};
 
 use super::draft::{Draft, Keys, number};
-use super::shell::{Setup, building_part, enclosed, first_builder, needs_loopback};
+use super::shell::{Setup, enclosed, needs_loopback};
 use super::source::Source;
 use super::submit;
 use super::workflow::{self, Check, Test, Workflow};
@@ -42,21 +43,31 @@ pub fn draft(template: &Source) -> Result<Draft> {
         let words = test.name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
         let words: String = words.flat_map(|word| ["-", word]).collect::<String>().chars().take(50).collect();
         let name = format!("{:02}{}", place + 1, words.to_lowercase());
-        let mut keys: Keys = vec![("command", command(test, &tests[..place], &mut draft).into())];
-        if let Check::Output { input, expected, compare } = &test.check {
-            keys.splice(..0, [("name", name.into()), ("description", test.name.as_str().into())]);
-            keys.extend(
-                judged(input, expected, compare).map_err(|error| anyhow!("the test {:?}: {error}", test.name))?,
-            );
-            keys.extend([("weight", number(test.points)), ("hidden", false.into())]);
-            keys.extend((test.minutes < longest).then(|| ("time_factor", number(test.minutes / longest))));
-            draft.cases.push(keys);
-        } else {
-            keys.extend(matches!(test.check, Check::Pytest).then(|| ("report", toml!(junit = "report.xml").into())));
-            keys.push(("limits", times(test.minutes).into()));
-            keys.extend(has_server.then(|| ("network", "loopback".into())));
+        let (is_pytest, earlier) = (|test: &Test| matches!(test.check, Check::Pytest), &tests[..place]);
+        let network = has_server.then(|| ("network", Value::from("loopback")));
+        // A suite has a report and better feedback, but a folder of its own.
+        if is_pytest(test) || matches!((&test.check, tests.len()), (Check::ExitCode, 1)) {
+            let mut keys: Keys = vec![("command", command(test, earlier.iter(), false).into())];
+            keys.extend(is_pytest(test).then(|| ("report", toml!(junit = "report.xml").into())));
+            keys.extend([("limits", times(test.minutes).into())].into_iter().chain(network));
             draft.suites.push((name, Some(test.points), keys));
+            let note = "The Python grader runs in a copy of its own, after the setups of earlier tests but not their commands.";
+            draft.notes.extend((tests.len() > 1).then(|| note.into()));
+            continue;
         }
+        let apart = &earlier[earlier.iter().rposition(|test| !is_pytest(test)).map_or(0, |last| last + 1)..];
+        let line = command(test, apart.iter(), matches!(test.check, Check::ExitCode));
+        let mut keys: Keys =
+            vec![("name", name.into()), ("description", test.name.as_str().into()), ("command", line.into())];
+        keys.extend(match &test.check {
+            Check::Output { input, expected, compare } => {
+                judged(input, expected, compare).map_err(|error| anyhow!("the test {:?}: {error}", test.name))?
+            }
+            _ => vec![("compare", "ignore".into())],
+        });
+        keys.extend([("weight", number(test.points)), ("hidden", false.into())].into_iter().chain(network));
+        keys.extend((test.minutes < longest).then(|| ("time_factor", number(test.minutes / longest))));
+        draft.cases.push(keys);
     }
 
     let build =
@@ -86,31 +97,18 @@ fn pytest(files: &[String]) -> String {
     })
 }
 
-/// Classroom runs all tests in one folder, and here each starts afresh. So a test first does again what `earlier` ones
-/// prepared, but for the builds that are like its own.
-fn command(test: &Test, earlier: &[Test], draft: &mut Draft) -> String {
-    let own_builder = first_builder(&test.setup).or(first_builder(&test.run));
-    let is_needed = |script: &String| {
-        let is_like_own = own_builder.is_some() && first_builder(script) == own_builder && !script.contains(" -c ");
-        !script.is_empty() && *script != test.setup && !is_like_own
-    };
-    let mut again: Vec<String> = Vec::new();
-    for script in earlier.iter().flat_map(|test| [test.setup.clone(), building_part(&test.run)]).filter(is_needed) {
-        if again.last() != Some(&script) {
-            again.push(script);
-        }
-    }
-    if !earlier.is_empty() {
-        let note = "Each test starts in a fresh copy of the project. Its command repeats the setups and builds of \
-                    earlier tests; add any other step that it depends on.";
-        draft.notes.insert(note.into());
-    }
+/// The test's lines, after the setups of the earlier tests that ran in another folder.
+fn command<'a>(test: &Test, apart: impl Iterator<Item = &'a Test>, shows_output: bool) -> String {
+    let again: IndexSet<&String> =
+        apart.map(|test| &test.setup).filter(|setup| !setup.is_empty() && **setup != test.setup).collect();
     // What prepares a test must neither read its input nor add to its output.
     let aside = |script: &str| format!("{} </dev/null >&2", enclosed(script));
     let mut lines: Vec<String> = again.iter().map(|script| aside(script)).collect();
     let on_failure = if matches!(test.check, Check::Pytest) { "" } else { " || exit" };
     lines.extend((!test.setup.is_empty()).then(|| aside(&test.setup) + on_failure));
-    lines.extend(test.is_input_open.then(|| "mkfifo ~/open-input && exec <>~/open-input".into()));
+    lines.extend(test.is_input_open.then(|| "[ -p ~/open-input ] || mkfifo ~/open-input; exec <>~/open-input".into()));
+    // Feedback quotes standard error, where the output is not judged.
+    lines.extend(shows_output.then(|| "exec >&2".into()));
     lines.push(if test.run.is_empty() { "true".into() } else { test.run.clone() });
     lines.join("\n")
 }

@@ -48,7 +48,7 @@ impl Draft {
 
     pub fn list_of_cases(&self) -> Option<String> {
         let cases: Vec<String> = self.cases.iter().map(|case| format!("[[case]]\n{}", lines(case))).collect();
-        (!cases.is_empty()).then(|| cases.join("\n"))
+        (!cases.is_empty()).then(|| format!("sequence = true\n\n{}", cases.join("\n")))
     }
 
     /// What was made, with the keys that were chosen for the teacher, and then the notes.

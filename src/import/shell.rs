@@ -76,17 +76,6 @@ fn only(script: &str, is_kept: impl Fn(usize, Kind) -> bool) -> String {
     if has_any { kept } else { String::new() }
 }
 
-/// The part of a test's command that leaves something for later tests, without the part that tests.
-pub fn building_part(script: &str) -> String {
-    only(script, |_, kind| matches!(kind, Kind::Files | Kind::Builds))
-}
-
-/// The program with which the script first builds something.
-pub fn first_builder(script: &str) -> Option<String> {
-    let command = commands(script).into_iter().find(|command| kind(command) == Kind::Builds)?;
-    command.split_whitespace().next().map(String::from)
-}
-
 /// Whether a script or a program's source seems to talk to a server on the same machine, as Gradle always does.
 pub fn needs_loopback(text: &str) -> bool {
     pattern!(r"localhost|127\.0\.0\.1|\bsupertest\b|\bgradlew?\s|[Ss]ocket|httptest").is_match(text)
@@ -139,7 +128,7 @@ impl<'a> Setup<'a> {
     /// preparation starts is taken whole if it installs and builds nothing.
     pub fn take_from(&mut self, script: &str, is_preparation: bool) -> String {
         let script = rewrite(&self.without_root(script), |command| match self.installer(command) {
-            Some(text) if is_preparation && first_builder(&text).is_none() => {
+            Some(text) if is_preparation && commands(&text).iter().all(|command| kind(command) != Kind::Builds) => {
                 let text = self.without_root(&text);
                 self.add(format!("bash -ec {} {}", shell_word(&text), command.rsplit(' ').next().unwrap_or(command)));
                 None

@@ -27,6 +27,8 @@ pub struct Evidence<'a> {
     pub ruling: Option<&'a Ruling>,
     pub sanitized: bool,
     pub syntax: Syntax,
+    /// The run is a command of the course's project, and not the student's program itself.
+    pub is_in_project: bool,
     /// The program's own files, to name a place in them.
     pub program: &'a Files,
     /// Data files that its source names.
@@ -125,6 +127,12 @@ impl<'a> Evidence<'a> {
             Ending::Exited(code) if rule.accepts(code) && self.unwanted_exception().is_none() => return None,
             Ending::Exited(code) if !rule.accepts(0) && !rule.accepts(code) => return Some(Breach::ExitCode(code)),
             _ if self.ran_out_of_memory() => Verdict::MemoryLimit,
+            // Such a command tells by its code that a test has failed.
+            Ending::Exited(code @ 1..128)
+                if self.is_in_project && self.step.run.collect.is_empty() && self.run.background_fault.is_none() =>
+            {
+                return Some(Breach::ExitCode(code));
+            }
             _ => Verdict::Crashed,
         };
         Some(Breach::Ending(verdict))

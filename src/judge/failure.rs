@@ -74,7 +74,8 @@ impl Evidence<'_> {
             Breach::ExitCode(code) => {
                 let wanted = match self.step.exit_rule() {
                     ExitRule::Code(wanted) => wanted.to_string(),
-                    _ => "any code but 0".into(),
+                    ExitRule::NonZero => "any code but 0".into(),
+                    _ => "0".into(),
                 };
                 let summary = format!("wrong exit code: exited with {code}, and {wanted} was expected");
                 Failure { detail: Detail::Lacking { stream: EXIT_CODE.into() }, ..new(summary) }

@@ -148,6 +148,7 @@ pub fn evidence<'a>(program: &'a Program, step: &'a Step, run: &'a Execution) ->
         ruling: None,
         sanitized: is_sanitized(program, step),
         syntax: program.language.entry,
+        is_in_project: program.is_in_project(),
         program: program.bundle.files(),
         named_files: &program.named_files,
     }

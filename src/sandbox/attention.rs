@@ -51,7 +51,8 @@ impl Attention {
 
     /// Whether some thread waits for input that the grader has yet to give.
     pub fn is_kept_waiting(&self, feed: &Feed) -> bool {
-        platform::stillness(Some(feed.far.as_fd()), self.owner, true).is_some_and(|stillness| stillness.reads)
+        feed.is_drained()
+            && platform::stillness(Some(feed.far.as_fd()), self.owner, true).is_some_and(|stillness| stillness.reads)
     }
 
     pub fn tell(&mut self, stillness: Stillness, feed: &Feed, printed: u64, replies: &mut impl Write) -> Result<()> {

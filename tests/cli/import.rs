@@ -75,7 +75,7 @@ fn a_test_finds_what_earlier_tests_built_and_its_setup_leaves_its_streams_alone(
         with_setup,
     ]));
     place.write("hw/echo.sh", "cat");
-    import(&place).exits(0).prints("fresh copy");
+    import(&place).exits(0);
     let results = grade(&place, &[("both", &[("a.sh", "echo a"), ("b.sh", "echo b")]), ("one", &[("a.sh", "echo a")])]);
     assert_eq!(scores(&results), [5.5, 2.0]);
 }
@@ -196,12 +196,14 @@ fn what_installs_is_run_once_and_what_builds_for_each_student() {
         assert!(setup.contains(step), "{setup}");
     }
     assert!(!setup.contains("sudo") && !setup.contains("apt") && !setup.contains("build"), "{setup}");
-    let command = |name: &str| {
-        keys["suites"][name]["command"].as_str().unwrap().replace("mkfifo ~/open-input && exec <>~/open-input\n", "")
+    let list: toml::Table = place.read("cases/hw/cases.toml").parse().unwrap();
+    let command = |place: usize| {
+        let lines = list["case"][place]["command"].as_str().unwrap().lines();
+        lines.filter(|line| !line.contains("open-input") && *line != "exec >&2").collect::<Vec<_>>().join("\n")
     };
-    assert_eq!(command("01"), "pytest");
-    assert_eq!(command("02"), "(cd app && true && npm run build) </dev/null >&2 || exit\necho 'a; npm install'");
-    assert!(command("03").ends_with("\nif [ -f r.txt ]; then true; fi; make"));
+    assert_eq!(command(0), "pytest");
+    assert_eq!(command(1), "(cd app && true && npm run build) </dev/null >&2 || exit\necho 'a; npm install'");
+    assert_eq!(command(2), "if [ -f r.txt ]; then true; fi; make");
 }
 
 #[test]
@@ -324,4 +326,20 @@ fn a_pattern_with_look_around_is_carried_over() {
         place.write("work/main.sh", format!("echo '{printed}'"));
         place.grader(&["check", "hw", "work"]).exits(code);
     }
+}
+
+#[test]
+fn a_test_finds_whatever_an_earlier_one_left_and_its_failure_is_no_crash() {
+    let place = with_tests(json!([
+        { "name": "Write", "run": "sh write.sh", "points": 1 },
+        { "name": "Read", "run": "cat left; grep -q 42 left", "points": 2 },
+    ]));
+    import(&place).exits(0);
+    let class = [("right", &[("write.sh", "echo 42 >left")][..]), ("wrong", &[("write.sh", "echo $((6 * 9)) >left")])];
+    assert_eq!(scores(&grade(&place, &class)), [3.0, 1.0]);
+    let feedback = place.read("results/hw/feedback/wrong.txt");
+    assert!(
+        feedback.contains("wrong exit code: exited with 1, and 0 was expected") && feedback.contains("54"),
+        "{feedback}"
+    );
 }
