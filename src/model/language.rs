@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 pub const MAKE: &str = "make";
 
+/// It finds what `-m py_compile` does, whose imports alone take longer than a small program's run.
+const PYTHON_CHECK: &str =
+    "import sys; sys.tracebacklimit = 0; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')";
 const JAVAC: &str = "javac -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData -J-Xmx640m -proc:none \
                      -encoding UTF-8 {flags} -d . {sources}";
 // One collector thread and a small first heap make a run's time and memory the same on every machine. One array must
@@ -105,11 +108,10 @@ impl Language {
                     "{dir}/program",
                 ],
             ),
-            language(
-                "python",
-                Syntax::Python,
-                ["py", "", "python3 -I -m py_compile {main}", "", "python3 {flags} {dir}/{main}"],
-            ),
+            Self {
+                build: ["python3", "-IS", "-c", PYTHON_CHECK, "{main}"].map(String::from).into(),
+                ..language("python", Syntax::Python, ["py", "", "", "", "python3 {flags} {dir}/{main}"])
+            },
             Self { runtime_bytes: JAVA_RUNTIME_BYTES, ..language("java", Syntax::Java, ["java", "", JAVAC, "", JAVA]) },
             language(
                 "rust",

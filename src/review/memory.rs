@@ -37,8 +37,7 @@ impl Memory {
         let cache = Cache::open().unwrap_or_else(|_| Cache::off());
         let folder = results_folder.canonicalize().unwrap_or_else(|_| results_folder.into());
         let entry = Digester::new().bytes("review").bytes(folder.as_os_str().as_bytes()).finish();
-        let stored = cache.get(entry).and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let (port, key) = stored.map_or_else(|| random().map(|key| (0, key)), Ok)?;
+        let (port, key) = cache.value(entry).map_or_else(|| random().map(|key| (0, key)), Ok)?;
         let done = cache.journal(Self::journal_of(key)).read();
         Ok(Self { cache, entry, port, key, done })
     }
@@ -47,10 +46,9 @@ impl Memory {
         Digester::new().bytes("requests").digest(key).finish()
     }
 
-    pub fn keep_port(&mut self, port: u16) -> Result<()> {
+    pub fn keep_port(&mut self, port: u16) {
         self.port = port;
-        self.cache.put(self.entry, &serde_json::to_vec(&(port, self.key))?);
-        Ok(())
+        self.cache.put_value(self.entry, &(port, self.key));
     }
 
     pub fn has_done(&self, request: &str) -> bool {

@@ -63,7 +63,7 @@ impl Server {
                 .with_context(|| format!("cannot listen on port {port}; choose another, or leave out --port"))?,
             None => listen(memory.port).or_else(|_| listen(0)).context("cannot listen on any port")?,
         };
-        memory.keep_port(listener.local_addr()?.port())?;
+        memory.keep_port(listener.local_addr()?.port());
         Ok(Self { listener, gate: Gate::new(memory.port, memory.key)? })
     }
 

@@ -11,7 +11,7 @@ use super::platform;
 use super::process_tree::ProcessTree;
 use super::sample::Stillness;
 use super::wall_clock::TICK;
-use super::wire::{self, Job, Tag, Wait};
+use super::wire::{self, Order, Tag, Wait};
 
 /// A run is looked at this soon after it has been heard from, and then ever less often.
 const FIRST_GAP: Duration = Duration::from_micros(20);
@@ -30,8 +30,8 @@ pub struct Attention {
 }
 
 impl Attention {
-    pub fn new(job: &Job, owner: Option<u32>) -> Self {
-        let (spin, gap) = (LONGEST_SPIN.min(job.limits.cpu / 4), TICK / 10);
+    pub fn new(order: &Order, owner: Option<u32>) -> Self {
+        let (spin, gap) = (LONGEST_SPIN.min(order.limits.cpu / 4), TICK / 10);
         Self { next_look: Instant::now() + gap, gap, spin, answered_at: Duration::ZERO, told: None, owner }
     }
 

@@ -24,7 +24,7 @@ use super::layer::{self, Snapshot};
 use super::platform::{mount_overlay, unmount_overlay};
 use super::request::{Afterwards, Base, CHANGES, Collect, Limit};
 use super::system::{nameless_file, set_mode, set_times};
-use super::wire::{self, Job, Tag};
+use super::wire::{self, Order, Tag};
 
 const PREFIX: &str = "grader-";
 const RANDOM_LETTERS: usize = 6;
@@ -84,11 +84,11 @@ pub fn rename_other_folders(base: &Path, text: &[u8]) -> Vec<u8> {
 }
 
 /// The bytes that a run is given, and the most files and folders that it may then have.
-pub fn allowance(job: &Job) -> (u64, usize) {
-    let given = job.files.iter().map(|(_, size)| size).sum::<u64>() + job.layers_size + job.place.given.0;
-    match &job.base {
+pub fn allowance(order: &Order) -> (u64, usize) {
+    let given = order.files.iter().map(|(_, size)| size).sum::<u64>() + order.layers_size + order.place.given.0;
+    match &order.base {
         Some(base) => (given + base.bytes, MOST_ENTRIES_OVER_BASE + base.entries),
-        None => (given, MOST_ENTRIES + 2 * (job.files.len() + job.place.given.1)),
+        None => (given, MOST_ENTRIES + 2 * (order.files.len() + order.place.given.1)),
     }
 }
 
@@ -192,22 +192,22 @@ impl Folder {
         if self.owner.is_some() { lchown(path, self.owner, self.owner) } else { Ok(()) }
     }
 
-    /// Writes the job's files, whose bytes come from `bytes`, and opens its standard input.
-    pub fn fill(&self, job: &Job, bytes: &mut impl BufRead) -> Result<File> {
+    /// Writes the order's files, whose bytes come from `bytes`, and opens its standard input.
+    pub fn fill(&self, order: &Order, bytes: &mut impl BufRead) -> Result<File> {
         let mut fill = || -> Result<File> {
-            if let Some(program) = &job.program {
+            if let Some(program) = &order.program {
                 remove_contents(&self.program)?;
                 program.iter().try_for_each(|(name, size)| write_file(&self.program, name, *size, None, bytes))?;
             }
             let work = self.work();
-            if job.place.is_first && self.as_made.get().is_none() {
+            if order.place.is_first && self.as_made.get().is_none() {
                 self.make_folder(&work)?;
                 self.make_folder(&self.scratch())?;
                 // The outer folder outlives a run, so its times must not carry anything to the next.
                 self.own_folders().iter().try_for_each(|folder| set_times(folder, (0, 0)))?;
                 self.as_made.set(Some(self.status()?));
             }
-            job.base.as_ref().filter(|_| job.place.is_first).map_or(Ok(()), |base| self.lay(base, job, bytes))?;
+            order.base.as_ref().filter(|_| order.place.is_first).map_or(Ok(()), |base| self.lay(base, order, bytes))?;
             let from_run = |(name, size): &(String, u64)| match name.strip_prefix("../") {
                 Some(beside) if ![WORK, SCRATCH].contains(&beside.split('/').next().unwrap_or(beside)) => {
                     (beside.into(), *size)
@@ -217,22 +217,22 @@ impl Folder {
                 None => (format!("{WORK}/{name}"), *size),
             };
             let mut written = Ok(());
-            for (name, size) in job.files.iter().map(from_run) {
+            for (name, size) in order.files.iter().map(from_run) {
                 written = written.and(write_file(&self.run, &name, size, self.owner, bytes));
             }
-            let installed = launchers::install(&job.launchers, &self.program, &self.base.join(PROGRAM), &work);
+            let installed = launchers::install(&order.launchers, &self.program, &self.base.join(PROGRAM), &work);
             // An earlier run may have filled the folder or put something in the way, and then bears the consequences.
-            if job.place.is_first {
+            if order.place.is_first {
                 written.map_err(anyhow::Error::from).and(installed)?;
                 self.hand_over_all()?;
             }
-            Ok(nameless_file(&self.base, |stdin| copy_exactly(bytes, job.stdin_size, stdin))?)
+            Ok(nameless_file(&self.base, |stdin| copy_exactly(bytes, order.stdin_size, stdin))?)
         };
         fill().with_context(|| format!("cannot write in {}; free some space, or set TMPDIR", self.base.display()))
     }
 
-    /// Gives the run its copy of the base, with the job's layers over it.
-    fn lay(&self, base: &Base, job: &Job, bytes: &mut impl BufRead) -> Result<()> {
+    /// Gives the run its copy of the base, with the order's layers over it.
+    fn lay(&self, base: &Base, order: &Order, bytes: &mut impl BufRead) -> Result<()> {
         self.as_made.set(None);
         let is_large = base.bytes >= LEAST_FOR_OVERLAY.0 || base.entries >= LEAST_FOR_OVERLAY.1;
         let source = if self.on_disk { base.folder.clone() } else { self.base.join(BASE) };
@@ -241,16 +241,16 @@ impl Folder {
                 layer::copy(&from, &to, None)?;
             }
         }
-        if matches!(job.collect, Collect::Changes) {
+        if matches!(order.collect, Collect::Changes) {
             // A change of owner would later look like a change that the run made.
             self.hand_over_all()?;
             self.before.set(Some(Snapshot::of(&self.run)));
         }
-        layer::for_each(bytes.take(job.layers_size), |path, kind, bytes| {
+        layer::for_each(bytes.take(order.layers_size), |path, kind, bytes| {
             let bytes = if self.on_disk { rename_other_folders(&self.base, &bytes) } else { bytes };
             layer::put(&self.run, path, kind, &bytes)
         })?;
-        if let Collect::Fresh(pattern) = &job.collect {
+        if let Collect::Fresh(pattern) = &order.collect {
             let (glob, work) = (matcher(pattern)?, self.work());
             let stale = layer::walk(&work).filter(|(path, now)| !now.is_dir() && glob.is_match(path));
             stale.collect::<Vec<_>>().into_iter().try_for_each(|(path, _)| fs::remove_file(work.join(path)))?;
@@ -284,10 +284,10 @@ impl Folder {
     }
 
     /// Measures the folder, without following any link. The run may still be changing it.
-    pub fn survey(&self, job: &Job) -> Survey {
+    pub fn survey(&self, order: &Order) -> Survey {
         let (work, mut survey) = (self.work(), Survey::default());
-        let (given, most_entries) = allowance(job);
-        let fresh = if let Collect::Fresh(pattern) = &job.collect { matcher(pattern).ok() } else { None };
+        let (given, most_entries) = allowance(order);
+        let fresh = if let Collect::Fresh(pattern) = &order.collect { matcher(pattern).ok() } else { None };
         let mut fresh_size = 0;
         let (mut used, mut output_too_long) = (0u64, false);
         for entry in WalkDir::new(&self.run).min_depth(1) {
@@ -309,18 +309,18 @@ impl Folder {
                 && self.owner.is_none_or(|owner| metadata.uid() == owner)
             {
                 let is_output =
-                    matches!(&job.collect, Collect::Named(outputs) if outputs.iter().any(|output| output == name));
+                    matches!(&order.collect, Collect::Named(outputs) if outputs.iter().any(|output| output == name));
                 if fresh.as_ref().is_some_and(|glob| !glob.is_match(name)) {
                     continue;
                 }
                 fresh_size += fresh.as_ref().map_or(0, |_| metadata.len());
                 output_too_long |=
-                    fresh_size.max(if is_output { metadata.len() } else { 0 }) > job.limits.output.as_u64();
+                    fresh_size.max(if is_output { metadata.len() } else { 0 }) > order.limits.output.as_u64();
                 survey.work_files.push(name.to_owned());
             }
         }
         survey.work_files.sort();
-        let too_full = used > job.limits.disk.as_u64().saturating_add(given);
+        let too_full = used > order.limits.disk.as_u64().saturating_add(given);
         survey.broken_limit = output_too_long.then_some(Limit::Output).or(too_full.then_some(Limit::Disk));
         survey
     }
@@ -332,22 +332,22 @@ impl Folder {
     }
 
     /// Measures what a run left, once all of its processes have ended.
-    pub fn close(&self, job: &Job) -> Result<Survey> {
+    pub fn close(&self, order: &Order) -> Result<Survey> {
         // Making folders is slow, so untouched ones serve the next run too. Any use of one changes its times. A confined
         // program can set those back unseen only at level 1, where the folder is in memory and its size counts its entries.
-        if job.place.is_last && self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
+        if order.place.is_last && self.status().is_ok_and(|now| Some(now) == self.as_made.get()) {
             return Ok(Survey::default());
         }
         self.as_made.set(None);
         set_mode(&self.run, 0o700)?;
         // A run that left nothing in them needs no more cleaning than this.
-        let _ = (job.base.is_none() && job.place.is_last)
+        let _ = (order.base.is_none() && order.place.is_last)
             .then(|| (fs::remove_dir(self.work()), fs::remove_dir(self.scratch())));
-        Ok(self.survey(job))
+        Ok(self.survey(order))
     }
 
-    pub fn collect(&self, remains: &Survey, job: &Job, to: &mut impl Write) -> Result<()> {
-        let is_wanted = |name: &&String| match &job.collect {
+    pub fn collect(&self, remains: &Survey, order: &Order, to: &mut impl Write) -> Result<()> {
+        let is_wanted = |name: &&String| match &order.collect {
             Collect::Nothing | Collect::Changes => false,
             Collect::Named(outputs) => outputs.contains(name),
             Collect::Everything | Collect::Fresh(_) => true,
@@ -361,7 +361,7 @@ impl Folder {
             let open = || Entry::find(&self.run, &path, None, false)?.read();
             let file = match open() {
                 // A run in the background may have changed the file since it was surveyed.
-                Err(_) if job.afterwards != Afterwards::EndAll => continue,
+                Err(_) if order.afterwards != Afterwards::EndAll => continue,
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                     set_mode(&self.run.join(&path), 0o600)?;
                     open()?
@@ -378,10 +378,10 @@ impl Folder {
         Ok(())
     }
 
-    pub fn empty(&self, job: &Job, remains: &Survey) -> Result<()> {
-        if !job.place.is_last {
+    pub fn empty(&self, order: &Order, remains: &Survey) -> Result<()> {
+        if !order.place.is_last {
             return Ok(());
-        } else if job.base.is_some() && !self.on_disk {
+        } else if order.base.is_some() && !self.on_disk {
             [self.work(), self.scratch()].iter().for_each(|folder| unmount_overlay(folder));
         }
         self.before.set(None);

@@ -9,7 +9,7 @@ use super::folder::Folder;
 use super::platform::Confinement;
 use super::spawn::{self, Spawner};
 use super::watch::Watcher;
-use super::wire::{self, Channel, Job, Ready, Setup, Tag};
+use super::wire::{self, Channel, Order, Ready, Setup, Tag};
 use super::{Ceiling, Ending, Execution, Limit};
 
 /// The first argument that makes the executable a helper.
@@ -21,13 +21,13 @@ pub fn serve() -> Result<()> {
         requests: BufReader::with_capacity(64 << 10, std::io::stdin().as_fd().try_clone_to_owned()?.into()),
         replies: BufWriter::with_capacity(64 << 10, std::io::stdout().as_fd().try_clone_to_owned()?.into()),
     };
-    if let Err(error) = serve_jobs(&mut channel) {
+    if let Err(error) = serve_orders(&mut channel) {
         wire::send(&mut channel.replies, Tag::Failure, format!("{error:#}").as_bytes())?;
     }
     Ok(channel.replies.flush()?)
 }
 
-fn serve_jobs(channel: &mut Channel) -> Result<()> {
+fn serve_orders(channel: &mut Channel) -> Result<()> {
     let mut frame = Vec::new();
     wire::receive(&mut channel.requests, &mut frame)?.context("no set-up came")?;
     let setup: Setup = postcard::from_bytes(&frame)?;
@@ -45,8 +45,8 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
         if tag == Tag::Action {
             continue;
         }
-        let job: Job = postcard::from_bytes(&frame)?;
-        let execution = run(&job, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
+        let order: Order = postcard::from_bytes(&frame)?;
+        let execution = run(&order, &mut confinement, &folder, &spawner, &mut watcher, channel)?;
         wire::send_message(&mut channel.replies, &execution)?;
         channel.replies.flush()?;
     }
@@ -54,22 +54,22 @@ fn serve_jobs(channel: &mut Channel) -> Result<()> {
 }
 
 fn run(
-    job: &Job,
+    order: &Order,
     confinement: &mut Confinement,
     folder: &Folder,
     spawner: &Spawner,
     watcher: &mut Watcher,
     channel: &mut Channel,
 ) -> Result<Execution> {
-    confinement.before_run(job)?;
-    let stdin = folder.fill(job, &mut channel.requests)?;
-    let running = spawner.start(job, confinement, folder, stdin)?;
+    confinement.before_run(order)?;
+    let stdin = folder.fill(order, &mut channel.requests)?;
+    let running = spawner.start(order, confinement, folder, stdin)?;
     let is_traced = running.is_traced;
-    let execution = watcher.watch(running, job, folder, spawner, channel);
-    let denial = confinement.after_run(job, folder)?;
+    let execution = watcher.watch(running, order, folder, spawner, channel);
+    let denial = confinement.after_run(order, folder)?;
     let mut execution = Execution { denial, was_traced: is_traced, ..execution? };
 
-    let remains = folder.close(job)?;
+    let remains = folder.close(order)?;
     if let Some(limit) = remains.broken_limit {
         // A program that ignores failed writes goes on until some other limit ends it.
         if execution.ending != Ending::OverLimit(Limit::Memory) {
@@ -77,12 +77,12 @@ fn run(
         }
     } else {
         folder.ensure_free_space()?;
-        folder.collect(&remains, job, &mut channel.replies)?;
+        folder.collect(&remains, order, &mut channel.replies)?;
     }
     execution.left_files = remains.work_files.iter().take(16).cloned().collect();
-    folder.empty(job, &remains)?;
+    folder.empty(order, &remains)?;
 
-    if let Some(ceiling) = Ceiling::under(&job.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
+    if let Some(ceiling) = Ceiling::under(&order.limits).into_iter().find(|ceiling| ceiling.may_explain(&execution)) {
         bail!("the program may have failed because {}", ceiling.advice());
     }
     Ok(execution)

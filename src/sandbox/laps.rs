@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::request::{Lap, Limits, TIMED};
-use super::wire::Job;
+use super::wire::Order;
 
 pub struct Stopwatch<'a> {
-    job: &'a Job,
+    order: &'a Order,
     pub laps: Vec<Lap>,
     /// The CPU time that the run had used when the current lap began.
     pub started_at: Duration,
@@ -15,12 +15,12 @@ pub struct Stopwatch<'a> {
 }
 
 impl<'a> Stopwatch<'a> {
-    pub fn new(job: &'a Job) -> Self {
-        Self { job, laps: Vec::new(), started_at: Duration::ZERO, is_timed: job.laps.is_none(), is_warm: false }
+    pub fn new(order: &'a Order) -> Self {
+        Self { order, laps: Vec::new(), started_at: Duration::ZERO, is_timed: order.laps.is_none(), is_warm: false }
     }
 
     fn extra_time(&self) -> Duration {
-        match &self.job.laps {
+        match &self.order.laps {
             Some(laps) if !self.is_timed => laps.grace,
             Some(laps) if !self.is_warm => laps.warm_up,
             _ => Duration::ZERO,
@@ -29,16 +29,16 @@ impl<'a> Stopwatch<'a> {
 
     /// The limits of the current lap.
     pub fn limits(&self) -> Limits {
-        self.job.limits.with_more_time(self.extra_time())
+        self.order.limits.with_more_time(self.extra_time())
     }
 
     pub fn fatal_cpu(&self) -> Duration {
-        self.job.fatal_cpu + self.extra_time()
+        self.order.fatal_cpu + self.extra_time()
     }
 
     /// Says whether a new lap has begun. `used` is the CPU time of the whole run so far.
     pub fn end_lap(&mut self, line: Vec<u8>, stderr: Vec<u8>, used: Duration, memory_kib: u64) -> bool {
-        if self.job.laps.as_ref().is_none_or(|laps| self.laps.len() >= laps.most as usize) {
+        if self.order.laps.as_ref().is_none_or(|laps| self.laps.len() >= laps.most as usize) {
             return false;
         }
         let cpu = used.saturating_sub(self.started_at);

@@ -15,7 +15,7 @@ use super::folder::Folder;
 use super::request::Denial;
 use super::sample::{LoopSearch, Sample, Stillness, Traced};
 use super::spawn::Running;
-use super::wire::{Channel, Job, Setup};
+use super::wire::{Channel, Order, Setup};
 
 pub struct Confinement;
 pub struct Attendant;
@@ -26,11 +26,11 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(_running: &Running, _job: &Job) -> Self {
+    pub fn new(_running: &Running, _job: &Order) -> Self {
         Self { seen: Traced::default() }
     }
 
-    pub fn joined_by(self, _running: &Running, _job: &Job) -> Self {
+    pub fn joined_by(self, _running: &Running, _job: &Order) -> Self {
         self
     }
 
@@ -57,15 +57,15 @@ impl Confinement {
         true
     }
 
-    pub fn before_run(&mut self, _job: &Job) -> Result<()> {
+    pub fn before_run(&mut self, _job: &Order) -> Result<()> {
         Ok(())
     }
 
-    pub fn restrict_child(&self, _job: &Job) -> Result<()> {
+    pub fn restrict_child(&self, _job: &Order) -> Result<()> {
         Ok(())
     }
 
-    pub fn be_traced(&self, _job: &Job) -> Result<bool> {
+    pub fn be_traced(&self, _job: &Order) -> Result<bool> {
         Ok(false)
     }
 
@@ -73,7 +73,7 @@ impl Confinement {
         Attendant
     }
 
-    pub fn after_run(&mut self, _job: &Job, _folder: &Folder) -> Result<Option<Denial>> {
+    pub fn after_run(&mut self, _job: &Order, _folder: &Folder) -> Result<Option<Denial>> {
         Ok(None)
     }
 }

@@ -12,7 +12,7 @@ use super::platform::{self, Tracer};
 use super::request::{Ending, Limits};
 use super::sample::{Sample, Traced};
 use super::spawn::Running;
-use super::wire::Job;
+use super::wire::Order;
 
 const KILL_PATIENCE: Duration = Duration::from_secs(30);
 /// The last count of processes stops here, so that a program that forks without end is killed without delay.
@@ -37,10 +37,10 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn new(running: &Running, job: &Job) -> Self {
+    pub fn new(running: &Running, order: &Order) -> Self {
         Self {
             leader: running.pid,
-            tracer: running.is_traced.then(|| Tracer::new(running, job)),
+            tracer: running.is_traced.then(|| Tracer::new(running, order)),
             ending: None,
             background: None,
             peak_memory_kib: 0,
@@ -55,15 +55,15 @@ impl ProcessTree {
     }
 
     /// Opens a new account for a run that joins the one in the background.
-    pub fn joined_by(mut self, running: &Running, job: &Job) -> Self {
+    pub fn joined_by(mut self, running: &Running, order: &Order) -> Self {
         let tracer = match self.tracer.take() {
-            Some(tracer) => Some(tracer.joined_by(running, job)),
-            None => running.is_traced.then(|| Tracer::new(running, job)),
+            Some(tracer) => Some(tracer.joined_by(running, order)),
+            None => running.is_traced.then(|| Tracer::new(running, order)),
         };
         let Self { reaped_cpu, sampled_cpu, .. } = self;
         let (refunded_cpu, background) =
             (reaped_cpu.max(sampled_cpu), self.background.or(Some((self.leader, self.ending))));
-        Self { tracer, background, reaped_cpu, sampled_cpu, refunded_cpu, ..Self::new(running, job) }
+        Self { tracer, background, reaped_cpu, sampled_cpu, refunded_cpu, ..Self::new(running, order) }
     }
 
     /// How the run in the background ended, unless it is still going or has simply finished.

@@ -17,7 +17,7 @@ const JUDGE: usize = 1;
 /// Of a longer exchange, only the end is kept.
 const MOST_PIECES: usize = 200;
 const LONGEST_PIECE: usize = 4 << 10;
-/// A helper holds what its run has not read. After this much it may have grown, and serves no further job.
+/// A helper holds what its run has not read. After this much it may have grown, and serves no further order.
 const MOST_HELD: usize = 1 << 20;
 
 enum News {

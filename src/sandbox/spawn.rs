@@ -14,9 +14,9 @@ use super::folder::Folder;
 use super::platform::{self, Confinement};
 use super::request::Afterwards;
 use super::system;
-use super::wire::{Job, Stdin};
+use super::wire::{Order, Stdin};
 
-/// The same for every run, whatever the caller has. A job may override each.
+/// The same for every run, whatever the caller has. An order may override each.
 const ENVIRONMENT: [&str; 4] = ["PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8", "LC_ALL=C.UTF-8", "TZ=UTC"];
 const OPEN_FILES: u64 = 1024;
 const USUAL_STACK: u64 = 8 << 20;
@@ -76,22 +76,22 @@ impl Spawner {
         Ok(Self { errors, error_writer })
     }
 
-    pub fn start(&self, job: &Job, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
-        let environment = CStrings::new(environment(job, &folder.scratch()).iter().map(String::as_str))?;
-        let (path, arguments) = job.command.split_first().context("the command is empty")?;
+    pub fn start(&self, order: &Order, confinement: &Confinement, folder: &Folder, stdin: File) -> Result<Running> {
+        let environment = CStrings::new(environment(order, &folder.scratch()).iter().map(String::as_str))?;
+        let (path, arguments) = order.command.split_first().context("the command is empty")?;
         let command =
-            CStrings::new([job.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
+            CStrings::new([order.own_name.as_ref().unwrap_or(path)].into_iter().chain(arguments).map(String::as_str))?;
         let executable = CString::new(path.as_str()).context("a command holds a NUL byte")?;
 
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
-        let feed = match job.stdin {
+        let feed = match order.stdin {
             Stdin::File => None,
             Stdin::Pipe => Some(Feed::pipe()?),
             Stdin::Terminal => Some(Feed::terminal()?),
         };
         let input = feed.as_ref().map_or(stdin.as_fd(), |feed| feed.far.as_fd());
-        let streams = match (job.stdin, job.afterwards) {
+        let streams = match (order.stdin, order.afterwards) {
             (Stdin::Terminal, _) => [input; 3],
             (_, Afterwards::StayInBackground) => [input, stderr_writer.as_fd(), stderr_writer.as_fd()],
             _ => [input, stdout_writer.as_fd(), stderr_writer.as_fd()],
@@ -106,16 +106,16 @@ impl Spawner {
         let work = folder.work();
         let prepare = || -> Result<bool> {
             system::start_session()?;
-            if job.stdin == Stdin::Terminal {
+            if order.stdin == Stdin::Terminal {
                 rustix::process::ioctl_tiocsctty(input)?;
             }
             rustix::stdio::dup2_stdin(streams[0])?;
             rustix::stdio::dup2_stdout(streams[1])?;
             rustix::stdio::dup2_stderr(streams[2])?;
             system::change_folder(&work)?;
-            confinement.restrict_child(job)?;
-            apply_limits(job)?;
-            confinement.be_traced(job)
+            confinement.restrict_child(order)?;
+            apply_limits(order)?;
+            confinement.be_traced(order)
         };
         let mut is_traced = false;
         let mut child = || {
@@ -151,14 +151,14 @@ impl Spawner {
     }
 
     /// The error number, when the command could not be executed. It must be asked once, after the process has ended.
-    pub fn exec_error(&self, job: &Job, buffer: &mut [u8]) -> Result<Option<i32>> {
+    pub fn exec_error(&self, order: &Order, buffer: &mut [u8]) -> Result<Option<i32>> {
         match *read_some(&self.errors, buffer)? {
             [] => Ok(None),
             [EXEC_FAILED, number] if [libc::ENOENT, libc::ENOEXEC, libc::EACCES].contains(&number.into()) => {
                 Ok(Some(number.into()))
             }
             [EXEC_FAILED, number] => {
-                bail!("cannot run {:?}: {}", job.command[0], io::Error::from_raw_os_error(number.into()))
+                bail!("cannot run {:?}: {}", order.command[0], io::Error::from_raw_os_error(number.into()))
             }
             [_, ref cause @ ..] => bail!("cannot confine a program: {}", String::from_utf8_lossy(cause)),
         }
@@ -174,20 +174,20 @@ pub fn read_some<'a>(mut pipe: &PipeReader, buffer: &'a mut [u8]) -> io::Result<
     }
 }
 
-/// The fixed settings and then the job's own, with only the last setting of each name.
-fn environment(job: &Job, scratch: &Path) -> Vec<String> {
+/// The fixed settings and then the order's own, with only the last setting of each name.
+fn environment(order: &Order, scratch: &Path) -> Vec<String> {
     let places = ["HOME", "TMPDIR"].map(|name| format!("{name}={}", scratch.display()));
     let mut settings: Vec<(&str, &str)> = Vec::new();
-    let terminal = (job.stdin == Stdin::Terminal).then_some("TERM=xterm");
+    let terminal = (order.stdin == Stdin::Terminal).then_some("TERM=xterm");
     for setting in
-        ENVIRONMENT.into_iter().chain(terminal).chain(places.iter().chain(&job.environment).map(String::as_str))
+        ENVIRONMENT.into_iter().chain(terminal).chain(places.iter().chain(&order.environment).map(String::as_str))
     {
         let name = setting.split_once('=').map_or(setting, |(name, _)| name);
         settings.retain(|(earlier, _)| *earlier != name);
         settings.push((name, setting));
     }
     // What a project's `setup` installs for one user, as pip does, is found first.
-    let installed = if job.base.is_some() { format!("{}/.local/bin", scratch.display()) } else { String::new() };
+    let installed = if order.base.is_some() { format!("{}/.local/bin", scratch.display()) } else { String::new() };
     let path = |folders| safe_path(&format!("{installed}:{folders}"));
     settings
         .iter()
@@ -202,7 +202,7 @@ fn safe_path(folders: &str) -> String {
 }
 
 /// Memory has no entry: an address-space limit would stop Java and AddressSanitizer, so the watcher measures it.
-fn apply_limits(Job { limits, laps, base, afterwards, .. }: &Job) -> Result<()> {
+fn apply_limits(Order { limits, laps, base, afterwards, .. }: &Order) -> Result<()> {
     let for_laps = laps
         .as_ref()
         .map(|laps| limits.with_more_time(laps.warm_up + laps.grace).fatal_cpu().saturating_mul(laps.most));

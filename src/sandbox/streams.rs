@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::spawn::{Running, read_some};
-use super::wire::{self, Job, Tag};
+use super::wire::{self, Order, Tag};
 
 const STDERR_HEAD: usize = 8 << 10;
 const STDERR_TAIL: usize = 2 << 10;
@@ -34,20 +34,20 @@ struct Ends {
 
 impl Streams {
     /// Reads once from each pipe, and returns how much there was.
-    pub fn drain(&mut self, running: &Running, job: &Job, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
-        let limit = job.limits.output.as_u64();
+    pub fn drain(&mut self, running: &Running, order: &Order, buffer: &mut [u8], to: &mut impl Write) -> Result<usize> {
+        let limit = order.limits.output.as_u64();
         let output = read_some(&running.stdout, buffer)?;
         let output_size = output.len();
-        if output_size > 0 && self.stdout_size <= limit && job.laps.is_none() {
+        if output_size > 0 && self.stdout_size <= limit && order.laps.is_none() {
             wire::send(to, Tag::Stdout, output)?;
         }
         self.stdout_size += output_size as u64;
         let errors = read_some(&running.stderr, buffer)?;
-        if job.judges_stderr && job.laps.is_none() && !errors.is_empty() && self.stderr_size <= limit {
+        if order.judges_stderr && order.laps.is_none() && !errors.is_empty() && self.stderr_size <= limit {
             wire::send(to, Tag::Stderr, errors)?;
         }
         self.stderr_size += errors.len() as u64;
-        match &job.laps {
+        match &order.laps {
             Some(laps) => self.take_marked_lines(errors, laps.mark.as_bytes()),
             None => self.ends.add(errors),
         }
@@ -62,9 +62,9 @@ impl Streams {
     }
 
     /// The size of the longest stream that is judged.
-    pub fn judged_size(&self, job: &Job) -> u64 {
-        let stdout = if job.judges_stdout { self.stdout_size } else { 0 };
-        stdout.max(if job.judges_stderr { self.stderr_size } else { 0 })
+    pub fn judged_size(&self, order: &Order) -> u64 {
+        let stdout = if order.judges_stdout { self.stdout_size } else { 0 };
+        stdout.max(if order.judges_stderr { self.stderr_size } else { 0 })
     }
 
     /// No mark is left in what is kept, since a student may be shown that.

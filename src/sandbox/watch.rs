@@ -16,7 +16,7 @@ use super::spawn::{Running, Spawner, read_some};
 use super::streams::Streams;
 use super::wall_clock::TICK;
 use super::watched_run::WatchedRun;
-use super::wire::{self, Action, Channel, Job};
+use super::wire::{self, Action, Channel, Order};
 
 /// Waking a reader is charged to the writer. Letting output gather keeps a program that flushes every line as fast as
 /// it would be with a file, and lets a short run end without waking us at all.
@@ -64,21 +64,21 @@ impl Watcher {
     pub fn watch(
         &mut self,
         running: Running,
-        job: &Job,
+        order: &Order,
         folder: &Folder,
         spawner: &Spawner,
         channel: &mut Channel,
     ) -> Result<Execution> {
         let tree =
-            self.tree.take().map_or_else(|| ProcessTree::new(&running, job), |tree| tree.joined_by(&running, job));
-        let mut run = WatchedRun::new(running, tree, job, folder, self.cores);
+            self.tree.take().map_or_else(|| ProcessTree::new(&running, order), |tree| tree.joined_by(&running, order));
+        let mut run = WatchedRun::new(running, tree, order, folder, self.cores);
         let stop = self.wait_for_end(&mut run, channel);
         run.clock.note_gap(run.last_look.elapsed());
         run.tree.close_account();
         let (end, failure) = (run.tree.ending, run.tree.background_failure());
         let fault = self.background_fault(&run, *stop.as_ref().unwrap_or(&Stop::Done));
-        let stays = job.afterwards == Afterwards::StayInBackground;
-        let serves_more = job.afterwards == Afterwards::KeepBackground && self.background.is_some();
+        let stays = order.afterwards == Afterwards::StayInBackground;
+        let serves_more = order.afterwards == Afterwards::KeepBackground && self.background.is_some();
         let keeps_background = stop.is_ok() && fault.is_none() && (stays || serves_more);
         match (keeps_background, stays) {
             (true, true) => {}
@@ -89,7 +89,7 @@ impl Watcher {
         let stopped_for = if let Stop::Broke(limit) = stop { Some(limit) } else { None };
         // What is left in the background could go on writing, so only as much is read as the pipes hold.
         for _ in 0..if keeps_background { 32 } else { usize::MAX } {
-            if run.streams.drain(&run.running, job, &mut self.buffer, &mut channel.replies)? == 0 {
+            if run.streams.drain(&run.running, order, &mut self.buffer, &mut channel.replies)? == 0 {
                 break;
             }
         }
@@ -97,7 +97,7 @@ impl Watcher {
         if stopped_for.is_none() {
             run.end_laps();
         }
-        let (end, exec_error) = (failure.or(end).unwrap_or_default(), spawner.exec_error(job, &mut self.buffer)?);
+        let (end, exec_error) = (failure.or(end).unwrap_or_default(), spawner.exec_error(order, &mut self.buffer)?);
         let execution = run.execution(end, stopped_for, exec_error);
         let WatchedRun { running, tree, mut streams, .. } = run;
         if keeps_background {
@@ -111,9 +111,9 @@ impl Watcher {
         Ok(Execution { stderr, was_dismissed, background_fault: fault, ..execution })
     }
 
-    fn background_fault(&self, WatchedRun { job, tree, .. }: &WatchedRun<'_>, stop: Stop) -> Option<BackgroundFault> {
-        if job.afterwards == Afterwards::StayInBackground {
-            let is_well = stop == Stop::Done && tree.ending.unwrap_or_default() == Ending::Exited(0) && is_ready(job);
+    fn background_fault(&self, WatchedRun { order, tree, .. }: &WatchedRun<'_>, stop: Stop) -> Option<BackgroundFault> {
+        if order.afterwards == Afterwards::StayInBackground {
+            let is_well = stop == Stop::Done && tree.ending.unwrap_or_default() == Ending::Exited(0) && is_ready(order);
             return (!is_well).then_some(BackgroundFault::AtStart);
         }
         let is_shared_limit = matches!(stop, Stop::Broke(Limit::Cpu | Limit::Memory | Limit::Processes));
@@ -124,7 +124,7 @@ impl Watcher {
     /// A run is done when its first process ends. One that is to stay is done when it is ready. Beside one that stays,
     /// a run is done only when that has come to rest again, so that a crash just after a reply is never missed.
     fn wait_for_end(&mut self, run: &mut WatchedRun<'_>, channel: &mut Channel) -> Result<Stop> {
-        let (stays, talks) = (run.job.afterwards == Afterwards::StayInBackground, run.running.feed.is_some());
+        let (stays, talks) = (run.order.afterwards == Afterwards::StayInBackground, run.running.feed.is_some());
         let (mut next_look, mut rest_until) = (run.last_look + TICK, run.last_look + FIRST_REST);
         let mut stillness = None;
         loop {
@@ -142,8 +142,8 @@ impl Watcher {
                         run.attention.tell(stillness, feed, run.streams.stdout_size, &mut channel.replies)?
                     }
                     _ if has_chatter && stillness.is_quiet => {}
-                    _ if !stays || is_ready(run.job) || run.tree.is_empty => {
-                        run.tree.measure(&run.job.limits);
+                    _ if !stays || is_ready(run.order) || run.tree.is_empty => {
+                        run.tree.measure(&run.order.limits);
                         return Ok(Stop::Done);
                     }
                     _ => {}
@@ -169,7 +169,7 @@ impl Watcher {
                 }
             }
             if has_output
-                && run.streams.drain(&run.running, run.job, &mut self.buffer, &mut channel.replies)? < SMALL_READ
+                && run.streams.drain(&run.running, run.order, &mut self.buffer, &mut channel.replies)? < SMALL_READ
             {
                 rest_until = Instant::now() + REST;
             }
@@ -181,10 +181,10 @@ impl Watcher {
                 channel.replies.flush()?;
             }
             if !run.streams.marked.is_empty() {
-                run.tree.measure(&run.job.limits);
+                run.tree.measure(&run.order.limits);
                 run.end_laps();
             }
-            if run.streams.judged_size(run.job) > run.job.limits.output.as_u64() {
+            if run.streams.judged_size(run.order) > run.order.limits.output.as_u64() {
                 return Ok(Stop::Broke(Limit::Output));
             }
             if let Some(overslept) = Instant::now().checked_duration_since(next_look) {
@@ -192,7 +192,7 @@ impl Watcher {
                     return Ok(Stop::Broke(limit));
                 }
                 // A project's limits are wide and its process trees large, so it is looked at less often.
-                next_look = Instant::now() + TICK * if run.job.base.is_some() { 5 } else { 1 };
+                next_look = Instant::now() + TICK * if run.order.base.is_some() { 5 } else { 1 };
             }
             if is_attended && Instant::now() >= run.attention.next_look {
                 stillness = run.attention.look(&mut run.tree, run.running.feed.as_ref());
@@ -229,6 +229,6 @@ impl Watcher {
     }
 }
 
-fn is_ready(job: &Job) -> bool {
-    job.network != Network::Loopback || platform::is_listening()
+fn is_ready(order: &Order) -> bool {
+    order.network != Network::Loopback || platform::is_listening()
 }

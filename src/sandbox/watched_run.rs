@@ -11,7 +11,7 @@ use super::sample::{LoopSearch, Sample};
 use super::spawn::Running;
 use super::streams::Streams;
 use super::wall_clock::{Look, WallClock};
-use super::wire::Job;
+use super::wire::Order;
 use super::{launchers, platform};
 
 /// A folder that started from a base may hold many thousands of files, so it is measured seldom.
@@ -22,7 +22,7 @@ const LOOP_SEARCH_GROWTH: u32 = 3;
 
 pub struct WatchedRun<'a> {
     pub running: Running,
-    pub job: &'a Job,
+    pub order: &'a Order,
     folder: &'a Folder,
     pub tree: ProcessTree,
     pub streams: Streams,
@@ -39,19 +39,19 @@ pub struct WatchedRun<'a> {
 }
 
 impl<'a> WatchedRun<'a> {
-    pub fn new(running: Running, tree: ProcessTree, job: &'a Job, folder: &'a Folder, cores: u32) -> Self {
+    pub fn new(running: Running, tree: ProcessTree, order: &'a Order, folder: &'a Folder, cores: u32) -> Self {
         Self {
             running,
-            job,
+            order,
             folder,
             tree,
             streams: Streams::default(),
             clock: WallClock::new(cores),
-            attention: Attention::new(job, folder.owner()),
-            stopwatch: Stopwatch::new(job),
+            attention: Attention::new(order, folder.owner()),
+            stopwatch: Stopwatch::new(order),
             last_look: Instant::now(),
             printed_at_last_look: 0,
-            next_survey: Instant::now() + if job.base.is_some() { SURVEY_REST } else { Duration::ZERO },
+            next_survey: Instant::now() + if order.base.is_some() { SURVEY_REST } else { Duration::ZERO },
             next_loop_search: FIRST_LOOP_SEARCH,
             loop_search: LoopSearch::NotProved,
             was_stopped: false,
@@ -107,8 +107,8 @@ impl<'a> WatchedRun<'a> {
 
     fn survey(&mut self) -> Option<Limit> {
         let started = Some(Instant::now()).filter(|now| *now >= self.next_survey)?;
-        let broken = self.folder.survey(self.job).broken_limit;
-        if self.job.base.is_some() {
+        let broken = self.folder.survey(self.order).broken_limit;
+        if self.order.base.is_some() {
             self.next_survey = Instant::now() + SURVEY_REST.max(started.elapsed() * 30);
             // The time that this took is no pause of the machine's.
             self.last_look = Instant::now();
@@ -120,14 +120,14 @@ impl<'a> WatchedRun<'a> {
         let printed = self.streams.stdout_size + self.streams.stderr_size;
         let is_silent = std::mem::replace(&mut self.printed_at_last_look, printed) == printed;
         let is_candidate = is_silent && sample.tasks == 1 && sample.runnable == 1 && !self.running.is_traced;
-        if !self.job.tracing.for_loops
+        if !self.order.tracing.for_loops
             || !self.stopwatch.is_timed
             || !is_candidate
             || self.cpu() < self.next_loop_search
         {
             return None;
         }
-        let (found, cost) = platform::search_for_loop(self.running.pid, self.cpu(), self.job.fatal_cpu);
+        let (found, cost) = platform::search_for_loop(self.running.pid, self.cpu(), self.order.fatal_cpu);
         self.tree.refund(cost);
         self.loop_search = found;
         // Stepping is dear, so a search that stepped in vain puts the next one off for longer.
@@ -139,9 +139,9 @@ impl<'a> WatchedRun<'a> {
     /// `end` is how the run ended, unless it broke a limit. Its standard error is left out.
     pub fn execution(&mut self, end: Ending, stopped_for: Option<Limit>, exec_error: Option<i32>) -> Execution {
         let cpu = self.cpu();
-        let Self { running, job, tree, streams, stopwatch, .. } = self;
+        let Self { running, order, tree, streams, stopwatch, .. } = self;
         let (limits, traced) = (&stopwatch.limits(), &tree.traced);
-        let launched_signal = if running.is_traced || job.launchers.is_empty() {
+        let launched_signal = if running.is_traced || order.launchers.is_empty() {
             traced.launched_signal
         } else {
             launchers::crash_told_by_shell(end)
@@ -153,7 +153,7 @@ impl<'a> WatchedRun<'a> {
         let end = if is_from_key { Ending::Exited(128 + libc::SIGINT) } else { end };
         let died_of = |signal| end == Ending::Signalled(signal) || launched_signal == Some(signal);
         // Chatter beside an output file costs nothing by itself, but is the best name for a run that had to be stopped.
-        let output_size = streams.judged_size(job).max(if stopped_for.is_some() { streams.stdout_size } else { 0 });
+        let output_size = streams.judged_size(order).max(if stopped_for.is_some() { streams.stdout_size } else { 0 });
         let broken = [
             (Limit::Memory, tree.peak_memory_kib * 1024 > limits.memory.as_u64()),
             (Limit::Output, output_size > limits.output.as_u64()),
@@ -172,7 +172,7 @@ impl<'a> WatchedRun<'a> {
         let suspects_signal = broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped);
         let disturbed = if self.loop_search == LoopSearch::SpoiledTheRun {
             Some(Disturbance::LoopSearch)
-        } else if suspects_signal && !job.tracing.for_signals {
+        } else if suspects_signal && !order.tracing.for_signals {
             Some(Disturbance::UntracedSignal)
         } else if broken.is_none() && traced.got_outside_signal && !was_interrupted {
             Some(Disturbance::OutsideSignal)

@@ -22,7 +22,7 @@ pub struct Channel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tag {
-    /// A [`Setup`] and its [`Ready`] first, and then a [`Job`] and its `Execution` for each run.
+    /// A [`Setup`] and its [`Ready`] first, and then an [`Order`] and its `Execution` for each run.
     Message,
     /// The helper failed, says why, and exits.
     Failure,
@@ -105,13 +105,13 @@ pub struct Ready {
 /// Names and sizes of files whose bytes follow.
 pub type Listing = Vec<(String, u64)>;
 
-/// Followed by the raw bytes of `program`, of the layers, of `files`, and of standard input.
+/// A request as a helper gets it. It is followed by the raw bytes of `program`, of the layers, of `files`, and of standard input.
 #[derive(Serialize, Deserialize)]
-pub struct Job {
+pub struct Order {
     pub command: Vec<String>,
     pub own_name: Option<String>,
     pub environment: Vec<String>,
-    /// `None` keeps the program of the job before.
+    /// `None` keeps the program of the order before.
     pub program: Option<Listing>,
     pub base: Option<Base>,
     pub layers_size: u64,

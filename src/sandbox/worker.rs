@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::view::View;
-use super::wire::{self, Action, Job, Listing, Place, Ready, Room, Setup, Stdin, Tag, Tracing, Wait};
+use super::wire::{self, Action, Listing, Order, Place, Ready, Room, Setup, Stdin, Tag, Tracing, Wait};
 use super::{
     Bundle, Collect, Execution, Files, HELPER_ARGUMENT, Level, PROGRAM_FOLDER, Privacy, Request, folder, layer_of,
     platform,
@@ -164,7 +164,7 @@ impl Worker {
         let last_layer = layer_of(laid.iter().map(|(name, bytes)| (*name, Some(*bytes))))?;
         let layers = || request.layers.iter().copied().chain([&last_layer[..]]).filter(|_| place.is_first);
         let laid_before: u64 = request.layers.iter().filter(|_| !place.is_first).map(|layer| layer.len() as u64).sum();
-        let job = Job {
+        let order = Order {
             command: request.command.clone(),
             own_name: request.own_name.clone(),
             environment: request.environment.clone(),
@@ -187,7 +187,7 @@ impl Worker {
             tracing,
             laps: request.laps.clone(),
         };
-        wire::send_message(&mut self.requests, &job)?;
+        wire::send_message(&mut self.requests, &order)?;
         let program = program.iter().flatten().map(|(_, bytes)| *bytes);
         for bytes in program.chain(layers()).chain(files.iter().map(|(_, bytes)| *bytes)) {
             self.requests.write_all(bytes)?;

@@ -13,7 +13,7 @@ use rustix::fs::{Mode, OFlags};
 use super::namespaces::{DEVICES, OWN_TERMINAL};
 use crate::sandbox::folder::{Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
-use crate::sandbox::wire::{Job, Stdin};
+use crate::sandbox::wire::{Order, Stdin};
 
 /// The first version that can keep signals inside a sandbox.
 const SCOPING: ABI = ABI::V6;
@@ -123,22 +123,22 @@ impl Landlock {
     }
 
     /// Runs in the child.
-    pub fn apply(&self, job: &Job) -> Result<()> {
+    pub fn apply(&self, order: &Order) -> Result<()> {
         let own_rules = match self.added_rules {
             None => self.ruleset.try_clone()?,
             // The processes of a shell line do not exist yet, so no rule can name just their folders. This rule must
             // not reach other runs.
-            Some(_) if job.is_sanitized && !job.launchers.is_empty() => {
+            Some(_) if order.is_sanitized && !order.launchers.is_empty() => {
                 add_rules(ruleset(&self.rules, self.scopes_signals)?, readable(Path::new("/proc")).as_slice())?
             }
             Some(_) => add_rules(self.ruleset.try_clone()?, readable(Path::new("/proc/self")).as_slice())?,
         };
         // On the host, only the run's own terminal may be opened by name. The rule ends with that terminal.
-        let has_terminal = self.added_rules.is_some() && job.stdin == Stdin::Terminal;
+        let has_terminal = self.added_rules.is_some() && order.stdin == Stdin::Terminal;
         let own_rules = add_rules(own_rules, has_terminal.then(|| terminal("/proc/self/fd/0")).flatten().as_slice())?;
         let status = own_rules.restrict_self().context("Landlock is refused")?;
         ensure!(status.ruleset != RulesetStatus::NotEnforced, "Landlock is not enforced");
-        if job.launchers.is_empty() { Ok(()) } else { leave_separating_ruleset() }
+        if order.launchers.is_empty() { Ok(()) } else { leave_separating_ruleset() }
     }
 }
 

@@ -44,7 +44,7 @@ use self::users::WorkerUser;
 pub use self::waiting::{is_listening, stillness};
 use super::folder::Folder;
 use super::request::Denial;
-use super::wire::{Channel, Job, Setup};
+use super::wire::{Channel, Order, Setup};
 use super::{Level, spawn};
 
 /// Where the kernel's count of processes is shared with the user's other work, it can only be a distant backstop.
@@ -146,17 +146,17 @@ impl Confinement {
         self.supervisor.is_some() || matches!(self.kind, Kind::Limits)
     }
 
-    pub fn before_run(&mut self, job: &Job) -> Result<()> {
+    pub fn before_run(&mut self, order: &Order) -> Result<()> {
         IS_ENDING.store(false, Ordering::SeqCst);
         match &mut self.kind {
-            Kind::Namespaces(namespaces, _) => namespaces.before_run(job),
+            Kind::Namespaces(namespaces, _) => namespaces.before_run(order),
             Kind::Landlock(landlock) => landlock.before_run(),
             _ => Ok(()),
         }
     }
 
     /// Runs in the child, just before it executes the program.
-    pub fn restrict_child(&self, job: &Job) -> Result<()> {
+    pub fn restrict_child(&self, order: &Order) -> Result<()> {
         let exact_count = match &self.kind {
             Kind::Namespaces(namespaces, _) => {
                 namespaces.own_processes().map(|own| own + self.supervisor.iter().len() as u64)
@@ -164,12 +164,12 @@ impl Confinement {
             Kind::Users(..) => Some(0),
             Kind::Landlock(..) | Kind::Limits => None,
         };
-        let processes = exact_count.map_or(self.process_backstop, |ours| u64::from(job.limits.processes) + ours);
+        let processes = exact_count.map_or(self.process_backstop, |ours| u64::from(order.limits.processes) + ours);
         spawn::lower(Resource::Nproc, processes)?;
         match &self.kind {
-            Kind::Namespaces(_, landlock) => landlock.as_ref().map_or(Ok(()), |landlock| landlock.apply(job))?,
+            Kind::Namespaces(_, landlock) => landlock.as_ref().map_or(Ok(()), |landlock| landlock.apply(order))?,
             Kind::Landlock(landlock) => {
-                landlock.apply(job)?;
+                landlock.apply(order)?;
                 let none = CapabilitySet::empty();
                 rustix::thread::set_capabilities(
                     None,
@@ -186,16 +186,16 @@ impl Confinement {
     }
 
     /// Runs in the child, last of all. Returns whether the helper now traces it, which some machines refuse.
-    pub fn be_traced(&self, job: &Job) -> Result<bool> {
-        let needs_filter = job.tracing.for_signals || self.guide.is_some();
+    pub fn be_traced(&self, order: &Order) -> Result<bool> {
+        let needs_filter = order.tracing.for_signals || self.guide.is_some();
         // Without a tracer the filter would make those calls fail, and without the filter a tracer would miss them.
-        let is_wanted = if needs_filter { seccomp::can_report() } else { !job.launchers.is_empty() };
+        let is_wanted = if needs_filter { seccomp::can_report() } else { !order.launchers.is_empty() };
         let is_traced = is_wanted && ptrace::trace_me().is_ok();
         if let Some(guide) = &self.guide {
             Filters::for_guiding(is_traced, guide.confines_signals)?.apply()?;
         }
         // This comes last, since it also catches the call that applies a filter.
-        if is_traced && job.tracing.for_signals {
+        if is_traced && order.tracing.for_signals {
             Filters::for_reporting_signals()?.apply()?;
         }
         Ok(is_traced)
@@ -207,12 +207,12 @@ impl Confinement {
     }
 
     /// Clears away what the runs have left outside their folder, once the last of them has ended.
-    pub fn after_run(&mut self, job: &Job, folder: &Folder) -> Result<Option<Denial>> {
+    pub fn after_run(&mut self, order: &Order, folder: &Folder) -> Result<Option<Denial>> {
         let seen = self.supervisor.as_ref().map(|supervisor| supervisor.take_seen()).unwrap_or_default();
         if seen.changed_metadata {
             folder.distrust_times();
         }
-        if !job.place.is_last {
+        if !order.place.is_last {
             return Ok(seen.denial);
         }
         if HAS_IPC_OBJECTS.swap(false, Ordering::Relaxed) {

@@ -21,7 +21,7 @@ use crate::sandbox::base::NOBODY;
 use crate::sandbox::disk::remove_contents;
 use crate::sandbox::folder::{self, Folder, PROGRAM, RUN};
 use crate::sandbox::view::View;
-use crate::sandbox::wire::{self, Channel, Job, Room, Setup, Tag};
+use crate::sandbox::wire::{self, Channel, Order, Room, Setup, Tag};
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /// It leads to the terminal of the session that opens it, and every run has a session of its own.
@@ -95,16 +95,16 @@ impl Namespaces {
         self.own_processes
     }
 
-    pub fn before_run(&mut self, job: &Job) -> Result<()> {
+    pub fn before_run(&mut self, order: &Order) -> Result<()> {
         // Every program gets the same process id, so one that seeds a generator with it repeats itself.
         if let Some(last_pid) = &self.last_pid {
             let _ = last_pid.write_at(b"1", 0);
         }
         // The file system is a little larger than the limits, so that the survey finds them broken before a write fails.
         // Its size is rounded up, so that it seldom has to be mounted again.
-        let (given, entries) = folder::allowance(job);
+        let (given, entries) = folder::allowance(order);
         let entries = (entries + 64).next_multiple_of(1024);
-        let size = (job.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
+        let size = (order.limits.disk.as_u64() + given + entries as u64 * 4096).next_multiple_of(1 << 24);
         if self.capacity != (size, entries) {
             let options = format!("size={size},nr_inodes={entries}");
             mount::mount_remount(Path::new(BASE).join(RUN), MountFlags::NOSUID | MountFlags::NODEV, options)?;

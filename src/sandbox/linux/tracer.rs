@@ -17,7 +17,7 @@ use super::supervision::Guiding;
 use crate::sandbox::request::{Ending, STOPPING_SIGNALS};
 use crate::sandbox::sample::Traced;
 use crate::sandbox::spawn::Running;
-use crate::sandbox::wire::Job;
+use crate::sandbox::wire::Order;
 
 /// A student's program is traced only for its ending. What it starts is its own business, as in a simple run.
 const FOR_PROGRAM: i32 = libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_EXITKILL;
@@ -45,17 +45,17 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(running: &Running, job: &Job) -> Self {
+    pub fn new(running: &Running, order: &Order) -> Self {
         let leader = running.pid;
         let path_ending = |(name, _): &(String, _)| format!("/{}", name.rsplit('/').next().unwrap_or(name));
         Self {
             seen: Traced::default(),
             leader,
-            for_signals: job.tracing.for_signals,
+            for_signals: order.tracing.for_signals,
             may_have_sent_signal: false,
             guiding: running.attendant.guide.clone().map(Guiding::new),
             separates: std::fs::read_link(format!("/proc/{leader}/fd/{SEPARATING_RULESET}")).is_ok(),
-            path_endings: job.launchers.iter().map(path_ending).collect(),
+            path_endings: order.launchers.iter().map(path_ending).collect(),
             started: HashSet::new(),
             launched: HashSet::new(),
             suspended: HashSet::new(),
@@ -63,8 +63,8 @@ impl Tracer {
     }
 
     /// Goes on following the run in the background, and follows this one too.
-    pub fn joined_by(mut self, running: &Running, job: &Job) -> Self {
-        let new = Self::new(running, job);
+    pub fn joined_by(mut self, running: &Running, order: &Order) -> Self {
+        let new = Self::new(running, order);
         self.path_endings.extend(new.path_endings);
         Self { seen: new.seen, leader: new.leader, separates: self.separates || new.separates, ..self }
     }
