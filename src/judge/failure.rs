@@ -93,7 +93,7 @@ impl Evidence<'_> {
             Breach::Differs { of, expected, actual, by } => {
                 let (expected, actual) = (&*by.prepared(expected), &*by.prepared(actual));
                 let by = Comparison { strip: false, ..by };
-                let is_text = !by.mode.is_search() && !is_binary(expected);
+                let is_text = !by.mode.is_search() && !is_binary(expected) && self.run.judge.is_none();
                 let diff = is_text
                     .then(|| by.mismatch(expected, actual))
                     .flatten()

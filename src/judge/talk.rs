@@ -1,15 +1,17 @@
 //! Explains a dialogue, an exchange with an interactor or a background that came to nothing.
 
+use bstr::ByteSlice;
+
 use super::evidence::{Evidence, ending_of};
 use crate::model::judgement::{Failure, Verdict};
 use crate::model::step::Network;
-use crate::model::talk::Piece;
+use crate::model::talk::{Piece, Turn};
 use crate::sandbox::{BackgroundFault, Ending, Limit, Stall};
 use crate::text::escape::{excerpt, one_line, printable};
 
 /// Of a longer screen, only the end is shown.
-const MOST_LINES: usize = 30;
-const MOST_LETTERS: usize = 2400;
+const MOST_LINES: usize = 40;
+const LONGEST_LINE: usize = 200;
 const HOW_TO_FLUSH: &str = "Flush it before each read: fflush(stdout), std::flush, flush=True or System.out.flush().";
 
 impl Stall {
@@ -19,17 +21,28 @@ impl Stall {
 }
 
 impl Evidence<'_> {
-    fn turn_name(&self, turn: usize) -> String {
-        let turns = self.step.run.input.turns();
-        let words = turns.get(turn).map(|turn| one_line(excerpt(turn.to_string().as_bytes(), 200)));
-        format!("step {} of {} ({})", turn + 1, turns.len(), words.unwrap_or_default())
+    /// The place of a turn in the dialogue, and what the program failed to do there.
+    fn turn_missed(&self, turn: usize) -> (String, String) {
+        let (turns, quoted) =
+            (self.step.run.input.turns(), |text: &str| one_line(excerpt(text.replace('\n', "\\n").as_bytes(), 200)));
+        let missed = match turns.get(turn) {
+            Some(Turn::Send(line)) => format!("before \"{}\" could be typed", quoted(line)),
+            Some(Turn::Expect(pattern)) => format!("without printing a match for '{}'", quoted(pattern)),
+            Some(Turn::Key(key)) => format!("before Ctrl-{} could be pressed", key.letter()),
+            None => String::new(),
+        };
+        (format!("step {} of {}", turn + 1, turns.len()), missed)
     }
 
     pub(super) fn explain_stall(&self, stall: &Stall) -> Failure {
+        let at = |turn: usize, event: &str| {
+            let (step, missed) = self.turn_missed(turn);
+            format!("at {step}, the program {event} {missed}")
+        };
         let (summary, hint) = match stall {
-            Stall::Ended { turn } => (format!("the program ended before {}", self.turn_name(*turn)), None),
+            Stall::Ended { turn } => (at(*turn, "ended"), None),
             Stall::Waits { turn, came_late } => (
-                format!("the program waited for input before {}", self.turn_name(*turn)),
+                at(*turn, "waited for input"),
                 came_late.then(|| {
                     format!(
                         "What was expected came only after the end of input. If it was printed earlier, that output \
@@ -46,13 +59,15 @@ impl Evidence<'_> {
             }
             Stall::Deadlock { late_output } => (
                 "the program waited for the judge to write, while the judge waited for the program to write".into(),
-                Some(match one_line(excerpt(late_output.trim_ascii(), 60)).as_str() {
-                    "" => "The program read when it was its turn to write.".into(),
-                    late => format!(
-                        "\"{late}\" came only once its input was closed. If it was printed earlier, that output was \
+                Some(
+                    match one_line(excerpt(late_output.trim_ascii().lines().next().unwrap_or_default(), 60)).as_str() {
+                        "" => "The program read when it was its turn to write.".into(),
+                        late => format!(
+                            "\"{late}\" came only once its input was closed. If it was printed earlier, that output was \
                          never flushed. {HOW_TO_FLUSH}"
-                    ),
-                }),
+                        ),
+                    },
+                ),
             ),
         };
         Failure {
@@ -76,7 +91,7 @@ impl Evidence<'_> {
             (Some(BackgroundFault::Later), _) => {
                 failure.summary += &format!(", which ended `{line}` in the background")
             }
-            (None, Some(Stall::Ended { turn })) => failure.summary += &format!(", before {}", self.turn_name(*turn)),
+            (None, Some(Stall::Ended { turn })) => failure.summary += &format!(", at {}", self.turn_missed(*turn).0),
             (None, _) => {}
         }
         failure
@@ -84,22 +99,17 @@ impl Evidence<'_> {
 
     /// The end of the screen, as it is shown to people.
     pub(super) fn screen(&self) -> Vec<Piece> {
-        let (mut shown, mut lines, mut letters) = (Vec::new(), 0, 0);
-        for Piece { text, typed } in self.run.screen.iter().rev() {
-            let cut = text.char_indices().rev().find(|(_, letter)| {
-                (lines, letters) = (lines + usize::from(*letter == '\n'), letters + 1);
-                lines > MOST_LINES || letters > MOST_LETTERS
-            });
-            shown.push(Piece {
-                text: printable(&text[cut.map_or(0, |(at, last)| at + last.len_utf8())..]),
-                typed: *typed,
-            });
-            if cut.is_some() {
-                shown.push(Piece { text: "[earlier output is left out]\n".into(), typed: false });
-                break;
-            }
-        }
+        let shortened = |line: &str| match line.trim_end_matches('\n').char_indices().nth(LONGEST_LINE) {
+            Some((at, _)) => printable(&line[..at]) + if line.ends_with('\n') { "…\n" } else { "…" },
+            None => printable(line),
+        };
+        let pieces = self.run.screen.iter().rev();
+        let mut lines = pieces.flat_map(|piece| piece.text.split_inclusive('\n').rev().map(|line| (line, piece.typed)));
+        let mut shown: Vec<Piece> =
+            lines.by_ref().take(MOST_LINES).map(|(line, typed)| Piece { text: shortened(line), typed }).collect();
+        shown.extend(lines.next().map(|_| Piece { text: "[earlier output is left out]\n".into(), typed: false }));
         shown.reverse();
+        shown.dedup_by(|next, piece| (next.typed == piece.typed).then(|| piece.text += &next.text).is_some());
         shown
     }
 }

@@ -78,8 +78,9 @@ impl Outcome {
             Some(cause) => Some(Doubt::Disturbed(format!("its run failed each time, the last while {cause}"))),
             None => run.is_close_call.then_some(Doubt::CloseCall),
         };
-        // A crashed program's standard error often holds addresses, so only what is judged counts.
-        let written = (has_failed && matches!(ending, Ending::Exited(_))).then(|| {
+        // A crashed program's standard error often holds addresses, so only what is judged counts. One that talks with an
+        // interactor is cut off at no fixed point.
+        let written = (has_failed && matches!(ending, Ending::Exited(_)) && run.judge.is_none()).then(|| {
             let streams: Vec<_> = step.run.collect.iter().map(|stream| written(run, stream).map(Digest::of)).collect();
             Digester::new().value(&streams).finish()
         });

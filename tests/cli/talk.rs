@@ -76,9 +76,12 @@ fn each_way_of_leaving_a_dialogue_is_named_without_waiting_for_a_limit() {
     let results = place.grade(&[]);
     for (id, summary) in [
         ("right", ""),
-        ("once", "wrong output: the program ended before step 2 of 3 (type \"2\")"),
-        ("crashes", "crashed with a segmentation fault (SIGSEGV), before step 2 of 3 (type \"2\")"),
-        ("more", "wrong output: the program waited for input before step 3 of 3 (expect '(?<!\\d)4(?!\\d)')"),
+        ("once", "wrong output: at step 2 of 3, the program ended before \"2\" could be typed"),
+        ("crashes", "crashed with a segmentation fault (SIGSEGV), at step 2 of 3"),
+        (
+            "more",
+            "wrong output: at step 3 of 3, the program waited for input without printing a match for '(?<!\\d)4(?!\\d)'",
+        ),
         ("stays", "wrong output: the program still waited for input after the last step, and should have ended"),
         ("code", "crashed: exited with code 3"),
     ] {
@@ -121,7 +124,7 @@ fn a_key_reaches_a_program_that_sleeps_or_spins_and_is_no_disturbance() {
         let turns = "{ expect = 'ready' }, { key = 'ctrl-c' }, { expect = '^caught$' }";
         let results = course(command, &dialogue(turns, "exit = 'ignore'"), &class).grade(&[]);
         assert_eq!([summaries(&results, "sleeps"), summaries(&results, "spins")], [[""], [""]]);
-        assert!(summaries(&results, "dies")[0].contains("ended before step 3"));
+        assert!(summaries(&results, "dies")[0].contains("step 3 of 3, the program ended"));
     }
     let results = course("", &dialogue("{ key = 'ctrl-c' }", "exit = 130"), &class[2..]).grade(&[]);
     assert_eq!(summaries(&results, "dies"), [""]);
@@ -175,6 +178,7 @@ fn whoever_fails_first_decides_an_interaction() {
             ("trailing", "echo 8; echo 8"),
             ("waits", "read n; read n"),
             ("buffers", "awk '{ print $1 * 2 }' | cat"),
+            ("floods", "echo 7; yes"),
             ("peeks", "cat input answer ../../*/input"),
         ],
     );
@@ -184,7 +188,7 @@ fn whoever_fails_first_decides_an_interaction() {
         "time limit: the program waited for the judge to write, while the judge waited for the program to write";
     for (ids, summary) in [
         (&["right"][..], ""),
-        (&["wrong", "wrong-crash", "trailing"], "wrong output: the judge rejected it"),
+        (&["wrong", "wrong-crash", "trailing", "floods"], "wrong output: the judge rejected it"),
         (&["crash", "late-crash", "peeks"], "crashed: exited with code 1"),
         (&["waits", "buffers"], deadlock),
     ] {
@@ -192,6 +196,7 @@ fn whoever_fails_first_decides_an_interaction() {
     }
     let feedback = |id: &str| place.read(&format!("results/double/feedback/{id}.txt"));
     assert!(feedback("buffers").contains("never flushed") && !feedback("waits").contains("flush"));
+    assert!(!feedback("floods").contains("unstable") && !feedback("wrong").contains("expected"));
     assert!(feedback("wrong").contains("not 7") && !feedback("trailing").contains("secret"));
 
     place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0).tells("source of the interactor");

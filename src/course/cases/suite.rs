@@ -37,7 +37,12 @@ impl Suite {
         let (mut folder, mut defaults) = (CasesFolder::list(assignment)?, Defaults::new(assignment, forced_mode));
         let (kattis_root, mut notices) = (pairs::narrow_to_kattis_data(&mut folder), Vec::new());
         let keys = &mut defaults.keys;
-        if kattis_root.is_some() && assignment.checker.is_none() && keys.compare.is_none() && keys.tolerance.is_none() {
+        if kattis_root.is_some()
+            && assignment.checker.is_none()
+            && keys.interactor.is_none()
+            && keys.compare.is_none()
+            && keys.tolerance.is_none()
+        {
             let how = if keys.kattis_flags.is_some() { "as its problem.yaml says" } else { "by tokens" };
             keys.compare = keys.kattis_flags.is_none().then_some(Compare::Tokens);
             let note =

@@ -32,6 +32,7 @@ const EPOLLS: &[c_long] = &[
     #[cfg(target_arch = "x86_64")]
     libc::SYS_epoll_wait,
 ];
+const NAPS: &[c_long] = &[libc::SYS_nanosleep, libc::SYS_clock_nanosleep];
 const MOST_DESCRIPTORS: u64 = 1024;
 const MOST_THREADS: usize = 4096;
 
@@ -66,24 +67,36 @@ fn threads() -> Vec<Thread> {
     threads
 }
 
-/// Threads are read one after another, so the run is quiet only if two readings show that none of them has woken.
+/// Threads are read one after another, so the run is quiet only if two readings show that none of them has woken. A
+/// thread that is caught in a nap between the two is let off, since one that polls may nap for less than a reading takes.
 /// It is `None` for a run that is at work, unless that is to be looked into `anyway`.
 pub fn stillness(input: Option<BorrowedFd<'_>>, owner: Option<u32>, anyway: bool) -> Option<Stillness> {
-    let before = threads();
-    let mut is_quiet = before.iter().all(|thread| thread.is_asleep);
-    if !is_quiet && !anyway {
-        return None;
-    }
-    let (input, mut reads) = (input.and_then(|input| rustix::fs::fstat(input).ok()), false);
+    let (before, input) = (threads(), input.and_then(|input| rustix::fs::fstat(input).ok()));
+    let (mut is_quiet, mut reads, mut napping) = (true, false, Vec::new());
     as_user(owner, || {
-        for Thread { folder, .. } in before.iter().filter(|thread| thread.is_asleep) {
+        for Thread { folder, is_asleep, .. } in &before {
             let call = procfs::read(&format!("{folder}/syscall"));
-            is_quiet &= !call.starts_with(b"running");
-            reads = reads || input.as_ref().is_some_and(|input| waits_for(input, folder, &call.to_str_lossy()));
+            let call = call.to_str_lossy();
+            if number_of(&call).is_some_and(|number| NAPS.contains(&number)) {
+                napping.push(folder);
+            } else {
+                is_quiet &= *is_asleep && !call.starts_with("running");
+            }
+            if !is_quiet && !anyway {
+                return;
+            }
+            reads = reads || input.as_ref().is_some_and(|input| waits_for(input, folder, &call));
         }
     });
-    is_quiet = is_quiet && before == threads();
+    let is_alike =
+        |(old, new): (&Thread, &Thread)| old == new || old.folder == new.folder && napping.contains(&&old.folder);
+    is_quiet = is_quiet
+        && Some(threads()).is_some_and(|after| after.len() == before.len() && before.iter().zip(&after).all(is_alike));
     (is_quiet || anyway).then_some(Stillness { is_quiet, reads })
+}
+
+fn number_of(call: &str) -> Option<c_long> {
+    call.split(' ').next()?.parse().ok()
 }
 
 fn waits_for(input: &Stat, thread: &str, call: &str) -> bool {
@@ -99,8 +112,7 @@ fn waits_for(input: &Stat, thread: &str, call: &str) -> bool {
 
 /// The descriptors from which a thread waits to read. `call` has the number of its system call and the arguments.
 fn awaited_descriptors(thread: &str, call: &str) -> Option<Vec<u64>> {
-    let mut words = call.split(' ');
-    let number: c_long = words.next()?.parse().ok()?;
+    let (number, mut words) = (number_of(call)?, call.split(' ').skip(1));
     let mut argument = || u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok();
     let (first, second) = (argument()?, argument()?);
     let memory = |address: u64, size: u64| {

@@ -117,7 +117,18 @@ fn output_that_was_never_flushed_is_named() {
         let place = course("", "[[case]]\nname = 'a'\ndialogue = [{ expect = 'Name' }, { send = 'a' }]", &[]);
         place
             .write("a.c", format!("{C_START}int main(void) {{ char line[9]; printf(\"Name: \"); read(0, line, 9); }}"));
-        place.grader(&["check", "double", "a.c"]).exits(1).prints("before step 1 of 2").prints("never flushed");
+        place.grader(&["check", "double", "a.c"]).exits(1).prints("at step 1 of 2").prints("never flushed");
+    }
+}
+
+#[test]
+fn a_program_that_polls_between_the_shortest_naps_gets_its_key() {
+    if has_tool("gcc") {
+        // It gives up after a number of naps, long before it would count as spinning.
+        let place =
+            course("limits = { cpu = '9s' }", "[[case]]\nname = 'a'\ndialogue = [{ key = 'ctrl-c' }]\nexit = 130", &[]);
+        place.write("a.c", format!("{C_START}int main(void) {{ for (int n = 0; n < 10000; n++) usleep(100); }}"));
+        place.grader(&["check", "double", "a.c"]).exits(0);
     }
 }
 
