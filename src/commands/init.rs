@@ -30,10 +30,16 @@ enum Kind {
     Program,
     /// A command-line tool, with arguments, files and exit codes
     Tool,
+    /// A program that prompts on a terminal
+    Prompt,
     /// Functions or a class, graded by unit tests
     Functions,
     /// A project with its own test command
     Project,
+    /// A server that answers requests
+    Server,
+    /// A file for each question
+    ProblemSet,
     /// A GitHub Classroom template, for `grader import`
     Classroom,
 }
@@ -44,8 +50,11 @@ impl Kind {
         match self {
             Self::Program => (include_dir!("$CARGO_MANIFEST_DIR/examples/largest"), "largest"),
             Self::Tool => (include_dir!("$CARGO_MANIFEST_DIR/examples/pick"), "pick"),
+            Self::Prompt => (include_dir!("$CARGO_MANIFEST_DIR/examples/stairs"), "stairs"),
             Self::Functions => (include_dir!("$CARGO_MANIFEST_DIR/examples/stack"), "stack"),
             Self::Project => (include_dir!("$CARGO_MANIFEST_DIR/examples/roman-course"), "roman"),
+            Self::Server => (include_dir!("$CARGO_MANIFEST_DIR/examples/counter"), "counter"),
+            Self::ProblemSet => (include_dir!("$CARGO_MANIFEST_DIR/examples/loops"), "loops"),
             Self::Classroom => (include_dir!("$CARGO_MANIFEST_DIR/examples/classroom"), "greet"),
         }
     }

@@ -119,7 +119,7 @@ fn the_student_finds_a_bug() {
 /// right student and at least one who loses points.
 #[test]
 fn each_kind_of_assignment_starts_from_an_example_that_grades() {
-    if !has_pytest() {
+    if !has_pytest() || !has_tool("curl") {
         return;
     }
     let table = std::fs::read_to_string(repository("docs/teacher.md")).unwrap();
@@ -140,6 +140,16 @@ fn each_kind_of_assignment_starts_from_an_example_that_grades() {
         kinds.push(kind);
     }
     Place::new().grader(&["init", "--kind", "?"]).exits(2).tells(&format!("[possible values: {}]", kinds.join(", ")));
+}
+
+#[test]
+fn what_the_manual_quotes_from_an_example_is_there() {
+    let manual: String = pages().iter().map(|page| std::fs::read_to_string(page).unwrap()).collect();
+    let quotes: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("toml from=examples/")).collect();
+    assert!(!quotes.is_empty());
+    for (file, quote) in quotes.iter().map(|block| block.split_once('\n').unwrap()) {
+        assert!(std::fs::read_to_string(repository(&format!("examples/{file}"))).unwrap().contains(quote), "{file}");
+    }
 }
 
 /// The links of a page that lead to no file, or to no heading in it.
