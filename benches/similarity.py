@@ -20,7 +20,7 @@ def labelled_pairs(data: Path, course: str) -> dict[str, set[Pair]]:
         if line.startswith("- "):
             task = line[2:].strip()
         elif task.startswith(f"{course}/"):
-            present = {file.stem for file in (data / "src" / task).iterdir()}
+            present = {file.stem for file in (data / "src" / task).glob("*")}
             for pair in combinations(present.intersection(line.strip().split(",")), 2):
                 tasks[task].add(frozenset(pair))
     return tasks

@@ -27,6 +27,7 @@ mod similarity;
 mod store;
 mod student_tests;
 mod suites;
+mod syntax;
 mod term;
 mod text;
 mod unit_tests;

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use crate::model::language::Syntax;
 use crate::sandbox::Files;
-use crate::text::source::tokens::{Token, tokens};
+use crate::syntax::{Token, split};
 use crate::text::words::is_in;
 
 const STREAMS: &str = "iostream fstream sstream iomanip istream ostream string bitset complex iterator locale";
@@ -56,12 +56,12 @@ fn leading_directives(source: &[u8]) -> Vec<Directive<'_>> {
     let is_plain = |line: &&[u8]| !line.trim_ascii_end().ends_with(b"\\") && !line.contains_str("??/");
     let trusted: usize =
         source.split_inclusive(|byte| b"\r\n".contains(byte)).take_while(is_plain).map(<[u8]>::len).sum();
-    let mut tokens = tokens(source, Syntax::C).peekable();
+    let mut tokens = split(source, Syntax::C).peekable();
     let next_directive = || {
         tokens.next_if(|token| token.is("#"))?;
         let line: Vec<Token> = std::iter::from_fn(|| tokens.next_if(|token| !token.starts_line)).collect();
         let [name, first, ..] = line[..] else { return None };
-        let rest = source[..trusted].get(first.start..line.last()?.end())?;
+        let rest = source[..trusted].get(first.start..line.last()?.span().end)?;
         Some((name.text.to_str().ok()?, rest.to_str().ok()?))
     };
     std::iter::from_fn(next_directive).collect()

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::project::ReadyProject;
 use super::toolchain::Toolchain;
 use crate::intake::Sources;
-use crate::model::language::{Commands, Language, Syntax};
+use crate::model::language::{Commands, Language};
 use crate::sandbox::{Bundle, Ceiling, Files, Level, Limits, PROGRAM_FOLDER};
 use crate::store::cache;
 use crate::store::digest::{Digest, Digester};
-use crate::text::source::literals::strings;
+use crate::syntax::strings;
 
 pub struct Recipe {
     pub key: Digest,
@@ -126,9 +126,9 @@ impl Recipe {
 
     /// Data files that the sources name in quotes, which explains many a missing output.
     pub fn named_files(&self) -> Vec<String> {
-        let texts = self.sources.compile.iter().filter_map(|name| Some((self.files.get(name)?, Syntax::of_file(name))));
+        let texts = self.sources.compile.iter().filter_map(|name| Some((name, self.files.get(name)?)));
         let is_file = |text: &String| (5..80).contains(&text.len()) && text.ends_with(".txt") && !text.contains('=');
-        let mut names: Vec<String> = texts.flat_map(|(text, syntax)| strings(text, syntax)).filter(is_file).collect();
+        let mut names: Vec<String> = texts.flat_map(|(name, text)| strings(name, text)).filter(is_file).collect();
         names.sort();
         names.dedup();
         names.truncate(4);

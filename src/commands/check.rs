@@ -153,7 +153,7 @@ fn check(grader: &Grader<'_>, config: Option<&Path>, arguments: &Arguments) -> R
             terminal::error(&student.excuse());
             Exit::Unfinished
         }
-        _ if student.passed() == results.cases.len() => Exit::Done,
+        _ if results.is_passed_by(student) => Exit::Done,
         _ => Exit::FoundFailure,
     })
 }

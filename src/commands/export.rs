@@ -80,7 +80,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
         session.require_all_points(&tests)?;
     }
     ensure!(
-        session.all_cases(&tests).any(is_packed),
+        session.rules.is_only_read || session.all_cases(&tests).any(is_packed),
         "every case of {} is hidden, so students would have nothing to check. Move some into a group named sample, \
          write hidden = false in their case.toml, or make a test file `visible`",
         arguments.assignment

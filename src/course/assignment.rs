@@ -54,6 +54,8 @@ pub struct Assignment {
     pub tree: Tree,
     #[serde(skip)]
     pub cases: PathBuf,
+    /// It has a key that means nothing without a case.
+    pub expects_cases: bool,
     /// What a message calls the file that describes it.
     #[serde(skip)]
     pub configuration: String,
@@ -127,7 +129,8 @@ impl Assignment {
             keys.hand_in.penalty >= Points::ZERO,
             "`hand_in.penalty` is what a broken rule costs, so it cannot be negative"
         );
-        keys.forbid.validate()?;
+        keys.forbid.validate("forbid")?;
+        keys.require.validate("require")?;
         let leak_penalty = keys.leaks.as_ref().map(|leaks| leaks.penalty);
         ensure!(
             leak_penalty.is_none_or(|penalty| penalty >= Points::ZERO),
@@ -166,6 +169,7 @@ impl Assignment {
             required: keys.hand_in.required.clone(),
             provided: provided.clone(),
             forbid: keys.forbid.clone(),
+            require: keys.require.clone(),
             submit: submit.clone(),
             main: keys.main.clone(),
             ..Rules::default()
@@ -188,6 +192,12 @@ impl Assignment {
             name: name.into(),
             tree: tree.clone(),
             cases,
+            expects_cases: keys.cases.is_some()
+                || keys.generator.is_some()
+                || keys.checker.is_some()
+                || keys.compares()
+                || keys.leaks.is_some()
+                || !keys.groups.is_empty(),
             configuration,
             points,
             groups: keys.groups.clone(),
@@ -250,6 +260,11 @@ impl Assignment {
 
     pub fn scheme<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Scheme {
         Scheme::new(self.points, &self.groups, cases.into_iter().map(|case| (&*case.name, case.weight)))
+    }
+
+    /// Whether there is something to grade by reading the code alone.
+    pub fn has_rules(&self) -> bool {
+        !(self.rules.forbid.is_empty() && self.rules.require.is_empty())
     }
 }
 

@@ -11,7 +11,7 @@ use super::student_tests::StudentTestKeys;
 use super::suite_keys::SuiteKeys;
 use super::unit_tests::{FrameworkKeys, TestKeys};
 use super::values::{LimitKeys, UpTo};
-use crate::intake::{Counting, Forbid};
+use crate::intake::{CodeRules, Counting};
 use crate::model::language::{Language, Syntax};
 use crate::model::points::Points;
 use crate::model::score_line::GroupRule;
@@ -67,7 +67,8 @@ with_run_keys! {
         pub generator: Option<CourseProgram>,
         pub validator: Option<CourseProgram>,
         pub hand_in: HandInKeys,
-        pub forbid: Forbid,
+        pub forbid: CodeRules,
+        pub require: CodeRules,
         pub provided: Option<Vec<PathBuf>>,
         pub enforced: Vec<PathBuf>,
         pub submissions: Option<PathBuf>,

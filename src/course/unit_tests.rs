@@ -15,8 +15,8 @@ use crate::model::language::{Language, Syntax};
 use crate::model::reported::Reporter;
 use crate::store::digest::Digester;
 use crate::store::files::{Files, lies_in};
+use crate::syntax;
 use crate::text::decode::{decode, has_utf16_bom};
-use crate::text::source::c::scan_c;
 use crate::unit_tests::builtin;
 use crate::unit_tests::files::{TestFile, Tests};
 use crate::unit_tests::framework::{Framework, version_for};
@@ -249,7 +249,7 @@ impl TestKeys {
             test_file.ancestors().skip(1).take_while(|folder| folder.file_name().is_some() || *folder == Path::new(""));
         let mut paths: Vec<PathBuf> =
             folders.flat_map(|folder| framework.companions.iter().map(|name| folder.join(name))).collect();
-        for include in scan_c(source).includes.iter().filter(|include| framework.shares(&include.name)) {
+        for include in syntax::includes("", source).iter().filter(|include| framework.shares(&include.name)) {
             let header = test_file.with_file_name(&include.name);
             paths.extend(
                 [header.with_extension("cpp"), header].into_iter().filter(|path| framework.shares(&place(path))),

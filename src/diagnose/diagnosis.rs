@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::loops::enclosing_loop;
 use super::warnings::Warning;
 use crate::judge::{OwnSources, first_stack, sanitizer_reports};
 use crate::model::cause::{Cause, CauseKind};
 use crate::model::judgement::{Judgement, Location, Verdict};
+use crate::model::language::Syntax;
 use crate::run::Outcome;
+use crate::syntax;
 
 const MOST_WARNINGS: usize = 3;
 
@@ -110,7 +111,8 @@ fn where_stopped(reports: &str, graded: &Outcome, own: &OwnSources<'_>) -> Optio
         report.lines().filter_map(|line| own.locate(line.strip_prefix("repeats ")?)).collect();
     let in_loop = repeating.first().and_then(|Location { file, .. }| {
         let lines = repeating.iter().filter(|place| place.file == *file).map(|place| place.line);
-        let line = enclosing_loop(own.file(file)?, lines.clone().min()?..=lines.max()?)?;
+        let line =
+            syntax::read(Syntax::C, file, own.file(file)?).enclosing_loop(lines.clone().min()?..=lines.max()?)?;
         Some(Location { file: file.clone(), line })
     });
     let place = if in_loop.is_some() { " in the loop" } else { "" };

@@ -4,7 +4,6 @@ mod diagnosis;
 mod failures;
 mod instrumented;
 mod leaks;
-mod loops;
 mod program;
 mod time_needed;
 mod warnings;

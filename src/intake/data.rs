@@ -12,8 +12,7 @@ use super::rules::{Rules, belongs};
 use super::supply::Supplied;
 use crate::model::language::{Language, Syntax};
 use crate::store::files::{Files, has_room_for};
-use crate::text::source::java::scan_java;
-use crate::text::source::literals::strings;
+use crate::syntax::{self, strings};
 
 /// With more files of one name than this, none is taken to be meant.
 const MOST_NAMESAKES: usize = 32;
@@ -87,7 +86,7 @@ pub fn collect(
 
 /// The strings of a source. Java adds the language and the extension to the name of a resource bundle.
 fn spellings_in(path: &str, bytes: &[u8]) -> BTreeSet<String> {
-    let (written, has_bundles) = (strings(bytes, Syntax::of_file(path)), bytes.contains_str("getBundle"));
+    let (written, has_bundles) = (strings(path, bytes), bytes.contains_str("getBundle"));
     let bundles = written.iter().filter(|_| has_bundles).map(|name| name.replace('.', "/"));
     let files: Vec<String> =
         bundles.flat_map(|name| [format!("{name}.properties"), format!("{name}_%s.properties")]).collect();
@@ -177,7 +176,7 @@ impl Reader {
         let uses = |words: &[&str]| words.iter().any(|word| bytes.contains_str(word));
         match Syntax::of_file(path) {
             Syntax::Java => uses(&["getResource", "getSystemResource", "getBundle"])
-                .then(|| Self::ClassPath(scan_java(bytes).package.join("/"))),
+                .then(|| Self::ClassPath(syntax::java(bytes).package.join("/"))),
             Syntax::C => None,
             _ => uses(&["__file__", "include_str", "include_bytes", "__dir", "dirname", "sys.path"])
                 .then_some(Self::BesideItself),

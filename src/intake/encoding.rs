@@ -1,11 +1,12 @@
 //! Turns sources into the bytes that their compilers read.
 
+use bstr::ByteSlice;
+
 use super::notes::Notes;
 use super::rules::{Rules, belongs};
 use crate::model::language::Syntax;
 use crate::store::files::Files;
 use crate::text::decode::{UTF8_BOM, decode, has_utf16_bom};
-use crate::text::source::python::declared_encoding;
 
 /// No compiler reads UTF-16.
 pub fn from_utf16(path: &str, bytes: Vec<u8>, notes: &mut Notes) -> Vec<u8> {
@@ -41,4 +42,15 @@ pub fn convert_to_utf8(files: &mut Files, rules: &Rules, notes: &mut Notes) {
         }
         *bytes = decoded.text.into_bytes();
     }
+}
+
+/// The name in a comment such as `# -*- coding: latin-1 -*-`, where Python itself would heed it (PEP 263).
+fn declared_encoding(bytes: &[u8]) -> Option<&[u8]> {
+    let lines = bytes.lines().take(2).map(<[u8]>::trim_ascii_start);
+    lines.take_while(|line| matches!(line, [] | [b'#', ..])).find_map(|line| {
+        let after = line.split_str("coding").skip(1).find(|after| matches!(after, [b':' | b'=', ..]))?;
+        let mut words =
+            after[1..].trim_ascii_start().split(|byte| !byte.is_ascii_alphanumeric() && !b"-_.".contains(byte));
+        words.next().filter(|name| !name.is_empty())
+    })
 }

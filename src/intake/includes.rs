@@ -8,7 +8,7 @@ use super::rules::{Rules, belongs};
 use super::supply::Supplied;
 use super::{kinds, legacy, paths};
 use crate::model::language::Syntax;
-use crate::text::source::c::{Include, scan_c};
+use crate::syntax::{self, Include};
 use crate::text::words::is_in;
 
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float inttypes limits locale malloc math memory \
@@ -46,14 +46,14 @@ pub fn resolve(gathered: &mut Gathered, rules: &Rules, supplied: &Supplied) -> R
     for path in gathered.paths() {
         by_name.entry(paths::fold(paths::name(path))).or_default().push(path.clone());
     }
-    let includes = waiting.iter().filter_map(|path| gathered.files.get(path)).flat_map(|bytes| scan_c(bytes).includes);
+    let includes = waiting.iter().filter_map(|path| Some(syntax::includes(path, gathered.files.get(path)?))).flatten();
     let spelled: BTreeSet<String> = includes.map(|include| paths::name(&include.name).into()).collect();
     let (mut graph, mut count) = (Graph::default(), 0);
     while let Some(path) = waiting.pop() {
         let Some(bytes) = gathered.files.get(&path).cloned() else { continue };
         let (mut mended, mut copied) = (Vec::new(), 0);
 
-        for mut include in scan_c(&bytes).includes {
+        for mut include in syntax::includes(&path, &bytes) {
             let written = bytes.get(include.span.start + 1..include.span.end - 1).unwrap_or_default();
             include.name = legacy::windows_name(written);
             let Some(target) = find(&path, &include, &by_name, &spelled, gathered) else { continue };

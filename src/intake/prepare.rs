@@ -10,9 +10,9 @@ use super::includes::Graph;
 use super::item::Item;
 use super::limits::Stop;
 use super::opened::{Opened, Refusal, Sources};
-use super::rules::{BrokenRule, Rules};
+use super::rules::{BrokenRule, Rules, belongs};
 use super::{
-    build_file, data, encoding, includes, kinds, library, names, paths, program, project, repair, respell,
+    build_file, code_rules, data, encoding, includes, kinds, library, names, paths, program, project, repair, respell,
     side_folders, supply, visual_studio,
 };
 use crate::model::language::{Language, Syntax};
@@ -93,10 +93,9 @@ impl Preparation<'_> {
             return project::gather(&mut self.gathered, uploads.as_ref().unwrap_or(items), submit);
         }
         let is_enough = |gathered: &Gathered| {
-            let has_start = gathered
-                .files
-                .iter()
-                .any(|(path, bytes)| rules.is_library || program::surely_starts(path, bytes, rules));
+            let has_start = gathered.files.iter().any(|(path, bytes)| {
+                rules.is_library || rules.is_only_read || program::surely_starts(path, bytes, rules)
+            });
             // An archive with the required folder's name is that folder, so it outranks files that lie outside it.
             let is_home = |path: &String| {
                 kinds::named_like_archive(path) && rules.folder == Some(names::archive_name(paths::name(path)))
@@ -123,7 +122,7 @@ impl Preparation<'_> {
         encoding::convert_to_utf8(&mut self.gathered.files, rules, &mut self.gathered.notes);
 
         let faults = std::mem::take(&mut self.gathered.faults);
-        let has_driver = rules.is_library || program::is_start_provided(rules);
+        let has_driver = rules.is_library || rules.is_only_read || program::is_start_provided(rules);
         let files = &self.gathered.files;
         let is_work = |path: &String| has_driver || rules.compiles(path) || rules.is_marker(path);
         let has_work = files.iter().any(|(path, bytes)| is_work(path) && !is_blank(bytes));
@@ -140,11 +139,14 @@ impl Preparation<'_> {
         visual_studio::disarm(&mut self.gathered, rules);
         let supplied = supply::provide(rules, &mut self.gathered)?;
         let graph = includes::resolve(&mut self.gathered, rules, &supplied)?;
-        let (language, mut sources) = match rules.languages.first().filter(|_| rules.is_library) {
+        let is_used = |language: &&Language| self.gathered.files.keys().any(|path| belongs(language, path));
+        let without_start =
+            rules.languages.iter().find(|language| rules.is_library || rules.is_only_read && is_used(language));
+        let (language, mut sources) = match without_start {
             Some(language) => (language, library::sources(&self.gathered.files, language)),
             None => program::choose(&mut self.gathered, rules, &supplied, &graph)?,
         };
-        self.check_forbidden(language, &sources, &graph);
+        self.check_code(language, &sources, &graph);
         sources.data = data::collect(&mut self.gathered, rules, language, &supplied, &sources.main)?;
         if rules.is_marker(&sources.main) {
             build_file::complete(&mut self.gathered, &sources.main, &supplied)?;
@@ -205,13 +207,13 @@ impl Preparation<'_> {
         }
     }
 
-    fn check_forbidden(&mut self, language: &Language, sources: &Sources, graph: &Graph) {
+    fn check_code(&mut self, language: &Language, sources: &Sources, graph: &Graph) {
         let Gathered { files, notes, .. } = &mut self.gathered;
         let course_files = self.rules.provided.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect();
-        let checked = program::files_in_use(language, sources, files, graph);
-        let uses = self.rules.forbid.uses(files, &checked, &course_files);
-        uses.iter().for_each(|found| notes.add(format!("The assignment forbids {found}.")));
-        self.broken_rules.extend((!uses.is_empty()).then_some(BrokenRule::Forbidden(uses)));
+        let checked = program::files_in_use(language, sources, files, graph, self.rules);
+        let broken =
+            code_rules::check([&self.rules.forbid, &self.rules.require], files, &checked, &course_files, notes);
+        self.broken_rules.extend(broken.into_iter().map(BrokenRule::Code));
     }
 
     /// Drops the folders that wrap every file, apart from those that Python imports by their names.
@@ -240,6 +242,11 @@ impl Preparation<'_> {
         let shorten = |path: &str| paths::join(&package, paths::inside(&root, path).unwrap_or(path));
         *files = std::mem::take(files).into_iter().map(|(path, bytes)| (shorten(&path), bytes)).collect();
         sources.main = shorten(&sources.main);
+        for rule in &mut self.broken_rules {
+            if let BrokenRule::Code(deduction) = rule {
+                deduction.findings.iter_mut().for_each(|found| found.file = shorten(&found.file));
+            }
+        }
         sources.library.iter_mut().for_each(|library| library.root = shorten(&library.root));
         let second_choice = sources.second_choice.as_mut().map(|choice| &mut choice.compile);
         for compile in second_choice.into_iter().chain([&mut sources.compile]) {

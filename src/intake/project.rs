@@ -10,7 +10,8 @@ use super::limits::{self, MIB, Stop};
 use super::names::without_suffix;
 use super::rules::{BrokenRule, Rules};
 use super::submit::{Submit, may_be_work};
-use super::{kinds, paths};
+use super::{code_rules, kinds, paths};
+use crate::model::language::Syntax;
 use crate::store::digest::Digest;
 use crate::text::phrases::list;
 
@@ -111,10 +112,14 @@ pub fn broken_rules(gathered: &mut Gathered, rules: &Rules, submit: &Submit) -> 
     let is_there = |name: &String| gathered.spare.keys().any(|path| format!("/{path}").ends_with(&format!("/{name}")));
     let missing = rules.required.iter().filter(|name| !is_there(name));
     let mut broken: Vec<_> = missing.cloned().map(BrokenRule::MissingFile).collect();
-    let written = gathered.files.iter().filter(|(path, bytes)| !submit.is_unchanged(path, bytes));
-    let uses =
-        rules.forbid.uses(&gathered.files, &written.map(|(path, _)| path.as_str()).collect(), &submit.starter_files);
-    broken.extend((!uses.is_empty()).then_some(BrokenRule::Forbidden(uses)));
     broken.iter().for_each(|rule| gathered.notes.add(format!("A hand-in rule is broken: {rule}.")));
+    let Gathered { files, notes, .. } = gathered;
+    // The course's sources are read too, since they say what the names in the student's mean.
+    let is_read = |(path, bytes): &(&String, &Vec<u8>)| {
+        Syntax::of_file(path) != Syntax::Other || !submit.is_unchanged(path, bytes)
+    };
+    let checked = files.iter().filter(is_read).map(|(path, _)| path.as_str()).collect();
+    let in_code = code_rules::check([&rules.forbid, &rules.require], files, &checked, &submit.starter_files, notes);
+    broken.extend(in_code.into_iter().map(BrokenRule::Code));
     broken
 }

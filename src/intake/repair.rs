@@ -11,7 +11,7 @@ use super::notes::Notes;
 use super::rules::Rules;
 use super::{kinds, paths};
 use crate::model::language::Syntax;
-use crate::text::source::java::scan_java;
+use crate::syntax;
 
 const LONGEST_COMPARED: u64 = 1 << 20;
 
@@ -69,7 +69,8 @@ pub fn names(gathered: &mut Gathered, rules: &Rules, uploads: &[&str]) {
         Some(format!("{stem}{}", extension.to_lowercase()))
     });
     rename(gathered, "after its public class", |path, bytes| {
-        let class = (rules.syntax_of(path) == Some(Syntax::Java)).then(|| scan_java(bytes).public_class)??;
+        let class =
+            (rules.syntax_of(path) == Some(Syntax::Java)).then(|| syntax::java(bytes).public_class.clone())??;
         paths::resolve(paths::parent(path), &format!("{class}.java"))
     });
 }

@@ -8,8 +8,7 @@ use super::gather::Gathered;
 use super::rules::Rules;
 use super::{kinds, legacy, paths};
 use crate::model::language::Syntax;
-use crate::text::source::rust;
-use crate::text::source::tokens::{TokenKind, tokens};
+use crate::syntax;
 
 /// Each name outside ASCII is encoded in several ways, so their number is bounded.
 const MOST_FOREIGN_NAMES: usize = 2_000;
@@ -46,8 +45,10 @@ impl Spellings {
     }
 
     fn read_foreign_names(&mut self, path: &str, bytes: &[u8]) {
-        for token in tokens(bytes, Syntax::of_file(path)).filter(|token| token.kind != TokenKind::Symbol) {
-            for name in token.text.split(|byte| b"\"'/".contains(byte)) {
+        let source = syntax::read(Syntax::of_file(path), path, bytes);
+        let included = source.directives.includes.iter().map(|include| &bytes[include.span.clone()]);
+        for text in source.tokens().iter().map(|token| token.text).chain(included) {
+            for name in text.split(|byte| b"\"'/<>".contains(byte)) {
                 if !name.is_ascii() && name.len() < 256 && self.exact.len() < MOST_FOREIGN_NAMES {
                     let spelling = legacy::windows_name(name);
                     if !self.exact.contains(&spelling) {
@@ -81,7 +82,7 @@ pub fn respell(gathered: &mut Gathered, rules: &Rules) {
             continue;
         } else if rules.syntax_of(path) == Some(Syntax::Rust) {
             spellings.exact.insert("main".into());
-            rust::modules(bytes).iter().for_each(|module| spellings.want(module, Vec::new()));
+            syntax::rust(bytes).modules.iter().for_each(|module| spellings.want(module, Vec::new()));
         }
         if has_foreign_names {
             spellings.read_foreign_names(path, bytes);

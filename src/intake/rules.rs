@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::forbid::{Forbid, ForbiddenUse};
+use super::code_rules::CodeRules;
 use super::submit::Submit;
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
+use crate::model::score_line::Deduction;
 use crate::store::digest::{Digest, Digester};
 use crate::store::files::Files;
-use crate::text::escape::one_line;
-use crate::text::phrases::list;
-use crate::text::source::python::imports;
+use crate::syntax;
 
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Rules {
@@ -21,7 +20,10 @@ pub struct Rules {
     pub folder: Option<String>,
     pub required: Vec<String>,
     pub provided: Vec<ProvidedFile>,
-    pub forbid: Forbid,
+    pub forbid: CodeRules,
+    pub require: CodeRules,
+    /// The assignment has rules and no case, so the work is not built and needs no `main`.
+    pub is_only_read: bool,
     /// The work is opened for unit tests, so it needs no `main`.
     pub is_library: bool,
     pub tests: TestRules,
@@ -93,7 +95,9 @@ impl TestRules {
             rules.visible.extend((!is_hidden).then(|| path.clone()));
             rules.copies.insert((paths::name(path).into(), Digest::of(bytes)));
             if Syntax::of_file(path) == Syntax::Python {
-                rules.imports.extend(imports(bytes).into_iter().filter_map(|import| import.path.into_iter().next()));
+                rules
+                    .imports
+                    .extend(syntax::python(bytes).imports.iter().filter_map(|import| import.path.first().cloned()));
             }
         }
         rules
@@ -116,8 +120,8 @@ pub struct ProvidedFile {
 pub enum BrokenRule {
     Folder,
     MissingFile(String),
-    /// All the uses together break one rule.
-    Forbidden(Vec<ForbiddenUse>),
+    /// A table of `forbid` or `require`.
+    Code(Deduction),
 }
 
 impl fmt::Display for BrokenRule {
@@ -125,13 +129,7 @@ impl fmt::Display for BrokenRule {
         match self {
             Self::Folder => formatter.write_str("the work is not in the required folder"),
             Self::MissingFile(name) => write!(formatter, "the required file {name} is missing"),
-            Self::Forbidden(uses) => {
-                write!(
-                    formatter,
-                    "the code uses what is forbidden: {}",
-                    one_line(list(uses.iter().map(ToString::to_string)))
-                )
-            }
+            Self::Code(deduction) => formatter.write_str(&deduction.reason),
         }
     }
 }

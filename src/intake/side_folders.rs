@@ -1,14 +1,14 @@
 //! Leaves out the folders that hold something other than the program: old versions, tests and other homework.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::gather::Gathered;
 use super::rules::Rules;
 use super::{kinds, paths, program};
 use crate::model::language::Syntax;
 use crate::store::files::Files;
-use crate::text::source::java::{JavaFile, scan_java};
-use crate::text::source::{python, rust};
+use crate::syntax::{self, Summary};
 
 /// Sets aside what lies outside the required folder, or in a folder such as `old`, if a program is left.
 /// Returns the required folder when that holds the program.
@@ -40,10 +40,10 @@ fn package_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
     for (path, bytes) in files {
         match rules.syntax_of(path) {
             Some(Syntax::Python | Syntax::Other) => {
-                names.extend(python::imports(bytes).into_iter().flat_map(|import| import.path))
+                names.extend(syntax::python(bytes).imports.iter().flat_map(|import| import.path.clone()))
             }
-            Some(Syntax::Rust) => names.extend(rust::modules(bytes)),
-            Some(Syntax::Java) => java.push(scan_java(bytes)),
+            Some(Syntax::Rust) => names.extend(syntax::rust(bytes).modules.clone()),
+            Some(Syntax::Java) => java.push(syntax::java(bytes)),
             _ => {}
         }
     }
@@ -52,10 +52,10 @@ fn package_names(files: &Files, rules: &Rules) -> BTreeSet<String> {
 }
 
 /// The parts of the packages that are imported, that are used by a full name, or that every start lies in.
-fn java_packages(files: &[JavaFile]) -> impl Iterator<Item = &str> {
+fn java_packages(files: &[Arc<Summary>]) -> impl Iterator<Item = &str> {
     let imported = files.iter().flat_map(|file| &file.imports).flat_map(|import| &import.path).map(String::as_str);
     let qualified: HashSet<&(String, String)> = files.iter().flat_map(|file| &file.qualified).collect();
-    let is_used_in_full = move |file: &&JavaFile| {
+    let is_used_in_full = move |file: &&Arc<Summary>| {
         let is_used = |last: &String| file.types.iter().any(|name| qualified.contains(&(last.clone(), name.clone())));
         file.package.last().is_some_and(is_used)
     };

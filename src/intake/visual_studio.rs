@@ -4,7 +4,7 @@ use super::gather::Gathered;
 use super::rules::Rules;
 use super::{kinds, paths};
 use crate::model::language::Syntax;
-use crate::text::source::c::scan_c;
+use crate::syntax;
 
 const PRECOMPILED_HEADERS: &str = "stdafx.h pch.h";
 const WINDOWS_HEADERS: &str = "SDKDDKVer.h tchar.h";
@@ -22,7 +22,7 @@ pub fn disarm(gathered: &mut Gathered, rules: &Rules) {
             kinds::among(PRECOMPILED_HEADERS, included) && is_missing
                 || is_generated && kinds::among(WINDOWS_HEADERS, included)
         };
-        for include in scan_c(bytes).includes.iter().rev().filter(|include| is_useless(&include.name)).take(4) {
+        for include in syntax::includes(path, bytes).iter().rev().filter(|include| is_useless(&include.name)).take(4) {
             gathered.notes.add(format!("{path} includes Visual Studio's {}, which was passed over.", include.name));
             bytes.splice(include.span.clone(), *b"<stddef.h>");
         }

@@ -25,7 +25,7 @@ mod unit_test;
 
 pub use compare::is_binary;
 pub use evidence::{Evidence, SANITIZER_EXIT, ending_of, fitting, written};
-pub use own_sources::{OwnSources, line_starts};
+pub use own_sources::OwnSources;
 pub use sanitizer::{first_stack, sanitizer_reports};
 pub use slow_cases::{SlowCase, slow_cases};
 pub use suite::entries as suite_entries;

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use crate::model::judgement::Location;
 use crate::text::decode::decode;
+use crate::text::decode::line_starts;
 use crate::text::pattern::pattern;
 
 /// Files, by name, in which a place may be named.
@@ -52,12 +53,6 @@ impl<'a> OwnSources<'a> {
 
 fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
-}
-
-/// The offset of each line. Compilers end a line at LF, CRLF or a lone CR.
-pub fn line_starts(bytes: &[u8]) -> Vec<usize> {
-    let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-    std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at + 1)).collect()
 }
 
 #[cfg(test)]

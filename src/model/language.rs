@@ -16,7 +16,7 @@ pub const JAVA: &str = "java -XX:+UseSerialGC -XX:ActiveProcessorCount=1 -XX:-Us
 /// What the Java runtime needs beside its heap.
 const JAVA_RUNTIME_BYTES: u64 = 64 << 20;
 
-pub use crate::text::source::Syntax;
+pub use super::syntax::Syntax;
 
 /// The commands may hold `{flags}`, `{sources}`, `{main}`, `{main_folder}` and `{main_class}`; `run` also `{dir}`, the
 /// built folder, and `{memory}` and `{stack}`, the limits in bytes.

@@ -18,5 +18,6 @@ pub mod reported;
 pub mod score_line;
 pub mod status;
 pub mod step;
+mod syntax;
 pub mod talk;
 pub mod units;

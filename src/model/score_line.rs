@@ -24,6 +24,7 @@ pub enum Source {
     Group,
     HandIn,
     Forbid,
+    Require,
     Leak,
     Mark,
     Late,
@@ -70,7 +71,7 @@ pub struct Adjustment {
 }
 
 /// A rule that a submission breaks. It takes its penalty, or as much of it as the score has left.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deduction {
     pub kind: Source,
     pub penalty: Points,

@@ -64,12 +64,12 @@ pub fn conclusion(results: &Results, student: &Student) -> String {
         text += &(printable(line) + "\n");
     }
     if let Some(score) = student.score {
-        let style = if student.passed() == cases { GOOD } else { BAD };
+        let style = if results.is_passed_by(student) { GOOD } else { BAD };
+        let tally = format!(", with {} of {} passed", student.passed(), count(cases, "case"));
         text += &format!(
-            "{style}Score: {score} of {}{style:#}, with {} of {} passed\n",
+            "{style}Score: {score} of {}{style:#}{}\n",
             student.max_score,
-            student.passed(),
-            count(cases, "case")
+            if cases > 0 { &tally } else { "" }
         );
     }
     text

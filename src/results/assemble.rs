@@ -101,12 +101,14 @@ impl Assembly<'_> {
             notes.insert(0, format!("{opening}{cause}"));
         }
         let assignment = self.assignment;
-        let deduction = |rule: &BrokenRule| {
-            let (kind, penalty) = match rule {
-                BrokenRule::Forbidden(_) => (Source::Forbid, assignment.rules.forbid.penalty),
-                _ => (Source::HandIn, assignment.rule_penalty),
-            };
-            Deduction { kind, penalty, reason: rule.to_string(), findings: Vec::new() }
+        let deduction = |rule: &BrokenRule| match rule {
+            BrokenRule::Code(deduction) => deduction.clone(),
+            _ => Deduction {
+                kind: Source::HandIn,
+                penalty: assignment.rule_penalty,
+                reason: rule.to_string(),
+                findings: Vec::new(),
+            },
         };
         let mut student = Student {
             id: hand_in.id.clone(),

@@ -336,6 +336,11 @@ impl Results {
         self.cases_of(student).filter(|(_, result)| !result.has_full_credit())
     }
 
+    /// Whether every case passed. Where there is none, no rule may have cost a point.
+    pub fn is_passed_by(&self, student: &Student) -> bool {
+        student.passed() == self.cases.len() && (!self.cases.is_empty() || student.score == Some(self.max_score))
+    }
+
     pub fn scheme(&self) -> Scheme {
         Scheme::new(self.max_score, &self.groups, self.cases.iter().map(|case| (&*case.name, case.weight)))
     }

@@ -18,6 +18,7 @@ use super::trial::Trial;
 use crate::build::{BuildReport, Program, Recipe, SharedStart, source_digest};
 use crate::intake::{HandIn, Opened, Refusal, Rules};
 use crate::model::case::Case;
+use crate::model::status::Status;
 use crate::parallel;
 use crate::plan::{Plan, Target};
 use crate::store::digest::Digest;
@@ -182,6 +183,11 @@ impl ClassRun<'_> {
         let mut programs = Vec::new();
         for targets in self.plan.targets.chunk_by(|one, other| Arc::ptr_eq(&one.rules, &other.rules)) {
             let opened = self.read(hand_in, &targets[0].rules, submission)?;
+            if targets[0].rules.is_only_read {
+                submission.cause = opened.program.err().map(|refusal| refusal.to_string());
+                submission.status = if submission.cause.is_some() { Status::NoSubmission } else { Status::Graded };
+                continue;
+            }
             for (target, opened) in targets.iter().zip(std::iter::repeat_n(opened, targets.len())) {
                 programs.push(self.runner.recipe(target, opened)?.map(|recipe| {
                     let own = recipe.files.iter().filter(|(path, bytes)| target.is_own(path, bytes));

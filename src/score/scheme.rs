@@ -82,6 +82,9 @@ impl Scheme {
     /// What these cases can earn without extra credit. It is less than the assignment's points where a kit or `--case`
     /// leaves out a whole group that has points of its own.
     pub fn full_points(&self) -> Points {
+        if self.weights.is_empty() {
+            return self.left;
+        }
         self.pots.iter().filter(|pot| !pot.is_extra).map(|pot| pot.points).sum()
     }
 
@@ -102,7 +105,7 @@ impl Scheme {
                 "no case is in the group {name} of `groups`; mend its name. The cases' groups are {}",
                 names()
             ))
-        } else if has_weight || self.left == Points::ZERO {
+        } else if has_weight || self.weights.is_empty() || self.left == Points::ZERO {
             None
         } else if self.groups.iter().all(|group| group.rule.points.is_none()) {
             Some("every case has weight 0, so nothing can be scored; give one a weight in its case.toml".into())
@@ -146,8 +149,12 @@ impl Scheme {
         shares
     }
 
-    /// One for each group.
+    /// One for each group. Without any case, one line gives all the points, for the rules to take from.
     pub fn lines(&self, credits: &[f64]) -> Vec<ScoreLine> {
+        if self.weights.is_empty() {
+            let (reason, earned, possible) = ("to start from".into(), self.left, self.left);
+            return vec![ScoreLine { source: Source::Group, reason, earned, possible, group: None }];
+        }
         let shares = self.shares(credits);
         let line = |group: &Group| {
             let (GroupRule { scoring, extra, .. }, own) = (group.rule, group.cases.iter().map(|case| shares[*case]));

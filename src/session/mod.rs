@@ -78,7 +78,8 @@ impl<'a> Session<'a> {
         let assignment = course.assignment(name)?;
         let mut suite = Suite::read(&assignment, forced_mode)?;
         suite.notices.drain(..).for_each(tell);
-        let (mut rules, mut test_rules, mut reference) = (Arc::new(assignment.rules.clone()), None, None);
+        let rules = Rules { is_only_read: suite.is_only_read(&assignment), ..assignment.rules.clone() };
+        let (mut rules, mut test_rules, mut reference) = (Arc::new(rules), None, None);
         if let Some(tests) = &assignment.tests {
             let source = assignment.reference_source().map(|source| intake::read_one(&assignment.tree.locate(source)));
             reference =
@@ -298,6 +299,13 @@ impl<'a> Session<'a> {
         plan.add(target, jobs.into_iter().chain(suites), is_selected);
         stored.retain(|stored| is_selected(&stored.case));
         tests.files.iter().cloned().for_each(|file| plan.add(file.target, [(file.step, file.cases)], is_selected));
+        if self.rules.is_only_read {
+            let name = &self.assignment.name;
+            (self.tell)(Notice::Note(format!(
+                "{name} has no case, so nothing is built, and its rules take from the full points"
+            )));
+            plan.targets.push(self.target());
+        }
         let bench = self.bench(&mut plan, is_selected, &runner).with_context(|| self.title())?;
         Ok(Grader { session: self, runner, plan, stored, bench })
     }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::File;
-use super::lex::{Kind, Token};
 use super::passage::{Passage, passages};
+use super::statement::{Kind, Token};
 
 /// The tokens in a run: about one statement and the start of the next.
 const RUN: usize = 8;

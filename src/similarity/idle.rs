@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::lex::{Kind, Token};
-use super::rewrite::ASSIGNMENTS;
-use super::statement::Statement;
+use super::statement::{ASSIGNMENTS, Kind, Statement, Token};
 
 /// A function whose chains of variables are longer than this is left as it is.
 const MAX_ROUNDS: usize = 32;
@@ -27,7 +25,7 @@ pub fn take_idle<'a>(body: &mut Vec<Statement<'a>>) -> Vec<Statement<'a>> {
 
 fn declared<'a>(body: &[Statement<'a>], names: &mut HashSet<&'a str>) {
     for statement in body {
-        names.extend(statement.declares);
+        names.extend(statement.declares.filter(|_| statement.body.is_none()));
         declared(statement.body.as_deref().unwrap_or_default(), names);
     }
 }
@@ -91,8 +89,6 @@ fn head_acts(statement: &Statement, unread: &HashSet<&str>) -> bool {
 
 /// Whether an expression calls, assigns, or reads or writes a stream.
 fn may_act(tokens: &[Token]) -> bool {
-    tokens.iter().any(|token| token.among(&ASSIGNMENTS) || token.among(&["++", "--"]))
-        || tokens.array_windows().any(|[first, second]| {
-            (first.kind == Kind::Name && second.text == "(") || (first.among(&["<", ">"]) && first.text == second.text)
-        })
+    tokens.iter().any(|token| token.among(&ASSIGNMENTS) || token.among(&["++", "--", "<<", ">>"]))
+        || tokens.array_windows().any(|[first, second]| first.kind == Kind::Name && second.text == "(")
 }

@@ -1,27 +1,25 @@
 //! Screens a class for copied code. Only `read` touches a disk, and nothing runs a program.
 //!
 //! ```text
-//! text ─► tokens ─► statements ─► passages ─► runs ─► scores ─► screening ─► pages
-//!         (lex)     (parse,       (passage,   (finger- (score)                (pages, listing,
-//!                    rewrite)      idle)       print)                          regions)
+//! text ─► statements ─► passages ─► runs ─► scores ─► screening ─► pages
+//!         (tree)        (passage,   (finger- (score)                (pages, listing,
+//!                        idle)       print)                          regions)
 //! ```
 
 mod editions;
 mod fingerprint;
 mod idle;
-mod lex;
 mod listing;
 pub mod pages;
-mod parse;
 mod passage;
 pub mod read;
 mod regions;
-mod rewrite;
 mod score;
 mod screening;
 mod statement;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use screening::Screening;
 

@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 
 use super::idle::take_idle;
-use super::lex::{Kind, Token, lex};
-use super::parse::parse;
-use super::rewrite::plain_words;
-use super::statement::Statement;
+use super::statement::{Kind, Statement, Token, flatten};
+use super::tree::statements;
 use super::{File, MAX_TOKENS};
 use crate::model::language::Syntax;
+use crate::syntax;
 
-/// A function, a function's idle statements, or one declaration outside any function.
+/// The members of what these words open can come in any order.
+const CLASS_WORDS: [&str; 9] = ["class", "struct", "union", "interface", "namespace", "extern", "impl", "trait", "mod"];
+
+/// A function, a function's idle statements, one declaration outside any function, or all else that is outside.
 pub struct Passage<'a> {
     /// Its index among the submission's files.
     pub file: usize,
@@ -28,20 +30,18 @@ pub struct Passages<'a> {
 
 pub fn passages(files: &[File]) -> Passages<'_> {
     let mut list = Vec::new();
-    let mut room = MAX_TOKENS;
+    let (mut room, may_be_cut) = (MAX_TOKENS, files.iter().map(|file| file.text.len()).sum::<usize>() >= MAX_TOKENS);
     // Smallest first, so that one huge file cannot crowd out the rest.
     let mut by_size: Vec<_> = files.iter().enumerate().collect();
     by_size.sort_by_key(|(_, file)| file.text.len());
     for (index, file) in by_size {
-        let syntax = Syntax::of_file(&file.path);
-        let tokens = lex(&file.text, syntax).take(room).inspect(|_| room -= 1);
-        if matches!(syntax, Syntax::C | Syntax::Java) {
-            collect(parse(&plain_words(tokens)), index, &mut list);
-        } else {
-            let tokens: Vec<_> = tokens.collect();
-            let functions = tokens.chunk_by(|_, next| !next.among(&["def", "fn", "func", "function", "class", "impl"]));
-            list.extend(functions.map(|tokens| Passage::new(index, tokens.to_vec())));
+        let mut end = file.text.len();
+        if may_be_cut {
+            let syntax = if Syntax::of_file(&file.path) == Syntax::C { Syntax::C } else { Syntax::Other };
+            let tokens = syntax::split(file.text.as_bytes(), syntax).take(room).inspect(|_| room -= 1);
+            end = file.text.floor_char_boundary(tokens.last().map_or(0, |last| last.span().end));
         }
+        collect(statements(&file.path, &file.text[..end]), index, &mut list);
     }
     list.retain(|passage| !passage.tokens.is_empty());
     mark_uncalled(&mut list);
@@ -49,47 +49,34 @@ pub fn passages(files: &[File]) -> Passages<'_> {
 }
 
 impl<'a> Passage<'a> {
-    fn new(file: usize, tokens: Vec<Token<'a>>) -> Self {
+    fn new(file: usize, statements: &[Statement<'a>]) -> Self {
+        let mut tokens = Vec::new();
+        flatten(statements, &mut tokens);
         Self { file, tokens, idle: false, function: None }
     }
 }
 
 fn collect<'a>(statements: Vec<Statement<'a>>, file: usize, list: &mut Vec<Passage<'a>>) {
+    let mut script = Vec::new();
     for mut statement in statements {
-        let parameters = statement.head.iter().position(|token| token.text == "(");
-        let name = parameters.and_then(|at| statement.head.get(at.checked_sub(1)?));
-        let function = name.filter(|name| name.kind == Kind::Name).map(|name| name.text);
-        let is_control = matches!(statement.first_word(), "if" | "while" | "do" | "switch");
-        match &mut statement.body {
-            // A class or a namespace: its members can come in any order.
-            Some(members) if parameters.is_none() && !is_control => collect(std::mem::take(members), file, list),
-            Some(body) => {
+        let is_class = statement.head.iter().any(|token| token.among(&CLASS_WORDS));
+        match (&mut statement.body, statement.declares) {
+            (Some(body), Some(name)) => {
                 let idle = take_idle(body);
-                list.push(Passage { function, ..Passage::new(file, flatten(&[statement])) });
-                list.push(Passage { idle: true, ..Passage::new(file, flatten(&idle)) });
+                // An operator, a destructor or one of Python's special methods is called without its name.
+                let function =
+                    Some(name).filter(|name| !["operator", "~", "__"].iter().any(|start| name.starts_with(start)));
+                list.push(Passage { function, ..Passage::new(file, &[statement]) });
+                list.push(Passage { idle: true, ..Passage::new(file, &idle) });
             }
+            (Some(members), None) if is_class => collect(std::mem::take(members), file, list),
             // A prototype repeats its function, and is needed or not according to their order.
-            None if function.is_some() && function == statement.declares => {}
-            None => list.push(Passage::new(file, flatten(&[statement]))),
+            (None, Some(name)) if !name.is_empty() && statement.head.get(1).is_some_and(|next| next.text == "(") => {}
+            (None, Some(_)) => list.push(Passage::new(file, &[statement])),
+            (_, None) => script.push(statement),
         }
     }
-}
-
-fn flatten<'a>(statements: &[Statement<'a>]) -> Vec<Token<'a>> {
-    fn append<'a>(statements: &[Statement<'a>], tokens: &mut Vec<Token<'a>>) {
-        for statement in statements {
-            let Some(&last) = statement.head.last() else { continue };
-            tokens.extend(&statement.head);
-            tokens.push(last.respelled(Kind::Symbol, if statement.body.is_some() { "{" } else { ";" }));
-            if let Some(body) = &statement.body {
-                append(body, tokens);
-                tokens.extend(tokens.last().map(|end| end.respelled(Kind::Symbol, "}")));
-            }
-        }
-    }
-    let mut tokens = Vec::new();
-    append(statements, &mut tokens);
-    tokens
+    list.push(Passage::new(file, &script));
 }
 
 /// Follows names from `main`, and from whatever is not a named function. Without a `main`, all may be called.

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
-use super::lex::lex;
 use super::{File, Specimen};
 use crate::intake::{Files, HandIn, Rules};
 use crate::model::language::Syntax;
 use crate::parallel;
+use crate::syntax;
 use crate::text::decode::has_utf16_bom;
 
 /// A larger file in a base folder is data, not starter code.
@@ -20,7 +20,7 @@ const MAX_BASE_FILE_BYTES: u64 = 1 << 20;
 pub fn students(entries: &[HandIn], rules: &Rules) -> (Vec<Specimen>, Vec<anyhow::Error>) {
     let read = |entry: &HandIn| {
         let opened = entry.open(rules).with_context(|| format!("{} was not compared", entry.id))?;
-        Ok(Specimen { team: entry.team.clone(), ..work(entry.id.clone(), opened.files, rules) })
+        Ok(Specimen { team: entry.team.clone(), ..work(entry.id.clone(), opened.whole().files, rules) })
     };
     let (mut works, mut errors) = (Vec::new(), Vec::new());
     for read in parallel::map(entries, read) {
@@ -46,9 +46,9 @@ pub fn sources(entries: &[HandIn], rules: &Rules) -> Result<Vec<Specimen>> {
 fn programs_in(id: String, files: Files) -> Vec<(String, Files)> {
     let (root, parts) = parts_of(&files);
     let starts = |(path, bytes): (&String, &Vec<u8>)| {
-        let file = File::new(path, bytes);
-        let words: Vec<_> = lex(&file.text, Syntax::of_file(path)).map(|token| token.text).collect();
-        file.name() == "main.py" || words.windows(2).any(|pair| pair == ["main", "("])
+        let source = syntax::read(Syntax::of_file(path), path, bytes);
+        path.rsplit('/').next() == Some("main.py")
+            || source.tokens().array_windows().any(|[name, open]| name.is("main") && open.is("("))
     };
     let programs = parts.values().filter(|part| part.iter().any(starts)).count();
     if programs < 2 || programs * 2 <= parts.len() {

@@ -24,6 +24,12 @@ pub fn has_utf16_bom(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
 
+/// The offset of each line. Compilers end a line at LF, CRLF or a lone CR.
+pub fn line_starts(bytes: &[u8]) -> Vec<usize> {
+    let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at + 1)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,5 +8,4 @@ pub mod names;
 pub mod pattern;
 pub mod phrases;
 pub mod sheet;
-pub mod source;
 pub mod words;

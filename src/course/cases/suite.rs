@@ -162,13 +162,22 @@ impl Suite {
         Ok(())
     }
 
+    fn is_empty(&self, assignment: &Assignment) -> bool {
+        self.cases.is_empty()
+            && assignment.tests.is_none()
+            && assignment.student_tests.is_none()
+            && assignment.suites.is_empty()
+    }
+
+    /// Whether rules alone decide the score. Cases that are lost or not yet made must not give everyone full points.
+    pub fn is_only_read(&self, assignment: &Assignment) -> bool {
+        self.is_empty(assignment) && assignment.has_rules() && !assignment.expects_cases
+    }
+
     /// For work that is pointless without a case.
     pub fn require_cases(&self, assignment: &Assignment) -> Result<()> {
         ensure!(
-            !self.cases.is_empty()
-                || assignment.tests.is_some()
-                || assignment.student_tests.is_some()
-                || !assignment.suites.is_empty(),
+            !self.is_empty(assignment) || self.is_only_read(assignment),
             "{} holds no case. Add a folder with an {INPUT} there, point `cases` at another folder, or run `grader generate`",
             assignment.tree.locate(&assignment.cases).display()
         );

@@ -21,7 +21,7 @@ use super::rules::Rules;
 use crate::model::language::{Language, Syntax};
 use crate::store::digest::Digest;
 use crate::store::files::Files;
-use crate::text::source::python::imports;
+use crate::syntax;
 use crate::text::words::fits;
 
 /// Leaves out the student's own tests, their copies of the course's, and what would change how tests run.
@@ -33,7 +33,7 @@ pub(super) fn set_tests_aside(gathered: &mut Gathered, rules: &Rules) {
     let pattern = tests.pattern.as_ref().and_then(|pattern| crate::text::pattern::Pattern::new(pattern).ok());
     let scripts = gathered.files.iter().filter(|(path, _)| Syntax::of_file(path) == Syntax::Python);
     let imported: HashSet<String> =
-        scripts.flat_map(|(_, bytes)| imports(bytes)).flat_map(|import| import.path).collect();
+        scripts.flat_map(|(_, bytes)| syntax::python(bytes).imports.clone()).flat_map(|import| import.path).collect();
     let (mut copies, mut others, mut namesakes) = (Vec::new(), Vec::new(), Vec::new());
     for (path, bytes) in &gathered.files {
         let (name, stem) = (paths::name(path), paths::stem(path));

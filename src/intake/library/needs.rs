@@ -1,40 +1,36 @@
 //! What the reference defines must come from the student, and not from a library that has the same name.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::intake::opened::Refusal;
 use crate::intake::paths;
 use crate::model::language::Syntax;
 use crate::store::files::Files;
+use crate::syntax::{self, Summary};
 use crate::text::escape::one_line;
-use crate::text::source::java::{JavaFile, scan_java};
-use crate::text::source::tokens::{Token, tokens};
 
 /// Java's types with their packages, and Python's functions and classes with their modules. C's come from its build.
 pub fn defined_by(files: &Files) -> Vec<String> {
     let defined = |(path, bytes): (&String, &Vec<u8>)| match Syntax::of_file(path) {
-        Syntax::Java => full_names(&scan_java(bytes)),
+        Syntax::Java => full_names(&syntax::java(bytes)),
         Syntax::Python => {
-            let (all, module): (Vec<Token>, _) = (tokens(bytes, Syntax::Python).collect(), paths::stem(path));
-            let is_at_top = |token: &Token| token.start == 0 || bytes[token.start - 1] == b'\n';
-            let definitions =
-                all.windows(2).filter(|pair| (pair[0].is("def") || pair[0].is("class")) && is_at_top(&pair[0]));
-            definitions.map(|pair| format!("{module}.{}", pair[1].spelling())).collect()
+            syntax::python(bytes).types.iter().map(|name| format!("{}.{name}", paths::stem(path))).collect()
         }
         _ => Vec::new(),
     };
     files.iter().flat_map(defined).collect()
 }
 
-fn full_names(file: &JavaFile) -> Vec<String> {
+fn full_names(file: &Summary) -> Vec<String> {
     file.types.iter().map(|name| [&file.package[..], std::slice::from_ref(name)].concat().join(".")).collect()
 }
 
 /// The student's files that hold the types which the tests take from the reference.
 pub(super) fn java_files_needed(own: &Files, tests: &Files, needs: &[String]) -> Result<BTreeSet<String>, Refusal> {
-    let scanned = |files: &Files| -> Vec<(String, JavaFile)> {
+    let scanned = |files: &Files| -> Vec<(String, Arc<Summary>)> {
         let sources = files.iter().filter(|(path, _)| Syntax::of_file(path) == Syntax::Java);
-        sources.map(|(path, bytes)| (path.clone(), scan_java(bytes))).collect()
+        sources.map(|(path, bytes)| (path.clone(), syntax::java(bytes))).collect()
     };
     let (given, own, mut needed) = (scanned(tests), scanned(own), BTreeSet::new());
     for full_name in needs {
@@ -63,10 +59,10 @@ pub(super) fn java_files_needed(own: &Files, tests: &Files, needs: &[String]) ->
 }
 
 /// Whether `name` in this file means the type of that name in `package`.
-fn uses(file: &JavaFile, bytes: &[u8], package: &str, name: &str) -> bool {
-    let all: Vec<Token> = tokens(bytes, Syntax::Java).collect();
-    let before = || all.windows(2).filter(|pair| pair[1].is(name)).map(|pair| pair[0]);
-    let is_declared = before().any(|word| ["class", "interface", "enum", "record"].iter().any(|kind| word.is(kind)));
+fn uses(file: &Summary, bytes: &[u8], package: &str, name: &str) -> bool {
+    let source = syntax::read(Syntax::Java, "", bytes);
+    let is_named = source.tokens().array_windows().any(|[before, word]| word.is(name) && !before.is("."));
+    let is_declared = file.types.iter().chain(&file.inner_types).any(|own| own == name);
     let is_visible = match file
         .imports
         .iter()
@@ -75,5 +71,5 @@ fn uses(file: &JavaFile, bytes: &[u8], package: &str, name: &str) -> bool {
         Some(import) => import.path.join(".") == format!("{package}.{name}"),
         None => file.package.join(".") == package || file.imports.iter().any(|import| import.path.join(".") == package),
     };
-    is_visible && !is_declared && before().any(|token| !token.is("."))
+    is_visible && !is_declared && is_named
 }

@@ -12,8 +12,7 @@ use crate::intake::supply::Supplied;
 use crate::intake::{encoding, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::{Files, has_room_for};
-use crate::text::source::c::{Include, Truth, scan_c};
-use crate::text::source::tokens::tokens;
+use crate::syntax::{self, Include, Truth};
 use crate::text::words::fits;
 
 /// The name under which the harness of a C++ framework offers the framework's header.
@@ -75,10 +74,10 @@ pub fn with_tests(
         }
     }
     let opening_length = gathered.files.get(&code.path).and_then(|test| opening_length(test, work_rules));
-    for (_, text) in gathered.files.iter_mut().filter(|(path, _)| Syntax::of_file(path) == Syntax::C) {
+    for (path, text) in gathered.files.iter_mut().filter(|(path, _)| Syntax::of_file(path) == Syntax::C) {
         let is_framework =
             |include: &Include| code.header_names.iter().any(|name| fits(name, paths::name(&include.name)));
-        for include in scan_c(text).includes.into_iter().rev().filter(is_framework) {
+        for include in syntax::includes(path, text).into_iter().rev().filter(is_framework) {
             text.splice(include.span, format!("\"{HEADER}\"").bytes());
         }
     }
@@ -111,10 +110,16 @@ fn move_aside(own: &mut Files, secret: &str, rules: &Rules) {
     own.insert(place, bytes);
     for (_, text) in own.iter_mut().filter(|(other, _)| syntax != Syntax::Python && Syntax::of_file(other) == syntax) {
         let ends: Vec<usize> = if syntax == Syntax::Java {
-            tokens(text, syntax).filter(|token| token.is(stem)).map(|token| token.end()).collect()
+            syntax::read(syntax, "", text)
+                .tokens()
+                .iter()
+                .filter(|token| token.is(stem))
+                .map(|token| token.span().end)
+                .collect()
         } else {
-            let named =
-                scan_c(text).includes.into_iter().filter(|include| paths::name(&include.name) == paths::name(&path));
+            let named = syntax::includes("", text)
+                .into_iter()
+                .filter(|include| paths::name(&include.name) == paths::name(&path));
             named.map(|include| include.span.end - paths::extension(&path).len() - 2).collect()
         };
         ends.into_iter().rev().for_each(|end| text.insert(end, b'_'));
@@ -131,7 +136,8 @@ fn to_compile(files: &Files, test_file: &str, graph: &Graph, language: &Language
         // Where two sources define one name, the linker is given the first. That should be no driver and no old copy.
         let included = graph.reach(test_file);
         let has_header = |path: &str| included.iter().any(|header| paths::stem(header) == paths::stem(path));
-        let has_main = |path: &str| files.get(path).is_some_and(|bytes| scan_c(bytes).defines_main != Truth::No);
+        let has_main =
+            |path: &str| files.get(path).is_some_and(|bytes| syntax::c(path, bytes).defines_main != Truth::No);
         compile.sort_by_cached_key(|path| (!has_header(path), has_main(path), path.len(), path.clone()));
     }
     compile
@@ -146,7 +152,10 @@ fn opening_length(test: &[u8], rules: &Rules) -> Option<usize> {
         .swap_remove(0)?
         .start;
     Some(
-        scan_c(test).includes.iter().filter(|include| include.span.end <= framework && !include.is_conditional).count(),
+        syntax::includes("", test)
+            .iter()
+            .filter(|include| include.span.end <= framework && !include.is_conditional)
+            .count(),
     )
 }
 
@@ -154,13 +163,14 @@ fn opening_length(test: &[u8], rules: &Rules) -> Option<usize> {
 /// forgot. This is the start of the test file, to be checked without it, unless a source already starts with that header.
 fn unproved_opening(files: &Files, code: &TestCode, includes: usize, compile: &[String]) -> Option<Vec<u8>> {
     let test = files.get(&code.path)?;
-    let all = scan_c(test).includes;
+    let all = syntax::includes("", test);
     let last = all.get(..includes)?.iter().rfind(|include| include.is_quoted)?;
     let name = paths::name(&last.name);
-    let starts_with_it =
-        |source: &String| scan_c(&files[source]).includes.first().is_some_and(|first| paths::name(&first.name) == name);
+    let starts_with_it = |source: &String| {
+        syntax::includes(source, &files[source]).first().is_some_and(|first| paths::name(&first.name) == name)
+    };
     let opening = test.get(..last.span.end)?;
-    let is_whole = !tokens(opening, Syntax::C).any(|token| token.is("{") || token.text.starts_with(b"if"));
+    let is_whole = !syntax::split(opening, Syntax::C).any(|token| token.is("{") || token.text.starts_with(b"if"));
     let is_own = code.files.keys().all(|given| paths::name(given) != name);
     (is_whole && is_own && !compile.iter().any(starts_with_it)).then(|| opening.to_vec())
 }

@@ -10,9 +10,9 @@ use crate::intake::supply::Supplied;
 use crate::intake::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
+use crate::syntax::{self, C_LINKAGE_START, Include, Truth};
 use crate::text::decode::UTF8_BOM;
 use crate::text::phrases::list;
-use crate::text::source::c::{C_LINKAGE_START, Include, Truth, scan_c};
 
 /// The sources that no other includes. Of some that include each other, the first stays.
 pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
@@ -30,7 +30,7 @@ pub fn outermost<'a>(sources: &[&'a str], graph: &'a Graph) -> Vec<&'a str> {
 /// Each file that is compiled, and whether it or a file that it includes defines `main`.
 pub fn starts(language: &Language, files: &Files, graph: &Graph) -> Vec<(String, Truth)> {
     let mains: HashMap<&str, Truth> =
-        files.iter().map(|(path, bytes)| (path.as_str(), scan_c(bytes).defines_main)).collect();
+        files.iter().map(|(path, bytes)| (path.as_str(), syntax::c(path, bytes).defines_main)).collect();
     let mut sources: Vec<&str> = sources_of(language, files).map(|(path, _)| path.as_str()).collect();
     sources.sort_by_key(|path| std::cmp::Reverse(mains.get(path).copied()));
     let truth = |path: &str| graph.reach(path).iter().filter_map(|path| mains.get(path).copied()).max();
@@ -60,14 +60,14 @@ pub fn arrange(
     // A source that the program needs may hold its own tests, under an `#ifdef` or switched off.
     let is_unit_test = |path: &str, bytes: &[u8]| {
         !needed.iter().any(|header| paths::stem(header) == paths::stem(path))
-            && scan_c(bytes).includes.iter().any(|include| is_test_framework(include) && !include.is_conditional)
+            && syntax::includes(path, bytes).iter().any(|include| is_test_framework(include) && !include.is_conditional)
     };
     let tests: Vec<String> =
         own.filter(|(path, bytes)| is_unit_test(path, bytes)).map(|(path, _)| path.clone()).collect();
-    let start = || needed.iter().filter_map(|path| gathered.files.get(*path));
+    let start = || needed.iter().filter_map(|path| gathered.files.get_key_value(*path));
     if !tests.is_empty()
-        && start().any(|bytes| scan_c(bytes).defines_main == Truth::Yes)
-        && !start().any(|bytes| scan_c(bytes).includes.iter().any(is_test_framework))
+        && start().any(|(path, bytes)| syntax::c(path, bytes).defines_main == Truth::Yes)
+        && !start().any(|(path, bytes)| syntax::includes(path, bytes).iter().any(is_test_framework))
     {
         let is_test = |path: &str| !needed.contains(path) && tests.iter().any(|test| test == path);
         gathered.leave_out("Not built, being a test", rules, is_test);
@@ -95,7 +95,9 @@ fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules
     let mut sources = vec![main];
     sources.extend(sources_of(language, files).map(|(path, _)| path.as_str()).filter(|path| *path != main));
     let reached: BTreeSet<&str> = sources.iter().flat_map(|path| graph.reach(path)).collect();
-    let wants_c_names = reached.iter().filter_map(|path| files.get(*path)).any(|bytes| scan_c(bytes).has_extern_c);
+    let wants_c_names = reached
+        .iter()
+        .any(|path| files.get(*path).is_some_and(|bytes| syntax::read(Syntax::C, path, bytes).directives.has_extern_c));
 
     // A C++ compiler takes C files too, and the program shows that it needs one by including its header.
     let is_helper = |path: &str| {
@@ -105,7 +107,7 @@ fn units(language: &Language, main: &str, gathered: &mut Gathered, rules: &Rules
     let (mut helpers, mut strangers) = (Vec::new(), Vec::new());
     for (path, bytes) in files.iter().filter(|(path, _)| !is_source(language, path) && !reached.contains(path.as_str()))
     {
-        if is_helper(path) && scan_c(bytes).defines_main != Truth::Yes {
+        if is_helper(path) && syntax::c(path, bytes).defines_main != Truth::Yes {
             helpers.push(path.clone());
         } else if path.ends_with(".c") || rules.syntax_of(path) == Some(Syntax::C) {
             strangers.push(path);

@@ -3,9 +3,8 @@
 use crate::intake::gather::Gathered;
 use crate::intake::opened::RustLibrary;
 use crate::intake::paths;
+use crate::syntax;
 use crate::text::decode::decode;
-use crate::text::source::Syntax;
-use crate::text::source::tokens::tokens;
 
 const LONGEST_MANIFEST: u64 = 1 << 20;
 
@@ -19,6 +18,6 @@ pub fn library(main: &str, gathered: &Gathered) -> Option<RustLibrary> {
     let root = paths::resolve(project, text("lib", "path").unwrap_or("src/lib.rs"))?;
     // A program that takes the file in with `mod` never names the library.
     let mut others = gathered.files.iter().filter(|(path, _)| **path != root);
-    let is_used = others.any(|(_, bytes)| tokens(bytes, Syntax::Rust).any(|token| token.is_word() && token.is(&name)));
+    let is_used = others.any(|(_, bytes)| syntax::rust(bytes).words.contains(&name));
     (is_used && root != main && gathered.files.contains_key(&root)).then_some(RustLibrary { name, root })
 }

@@ -1,6 +1,7 @@
 //! Which Java files are compiled, given that editors keep tests and leftovers among the sources.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use crate::intake::gather::Gathered;
 use crate::intake::opened::{SecondChoice, Sources};
@@ -8,8 +9,8 @@ use crate::intake::paths;
 use crate::intake::rules::{Rules, sources_of};
 use crate::intake::supply::Supplied;
 use crate::model::language::Language;
+use crate::syntax::{self, Summary};
 use crate::text::phrases::list;
-use crate::text::source::java::{JavaFile, scan_java};
 
 const TEST_PACKAGES: [&str; 6] = ["org.junit", "junit.", "org.testng", "org.mockito", "org.hamcrest", "org.assertj"];
 
@@ -21,8 +22,8 @@ pub fn arrange(
     rules: &Rules,
     supplied: &Supplied,
 ) {
-    let scanned: BTreeMap<String, JavaFile> =
-        sources_of(language, &gathered.files).map(|(path, bytes)| (path.clone(), scan_java(bytes))).collect();
+    let scanned: BTreeMap<String, Arc<Summary>> =
+        sources_of(language, &gathered.files).map(|(path, bytes)| (path.clone(), syntax::java(bytes))).collect();
     let main_class = scanned.get(&sources.main).and_then(|file| file.main_class.clone());
     let used = used_by(&sources.main, &scanned);
     let is_unused = |path: &str| !used.contains(path) && !supplied.contains(path);
@@ -57,7 +58,7 @@ pub fn arrange(
 }
 
 /// `main`, and the files whose types it names, however indirectly. A file that is named after a type outranks a copy.
-pub fn used_by<'a>(main: &'a str, scanned: &'a BTreeMap<String, JavaFile>) -> BTreeSet<&'a str> {
+pub fn used_by<'a>(main: &'a str, scanned: &'a BTreeMap<String, Arc<Summary>>) -> BTreeSet<&'a str> {
     let mut homes: HashMap<&String, Vec<&str>> = HashMap::new();
     for (path, file) in scanned {
         file.types.iter().for_each(|name| homes.entry(name).or_default().push(path));

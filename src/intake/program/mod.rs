@@ -22,8 +22,8 @@ use super::supply::Supplied;
 use super::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
+use crate::syntax::Truth;
 use crate::text::phrases::list;
-use crate::text::source::c::Truth;
 
 /// A file where the program could start.
 #[derive(Clone, Debug)]
@@ -122,18 +122,22 @@ fn arrange<'a>(
     (language, sources)
 }
 
-/// The files that the program is made of, without scratch files that lie beside it.
+/// The files that the program is made of, without scratch files that lie beside it. A problem set counts as one program.
 pub fn files_in_use<'a>(
     language: &Language,
     sources: &'a Sources,
     files: &'a Files,
     graph: &'a Graph,
+    rules: &Rules,
 ) -> BTreeSet<&'a str> {
     let compiled = match (language.entry, &sources.second_choice) {
         (Syntax::Java, Some(only_used)) => &only_used.compile,
         _ => &sources.compile,
     };
     let mut used: Vec<&str> = compiled.iter().map(String::as_str).collect();
+    if !rules.all_mains.is_empty() {
+        used.extend(named::sources_of_all(files, rules));
+    }
     if !language.markers.is_empty() {
         // Only the build file knows what it compiles. A folder such as `old` counts only if that file names it.
         let text = files.get(&sources.main).map_or(&[][..], Vec::as_slice);

@@ -1,13 +1,18 @@
 //! The program of one question of a problem set, which starts in the file that the course names.
 
+use std::collections::BTreeSet;
+
 use super::Start;
+use super::python::imported_by;
+use super::starts::starts_in;
 use crate::intake::gather::Gathered;
 use crate::intake::limits::Stop;
 use crate::intake::paths;
 use crate::intake::rules::{Rules, is_source};
+use crate::model::language::Syntax;
 use crate::store::files::Files;
+use crate::syntax::Truth;
 use crate::text::phrases::list;
-use crate::text::source::c::Truth;
 
 /// The files that go by `name`, in whatever folder and letter case.
 fn files_named<'a>(files: &'a Files, name: &str) -> impl Iterator<Item = &'a String> {
@@ -43,4 +48,18 @@ pub fn rivals(
     let others = rules.all_mains.iter().flat_map(|name| files_named(files, name));
     let clashing = files.iter().filter(|(path, bytes)| start.is_some() && has_main(path, bytes)).map(|(path, _)| path);
     others.chain(clashing).filter(|path| Some(path.as_str()) != start).cloned().collect()
+}
+
+/// The sources of all the questions together. A script that none imports, or another program, is a scratch file.
+pub fn sources_of_all<'a>(files: &'a Files, rules: &Rules) -> BTreeSet<&'a str> {
+    let mains: BTreeSet<&String> = rules.all_mains.iter().flat_map(|name| files_named(files, name)).collect();
+    let python = rules.languages.iter().filter(|language| language.entry == Syntax::Python);
+    let imported: BTreeSet<String> =
+        python.flat_map(|language| mains.iter().flat_map(|main| imported_by(main, language, files))).collect();
+    let is_used = |(path, bytes): &(&String, &Vec<u8>)| {
+        mains.contains(path)
+            || imported.contains(*path)
+            || rules.compiles(path) && starts_in(path, bytes, rules) == Truth::No
+    };
+    files.iter().filter(is_used).map(|(path, _)| path.as_str()).collect()
 }

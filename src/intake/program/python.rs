@@ -7,15 +7,14 @@ use crate::intake::paths;
 use crate::intake::rules::sources_of;
 use crate::model::language::Language;
 use crate::store::files::Files;
-use crate::text::source::import::Import;
-use crate::text::source::python::imports;
+use crate::syntax::{self, Import};
 
 /// For a package that was handed in without its folder.
 const NAMELESS_PACKAGE: &str = "submission";
 
 /// Every name in a file's imports, folded.
 pub fn imported_names(bytes: &[u8]) -> BTreeSet<String> {
-    imports(bytes).iter().flat_map(|import| &import.path).map(|name| paths::fold(name)).collect()
+    syntax::python(bytes).imports.iter().flat_map(|import| &import.path).map(|name| paths::fold(name)).collect()
 }
 
 /// The name by which a file is imported.
@@ -40,7 +39,7 @@ pub fn imported_by(main: &str, language: &Language, files: &Files) -> Vec<String
 
 fn imports_of<'a>(files: &'a Files, sources: &'a Sources) -> impl Iterator<Item = (&'a str, Import)> {
     let texts = sources.compile.iter().filter_map(|path| Some((path.as_str(), files.get(path)?)));
-    texts.flat_map(|(path, bytes)| imports(bytes).into_iter().map(move |import| (path, import)))
+    texts.flat_map(|(path, bytes)| syntax::python(bytes).imports.clone().into_iter().map(move |import| (path, import)))
 }
 
 /// The end of `outer`, the path of the folder that holds all the files, that the imports need: `calc` for

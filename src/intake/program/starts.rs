@@ -11,18 +11,16 @@ use crate::intake::supply::Supplied;
 use crate::intake::{kinds, paths};
 use crate::model::language::{Language, Syntax};
 use crate::store::files::Files;
+use crate::syntax::{self, Truth};
 use crate::text::decode::decode;
-use crate::text::source::c::{Truth, scan_c};
-use crate::text::source::java::scan_java;
-use crate::text::source::rust::has_rust_main;
 
 /// Whether a program can start in this file, whatever the others hold.
 pub fn starts_in(path: &str, bytes: &[u8], rules: &Rules) -> Truth {
     match rules.syntax_of(path) {
         _ if rules.is_marker(path) => Truth::Maybe,
-        Some(Syntax::C) => scan_c(bytes).defines_main,
-        Some(Syntax::Java) if scan_java(bytes).main_class.is_some() => Truth::Yes,
-        Some(Syntax::Rust) if has_rust_main(bytes) => Truth::Yes,
+        Some(syntax @ (Syntax::C | Syntax::Java | Syntax::Rust)) => {
+            syntax::read(syntax, path, bytes).summary().defines_main
+        }
         Some(Syntax::Python | Syntax::Other) if paths::stem(path).eq_ignore_ascii_case("main") => Truth::Yes,
         Some(Syntax::Python | Syntax::Other) => Truth::Maybe,
         _ => Truth::No,
@@ -38,7 +36,7 @@ pub fn of(language: &Language, files: &Files, rules: &Rules, supplied: &Supplied
 
     let names_in = |bytes: &[u8]| match language.entry {
         Syntax::Python => imported_names(bytes),
-        Syntax::Java => scan_java(bytes).words,
+        Syntax::Java => syntax::java(bytes).words.clone(),
         _ => BTreeSet::new(),
     };
     let users = sources_of(language, files).filter(|(path, _)| !is_accessory(path));

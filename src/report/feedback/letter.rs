@@ -38,7 +38,9 @@ fn score(student: &Student) -> String {
     let Some(score) = student.score else { return String::new() };
     let mut text = format!("Score: {score} of {}\n", student.max_score);
     if !student.adjustments.is_empty() {
-        text.extend(student.raw_score.map(|raw| format!("  {raw:>8.2}  from the cases\n")));
+        let has_cases = student.lines.iter().any(|line| line.group.is_some());
+        let origin = if has_cases { "from the cases" } else { "to start from" };
+        text.extend(student.raw_score.map(|raw| format!("  {raw:>8.2}  {origin}\n")));
         text += &adjustments(student);
         text += &format!("  {score:>8.2}  final score\n");
     }
@@ -59,7 +61,7 @@ fn late_days(student: &Student) -> String {
 }
 
 pub fn adjustments(student: &Student) -> String {
-    let lines = student.lines.iter().filter(|line| line.group.is_none());
+    let lines = student.lines.iter().filter(|line| line.source != Source::Group);
     lines.map(|line| format!("  {:>+8.2}  {}\n", line.earned, one_line(line.label()))).collect()
 }
 
@@ -80,10 +82,14 @@ pub fn circumstances(student: &Student) -> String {
     text + &line_findings(student)
 }
 
-/// Each rule that has findings, with one line for each. Those of `forbid` are among the notes.
+/// Each rule that has findings, with one line for each. Those of `forbid` and `require` are among the notes.
 pub fn line_findings(student: &Student) -> String {
     let mut text = String::new();
-    for rule in student.broken_rules.iter().filter(|rule| !rule.findings.is_empty() && rule.kind != Source::Forbid) {
+    for rule in student
+        .broken_rules
+        .iter()
+        .filter(|rule| !rule.findings.is_empty() && !matches!(rule.kind, Source::Forbid | Source::Require))
+    {
         text += &format!("Findings ({}):\n", one_line(&rule.reason));
         for LineFinding { file, line, message } in &rule.findings {
             text += &format!("  {}:{line}: {}\n", one_line(file), one_line(message));

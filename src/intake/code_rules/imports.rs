@@ -3,36 +3,21 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::code::Code;
+use super::keys::{CodeRule, path_parts};
+use super::names::Program;
 use crate::intake::paths;
 use crate::model::language::Syntax;
 use crate::store::files::Files;
-use crate::text::source::import::Import;
-use crate::text::source::tokens::Token;
-use crate::text::source::{java, python, rust};
+use crate::syntax::{Import, Truth};
 
-/// The parts of `java.util.*` or `std::collections`.
-pub fn split(entry: &str) -> Vec<&str> {
-    let path = entry.trim().trim_start_matches("import ").trim_start_matches("use ").trim_end_matches(';');
-    path.split(['.', ':']).filter(|part| !["", "*"].contains(part)).collect()
-}
-
-/// The names that the program defines itself, which outrank those that a `*` imports.
-pub fn own_types<'a>(program: &[Code<'a>]) -> HashSet<&'a [u8]> {
-    let defines = |word: &[u8]| {
-        matches!(word, b"class" | b"interface" | b"enum" | b"record" | b"struct" | b"trait" | b"type" | b"def" | b"fn")
-    };
-    let pairs = program.iter().flat_map(|code| code.tokens.windows(2));
-    pairs.filter(|pair| defines(pair[0].text)).map(|pair| pair[1].text).collect()
-}
-
-pub fn uses(code: &Code, forbidden: &[String], own_types: &HashSet<&[u8]>, files: &Files) -> Vec<(usize, String)> {
-    let mut imports = match code.syntax {
-        _ if forbidden.is_empty() => return Vec::new(),
-        Syntax::Python => [python::imports(code.bytes), imports_by_call(code)].concat(),
-        Syntax::Java => java::scan_java(code.bytes).imports,
-        Syntax::Rust => rust::imports(code.bytes),
-        Syntax::C | Syntax::Other => return Vec::new(),
-    };
+pub fn uses(program: &Program, file: usize, rule: &CodeRule, files: &Files) -> Vec<(usize, String, Truth)> {
+    let code = &program.files[file];
+    if rule.imports.is_empty() || code.syntax == Syntax::Other {
+        return Vec::new();
+    }
+    let mut imports = code.source.summary().imports.clone();
+    // What the program defines itself outranks what a `*` imports.
+    let is_defined = |name: &[u8]| program.types.contains(name) || program.functions.contains_key(name);
     // Python finds the student's own queue.py before the standard one.
     let own_modules: BTreeSet<&str> = files.keys().flat_map(|path| path.split('/')).map(paths::stem).collect();
     let is_own = |import: &Import| match code.syntax {
@@ -47,8 +32,8 @@ pub fn uses(code: &Code, forbidden: &[String], own_types: &HashSet<&[u8]>, files
     let bound: HashMap<&str, &[String]> = imports.iter().filter_map(Import::binding).collect();
 
     let mut found = Vec::new();
-    for entry in forbidden {
-        let wanted = split(entry);
+    for entry in &rule.imports {
+        let wanted = path_parts(entry);
         // A class's bare name means that class in any package but the student's own.
         let is_bare_class =
             code.syntax != Syntax::Python && matches!(wanted[..], [one] if one.starts_with(char::is_uppercase));
@@ -62,15 +47,20 @@ pub fn uses(code: &Code, forbidden: &[String], own_types: &HashSet<&[u8]>, files
         };
         let written = imports.iter().filter(|import| is_forbidden(&import.path)).map(|import| import.start);
         let used = chains(code).filter(|(_, chain)| match bound.get(&*chain[0]) {
-            Some(path) => chain.len() > 1 && is_forbidden(&[path, &chain[1..]].concat()),
+            // The import stands for the uses of its name, unless the rule is only for some functions.
+            Some(path) => (chain.len() > 1 || !rule.within.is_empty()) && is_forbidden(&[path, &chain[1..]].concat()),
             // In Python a name that nothing imports is a variable.
             None if code.syntax != Syntax::Python && chain.len() > 1 && is_forbidden(chain) => true,
             None => {
                 let names_it = |path: &&[String]| !is_forbidden(path) && is_forbidden(&[path, &chain[..]].concat());
-                wanted.contains(&&*chain[0]) && !own_types.contains(chain[0].as_bytes()) && starred.iter().any(names_it)
+                wanted.contains(&&*chain[0]) && !is_defined(chain[0].as_bytes()) && starred.iter().any(names_it)
             }
         });
-        found.extend(written.chain(used.map(|(start, _)| start)).map(|start| (start, entry.clone())));
+        found.extend(written.map(|start| (start, entry.clone(), Truth::Yes)));
+        let is_sure = |name: &str| bound.contains_key(name) || !program.unsure.contains(name.as_bytes());
+        found.extend(
+            used.map(|(start, chain)| (start, entry.clone(), Truth::sure_if(chain.len() > 1 || is_sure(&chain[0])))),
+        );
     }
     found
 }
@@ -89,18 +79,4 @@ fn chains<'a>(code: &'a Code) -> impl Iterator<Item = (usize, Vec<String>)> + 'a
         let names = [first].into_iter().chain(later).map(|index| code.tokens[index].spelling().into_owned());
         (code.tokens[first].start, names.collect())
     })
-}
-
-/// Such as `__import__("heapq")`.
-fn imports_by_call(code: &Code) -> Vec<Import> {
-    let calls = code
-        .tokens
-        .windows(3)
-        .filter(|call| (call[0].is("__import__") || call[0].is("import_module")) && call[1].is("("));
-    let import = |call: &[Token]| Import {
-        path: call[2].spelling().trim_matches(['"', '\'']).split('.').map(String::from).collect(),
-        start: call[0].start,
-        ..Import::default()
-    };
-    calls.filter(|call| !call[2].is_word()).map(import).collect()
 }

@@ -2,6 +2,8 @@
 //!
 //! Names that several headers bring, such as `swap`, `min`, `max`, `abs` and `remove`, are left out.
 
+use crate::text::words::is_in;
+
 /// A header by its C++ name, its types, and its functions. Any other header of C++ has the type that it is named after.
 const HEADERS: [(&str, &str, &str); 17] = [
     ("queue", "queue priority_queue", ""),
@@ -54,4 +56,18 @@ pub fn cpp_name(header: &str) -> String {
 pub fn declared_by(header: &str) -> (&str, &str) {
     let known = HEADERS.iter().find(|(name, ..)| *name == cpp_name(header));
     known.map_or((header, ""), |(_, types, functions)| (types, functions))
+}
+
+/// Whether the standard library of C++ has a function of this name, which a program's own may stand beside.
+pub fn is_standard_function(name: &[u8]) -> bool {
+    let mut lists = HEADERS.iter().map(|(.., functions)| *functions).chain(["swap min max abs getline"]);
+    str::from_utf8(name).is_ok_and(|name| lists.any(|list| is_in(list, name)))
+}
+
+/// Whether this is one of the usual types of C++, Java or Rust, whose methods are none of the student's.
+pub fn is_library_type(name: &[u8]) -> bool {
+    const TYPES: &str = "string vector list deque array stack queue priority_queue set map unordered_set unordered_map \
+                         String StringBuilder List ArrayList LinkedList Deque ArrayDeque Stack Queue Map HashMap TreeMap \
+                         Set HashSet TreeSet Arrays Collections Objects Math Integer Long Double Character Vec VecDeque str";
+    str::from_utf8(name).is_ok_and(|name| is_in(TYPES, name))
 }
