@@ -15,7 +15,7 @@ use crate::report::gradebook::{self, Filled, Request};
 use crate::report::{PAGE, details, fill_folder, findings, open_folder};
 use crate::results::{self, Results, Status, Student};
 use crate::store::files::{self, FileStamp};
-use crate::store::output_folder::OutputFolder;
+use crate::store::output_folder::{self, OutputFolder};
 use crate::term::{Graded, Term, folders, page, sheet};
 use crate::text::phrases::{count, list};
 
@@ -148,8 +148,9 @@ fn fill(course: &Course, term: &Term, path: &Path, arguments: &Arguments) -> Res
 /// Writes an assignment's folder again if anything in it is out of date.
 fn renew(Graded { folder, results }: &mut Graded, (before, stamp): &Stored) -> Result<()> {
     details::quote_marked_lines(results, folder);
-    let is_same = results.students == *before;
-    if is_same && folder.join("grades.csv").exists() && folder.join("feedback").exists() {
+    let written = output_folder::as_written(folder, results::FOLDER_KIND);
+    let is_whole = || !written.is_empty() && written.keys().all(|name| folder.join(name).exists());
+    if results.students == *before && is_whole() {
         return Ok(());
     }
     let findings = findings::find(results);

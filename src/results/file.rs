@@ -44,8 +44,7 @@ impl Results {
         let path: PathBuf = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
         let explain =
             |cause| anyhow!("cannot read {}: {cause}; name the folder that `grader grade` wrote", path.display());
-        let file = BufReader::with_capacity(1 << 16, File::open(&path).map_err(explain)?);
-        let results: serde_json::Result<Self> = serde_json::from_reader(file);
+        let results: serde_json::Result<Self> = serde_json::from_slice(&std::fs::read(&path).map_err(explain)?);
         if path.is_file() {
             refuse_newer(&path)?;
         }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -97,19 +98,25 @@ impl OutputFolder {
 
     fn aside(&self, side: &str, name: &str) -> Result<PathBuf> {
         let path = self.folder.join(STAGING).join(side).join(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        make_parent(&path)?;
         Ok(path)
     }
 
     pub fn write(&self, name: &str, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let write = || -> Result<Digest> {
-            let path = self.aside("new", name)?;
-            let mut file = BufWriter::with_capacity(64 << 10, File::create(&path)?);
+        self.stage(name, |path| {
+            let mut file = BufWriter::with_capacity(64 << 10, File::create(path)?);
             fill(&mut file)?;
             file.flush()?;
-            Ok(Digest::of_file(&path)?)
-        };
-        let digest = write().with_context(|| format!("cannot write {}", self.folder.join(name).display()))?;
+            Ok(Digest::of_file(path)?)
+        })
+    }
+
+    /// `write` makes the file at the path that it is given, and returns its digest.
+    fn stage(&self, name: &str, write: impl FnOnce(&Path) -> Result<Digest>) -> Result<()> {
+        let digest = self
+            .aside("new", name)
+            .and_then(|path| write(&path))
+            .with_context(|| format!("cannot write {}", self.folder.join(name).display()))?;
         let mut state = self.state.lock();
         state.record.files.insert(name.into(), digest);
         state.staged.insert(name.into());
@@ -121,7 +128,7 @@ impl OutputFolder {
         let digest = Digest::of(bytes);
         let is_spared = self.spares_edits && self.earlier.files.get(name) == Some(&digest);
         if !fs::read(self.folder.join(name)).is_ok_and(|old| old == bytes || is_spared) {
-            return self.write(name, |file| Ok(file.write_all(bytes)?));
+            return self.stage(name, |path| Ok(fs::write(path, bytes).map(|()| digest)?));
         }
         self.state.lock().record.files.insert(name.into(), digest);
         Ok(())
@@ -188,8 +195,12 @@ impl OutputFolder {
         }
         let new = self.aside("new", name)?;
         if let Ok(metadata) = path.metadata() {
-            fs::hard_link(path.canonicalize()?, &old).or_else(|_| fs::copy(&path, &old).map(drop))?;
-            editable::inherit(&File::open(&new)?, &metadata)?;
+            let real = if path.is_symlink() { path.canonicalize()? } else { path.clone() };
+            fs::hard_link(real, &old).or_else(|_| fs::copy(&path, &old).map(drop))?;
+            let rights = |file: &fs::Metadata| (file.mode(), file.uid(), file.gid());
+            if rights(&new.metadata()?) != rights(&metadata) {
+                editable::inherit(&File::open(&new)?, &metadata)?;
+            }
         }
         put(&new, &path)
     }
@@ -200,12 +211,17 @@ impl OutputFolder {
     }
 }
 
+/// Looking first is far cheaper than trying, which counts with thousands of files in one folder.
+fn make_parent(path: &Path) -> std::io::Result<()> {
+    path.parent().filter(|parent| !parent.is_dir()).map_or(Ok(()), fs::create_dir_all)
+}
+
 /// A link may lead to another file system, which a file cannot be moved to.
 fn put(from: &Path, to: &Path) -> Result<()> {
     if to.is_symlink() {
         return editable::edit(to, |_| Ok(fs::read(from)?));
     }
-    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    make_parent(to)?;
     Ok(fs::rename(from, to)?)
 }
 

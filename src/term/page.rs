@@ -92,6 +92,10 @@ fn entry(cell: Cell<'_>, column: &Column) -> Entry {
         Cell::Missing(_) => ("missing".into(), "missing"),
         Cell::Ungraded(_) => ("ungraded".into(), "open"),
         Cell::Unmatched => ("unmatched".into(), "open"),
+        Cell::Set(score) => {
+            remarks.push("set by staff".into());
+            (score.to_string(), "")
+        }
         Cell::Scored(student, score) => {
             let timing = &student.timing;
             let used = timing.late_days.map_or(0, |days| days.used);

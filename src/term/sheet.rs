@@ -35,7 +35,7 @@ pub fn text(term: &Term) -> String {
         Cell::Ungraded(_) => "ungraded".into(),
         Cell::Unmatched => "unmatched".into(),
         Cell::Scored(..) if cell.certainty() == Certainty::Provisional => format!("({})", shown(cell.score())),
-        Cell::Scored(..) => shown(cell.score()),
+        Cell::Scored(..) | Cell::Set(_) => shown(cell.score()),
     };
     let line = |row: &Row<'_>| {
         let ends = [shown(row.total())].into_iter().chain(term.budget.map(|_| row.days_left.to_string()));

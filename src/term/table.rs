@@ -7,9 +7,11 @@ use anyhow::{Context, Result};
 use super::ledger::{Ledger, read_earlier};
 use super::people::Places;
 use crate::course::Course;
+use crate::intake::{Arrival, HandIn};
 use crate::model::points::Points;
 use crate::report::gradebook::{Certainty, Grade};
 use crate::results::{Results, Status, Student};
+use crate::score::policy::Policy;
 
 /// One assignment's results, and the folder that they are in.
 pub struct Graded {
@@ -20,7 +22,7 @@ pub struct Graded {
 pub struct Term {
     /// In the order of their due dates.
     pub assignments: Vec<Graded>,
-    places: Vec<Places>,
+    scored_by: Vec<(Policy, Places)>,
     ledger: Ledger,
     pub budget: Option<u16>,
     /// For staff.
@@ -31,6 +33,8 @@ pub struct Term {
 #[derive(Clone, Copy)]
 pub enum Cell<'a> {
     Scored(&'a Student, Points),
+    /// Nothing was handed in, and staff have set a score since the grading.
+    Set(Points),
     /// Nothing was handed in, or no program. It counts 0.
     Missing(Option<&'a Student>),
     Ungraded(&'a Student),
@@ -48,7 +52,7 @@ pub struct Row<'a> {
 impl<'a> Cell<'a> {
     pub fn score(self) -> Option<Points> {
         match self {
-            Self::Scored(_, score) => Some(score),
+            Self::Scored(_, score) | Self::Set(score) => Some(score),
             Self::Missing(_) => Some(Points::ZERO),
             Self::Ungraded(_) | Self::Unmatched => None,
         }
@@ -58,7 +62,7 @@ impl<'a> Cell<'a> {
         match self {
             Self::Scored(student, _) | Self::Ungraded(student) => Some(student),
             Self::Missing(student) => student,
-            Self::Unmatched => None,
+            Self::Set(_) | Self::Unmatched => None,
         }
     }
 
@@ -87,7 +91,7 @@ impl Term {
             needed.extend_from_slice(course.scoring(&results.assignment)?.earlier());
         }
         let (mut ledger, mut warnings) = (Ledger::new(course)?, Vec::new());
-        let (mut assignments, mut all_places) = (Vec::new(), Vec::new());
+        let (mut assignments, mut scored_by) = (Vec::new(), Vec::new());
         for name in course.in_due_order() {
             let Some(index) = graded.iter().position(|graded| graded.results.assignment == name) else {
                 if needed.iter().any(|earlier| earlier == name) {
@@ -103,21 +107,27 @@ impl Term {
             warnings.extend(doubts.into_iter().flatten().map(|doubt| format!("{name}: {doubt}")));
             warnings.extend(results.cautions());
             assignments.push(Graded { folder, results });
-            all_places.push(places);
+            scored_by.push((policy, places));
         }
         warnings.splice(0..0, ledger.problems.drain(..).chain(ledger.people.encoding_warning()));
         let budget = course.term.late_days.map(|days| days.budget);
-        Ok(Self { assignments, places: all_places, ledger, budget, warnings })
+        Ok(Self { assignments, scored_by, ledger, budget, warnings })
     }
 
     fn cell(&self, assignment: usize, person: usize) -> Cell<'_> {
-        let (results, places) = (&self.assignments[assignment].results, &self.places[assignment]);
+        let (results, (policy, places)) = (&self.assignments[assignment].results, &self.scored_by[assignment]);
         let student = places.work.get(&person).map(|&student| &results.students[student]);
         match student.map(|student| (student, student.score)) {
             Some((student, Some(score))) => Cell::Scored(student, score),
             Some((student, None)) if student.status == Status::Ungraded => Cell::Ungraded(student),
             None if places.doubtful.contains(&person) => Cell::Unmatched,
-            _ => Cell::Missing(student),
+            Some(_) => Cell::Missing(student),
+            None => {
+                let known = &self.ledger.people.known[person];
+                let mut who = HandIn::without_files(&known.id, Arrival::OnTime);
+                who.aliases.clone_from(&known.aliases);
+                policy.apply(&who, &[], &[], None).0.map_or(Cell::Missing(None), Cell::Set)
+            }
         }
     }
 

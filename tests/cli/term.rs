@@ -198,6 +198,13 @@ fn missing_work_counts_zero_and_ungraded_work_has_no_total() {
     assert_eq!(rows(&place), ["s1,100,100,200,2,1", "s2,100,0,100,0,3", "s3,0,0,0,0,3"]);
     assert!(place.read("results/term/gradebook.csv").ends_with("s1,x,100,100\nB,2,s2,x,100,40\nC,3,s3,x,EX,0\n"));
 
+    // A score for work that never came counts with no grading, and a file that has gone is written again.
+    adjust(&place, "a", "s3,,65,oral exam\n");
+    std::fs::remove_file(place.path("results/a/feedback/s1.txt")).unwrap();
+    run(&place, "term").exits(0);
+    assert_eq!(rows(&place)[2], "s3,0,65,65,0,3");
+    assert!(place.path("results/a/feedback/s1.txt").exists());
+
     let mut results = place.json("results/b/results.json");
     let failed = results["students"].as_array_mut().unwrap().iter_mut().find(|one| one["id"] == "s1").unwrap();
     (failed["status"], failed["cases"]) = (json!("ungraded"), json!([]));
