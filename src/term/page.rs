@@ -103,7 +103,7 @@ fn entry(cell: Cell<'_>, column: &Column) -> Entry {
                 None => Some("late".into()),
                 Some(0) => None,
                 Some(days) if used == 0 => Some(format!("{} late", count(days as usize, "day"))),
-                Some(days) => Some(format!("{} late, {used} free", count(days as usize, "day"))),
+                Some(days) => Some(format!("{} late, {used}\u{a0}free", count(days as usize, "day"))),
             });
             remarks.extend(student.is_overridden().then(|| "set by staff".into()));
             remarks.extend(timing.provisional.as_ref().map(|_| "provisional".into()));

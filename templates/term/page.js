@@ -2,9 +2,12 @@
 const body = /** @type {HTMLElement} */ (document.querySelector("tbody"));
 const search = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 const nobody = /** @type {HTMLElement} */ (document.getElementById("nobody"));
+const more = /** @type {HTMLElement} */ (document.getElementById("more"));
 const views = /** @type {HTMLButtonElement[]} */ ([...document.querySelectorAll(".views button")]);
 const headings = [...document.querySelectorAll("thead th")];
 const rows = [...body.querySelectorAll("tr")];
+/** Thousands of rows take seconds to lay out, so the rest wait until they are asked for. */
+const FIRST_ROWS = 300;
 const place = new URLSearchParams(location.hash.slice(1));
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -17,7 +20,12 @@ function narrow() {
   const [only, sought] = [place.get("only") ?? "", plain(search.value.trim())];
   for (const view of views) view.setAttribute("aria-pressed", String(view.value === only));
   for (const row of rows) row.hidden = (only !== "" && !row.classList.contains(only)) || !plain(who(row)).includes(sought);
-  nobody.hidden = rows.some((row) => !row.hidden);
+  const shown = [...body.querySelectorAll("tr:not([hidden])")];
+  const most = place.get("all") ? shown.length : FIRST_ROWS;
+  for (const [index, row] of shown.entries()) row.classList.toggle("beyond", index >= most);
+  nobody.hidden = shown.length > 0;
+  more.hidden = shown.length <= most;
+  more.textContent = `Show all ${shown.length}`;
 }
 
 /** Columns are counted from 1, and a minus sign turns the order round. */
@@ -33,6 +41,7 @@ function sort() {
   // Moving rows within a long table is far slower than filling an empty one.
   body.replaceChildren();
   body.append(...keyed.map(({ row }) => row));
+  narrow();
 }
 
 /** @param {string} key @param {string} value @param {() => void} draw */
@@ -47,6 +56,7 @@ for (const [index, heading] of headings.entries()) {
   heading.querySelector("button")?.addEventListener("click", () => choose("sort", String(order() === index + 1 ? -order() : index + 1), sort));
 }
 search.addEventListener("input", () => choose("search", search.value, narrow));
+more.addEventListener("click", () => choose("all", "yes", narrow));
 search.value = place.get("search") ?? "";
 sort();
-narrow();
+document.querySelector(".frame")?.classList.add("ready");

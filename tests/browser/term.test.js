@@ -35,7 +35,7 @@ after(async () => {
 test("shows students by assignments, with what lateness did", async () => {
   await sees(LISTED, [HOSTILE, "núñez", "s1", "s2", "s10"]);
   assert.deepEqual(await texts("thead button"), ["Student", "Standing", ...NAMES, "Total", "Late days left"]);
-  assert.deepEqual(await texts("tbody tr:nth-child(2) td"), ["", "90 2 days late, 1 free", "90 1 day late", "100", "280", "0"]);
+  assert.deepEqual(await texts("tbody tr:nth-child(2) td"), ["", "90 2 days late, 1\u00a0free", "90 1 day late", "100", "280", "0"]);
   assert.deepEqual(await texts("tbody tr:nth-child(5) td"), ["1 missing", "missing", "100", "100", "200", "1"]);
 });
 
@@ -68,4 +68,18 @@ test("a score leads to that student on the class page, and a reload keeps the or
   await page.waitForSelector("dialog[open]");
   assert.match(await page.title(), /hw 2/);
   assert.ok((await texts("dialog h2"))[0]?.includes(HOSTILE));
+});
+
+test("a long table shows its first rows until all are asked for, and a search reaches the rest", async () => {
+  course.write("roster.csv", `id\n${Array.from({ length: 310 }, (_, number) => `s${number}\n`).join("")}`);
+  course.write("long.toml", course.read("grader.toml").replace("[term]\n", "[term]\nroster = 'roster.csv'\n"));
+  course.run("term", "--config", "long.toml", "--out", "long");
+  await visit(course.url("long/index.html"));
+  const drawn = () => page.$$eval("tbody tr", (rows) => rows.filter((row) => row.offsetHeight > 0).length);
+  assert.equal(await drawn(), 300);
+  await page.type("input", "s309");
+  assert.equal(await drawn(), 1);
+  await visit(course.url("long/index.html"));
+  await page.click("#more");
+  assert.equal(await drawn(), 310);
 });

@@ -118,7 +118,9 @@ fn fill(file: &[u8], request: Request<'_>) -> Result<Filled> {
     let Filling { mut edits, mut remarks, .. } = filling;
     if found.is_none() {
         edits.push(Edit { row: table.headings, column: target, value: heading.clone() });
-        remarks.push(format!("No column is named like {assignment}, so one was added. --column picks another."));
+        remarks.push(format!(
+            "No column is named like {assignment}, so one was added. `gradebook_column` or --column picks another."
+        ));
     }
     if hundred.is_some() {
         remarks
