@@ -46,9 +46,11 @@ impl Evidence<'_> {
             })
     }
 
-    /// The last line that a program wrote to standard error before it exited with a code of its choice.
+    /// The last line that a program wrote to standard error before it exited with a code of its choice. Indented lines
+    /// belong to the one above them. On a terminal, errors cannot be told from other output.
     fn own_error_message(&self) -> Option<Cause> {
-        let line = self.run.stderr.trim_ascii_end().lines().next_back()?;
+        let mut lines = self.run.stderr.trim_ascii().lines().filter(|_| !self.step.run.input.is_terminal());
+        let line = lines.rfind(|line| line.first().is_some_and(|first| !first.is_ascii_whitespace()))?;
         matches!(ending_of(self.run), Ending::Exited(_)).then(|| Cause::new(CauseKind::ErrorExit, line.to_str_lossy()))
     }
 

@@ -134,11 +134,16 @@ impl Evidence<'_> {
         }
         let Some(diff) = diff else { return new(format!("{wrong}: {}", binary_difference(expected, actual))) };
         if by.mode == Compare::Lines {
-            let [wanted, got] = [expected, actual].map(|text| count(text.trim_ascii_end().lines().count(), "line"));
-            let hints = vec!["The lines may come in any order, so both outputs are shown sorted.".into()];
+            let [wanted, got] = [expected, actual].map(|text| text.trim_ascii_end().lines().count());
+            let sorted = "The lines may come in any order, so both outputs are shown sorted.";
+            let how = if wanted == got {
+                "the lines differ".into()
+            } else {
+                format!("{} in place of {wanted}", count(got, "line"))
+            };
             return Failure {
-                hints,
-                ..new(format!("{wrong}: the lines differ, with {got} written and {wanted} expected"))
+                hints: Vec::from_iter((wanted.max(got) > 1).then(|| sorted.into())),
+                ..new(format!("{wrong}: {how}"))
             };
         }
         let near_miss = match by.ignore_case {

@@ -101,6 +101,11 @@ impl Evidence<'_> {
     pub(super) fn screen(&self) -> Vec<Piece> {
         let shortened = |line: &str| match line.trim_end_matches('\n').char_indices().nth(LONGEST_LINE) {
             Some((at, _)) => printable(&line[..at]) + if line.ends_with('\n') { "…\n" } else { "…" },
+            // Spaces at the end of a line could not be seen, and may be why a pattern failed.
+            None if let Some(text) = line.strip_suffix('\n') => {
+                let kept = text.trim_end_matches(' ');
+                printable(kept) + &"·".repeat(text.len() - kept.len()) + "\n"
+            }
             None => printable(line),
         };
         let pieces = self.run.screen.iter().rev();

@@ -156,7 +156,8 @@ impl Submission {
         let failure = match target.jobs.first().and_then(|job| job.steps.first()?.reported()) {
             Some(reported) => not_built(reported, log, missing_name),
             None => {
-                let program = target.rules.main.as_deref().unwrap_or("the program");
+                let program =
+                    target.rules.main.as_ref().map_or("the program".into(), |main| format!("{main} is missing or"));
                 Failure::new(Verdict::BuildFailed, format!("build failed: {program} does not build"))
             }
         };

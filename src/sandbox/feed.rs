@@ -28,14 +28,14 @@ pub struct Feed {
     is_closing: bool,
     /// How many of the grader's actions have been taken.
     pub actions: u64,
-    pub has_interrupted: bool,
+    pub pressed: Vec<Key>,
 }
 
 impl Feed {
     fn new(near: OwnedFd, far: OwnedFd, is_terminal: bool) -> Result<Self> {
         rustix::io::ioctl_fionbio(&near, true)?;
         let (near, unwritten) = (Some(near.into()), VecDeque::new());
-        Ok(Self { near, far, is_terminal, unwritten, is_closing: false, actions: 0, has_interrupted: false })
+        Ok(Self { near, far, is_terminal, unwritten, is_closing: false, actions: 0, pressed: Vec::new() })
     }
 
     pub fn pipe() -> Result<Self> {
@@ -89,7 +89,7 @@ impl Feed {
     /// The kernel would echo a key after it had sent the signal, in a race with what the program then prints.
     fn press(&mut self, key: Key, replies: &mut impl Write) -> Result<()> {
         let modes = self.modes();
-        self.has_interrupted |= key == Key::CtrlC;
+        self.pressed.push(key);
         let Some(near) = self.near.as_ref().filter(|_| key != Key::CtrlD && modes.contains(LocalModes::ISIG)) else {
             self.unwritten.push_back(key.letter() as u8 - b'@');
             return Ok(());

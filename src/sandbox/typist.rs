@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use super::request::{Execution, Stall};
+use super::request::{Ending, Execution, Stall};
 use super::screen::Screen;
 use super::wire::{Action, Wait};
 use super::worker::{Event, Remote, Worker};
@@ -55,8 +55,11 @@ pub fn converse(worker: &mut Worker, turns: &[Turn], finish: Finish) -> Result<E
     };
     let run = worker.receive(&mut |event| typist.handle(event))?;
     let reached = typist.first_open_turn()?;
+    // A program that fails at the end of its input prints an error, which it had not kept back.
     let (mut screen, stall) = match typist.stuck {
-        Some((screen, turn)) => (screen, Some(Stall::Waits { turn, came_late: reached > turn })),
+        Some((screen, turn)) => {
+            (screen, Some(Stall::Waits { turn, came_late: reached > turn && run.ending == Ending::Exited(0) }))
+        }
         None if typist.still_waits => (typist.screen.pieces(), Some(Stall::NeverEnds)),
         None => {
             let is_early = reached < turns.len() && finish != Finish::EndInput;

@@ -13,6 +13,7 @@ use super::streams::Streams;
 use super::wall_clock::{Look, WallClock};
 use super::wire::Order;
 use super::{launchers, platform};
+use crate::model::talk::Key;
 
 /// A folder that started from a base may hold many thousands of files, so it is measured seldom.
 const SURVEY_REST: Duration = Duration::from_secs(1);
@@ -147,7 +148,8 @@ impl<'a> WatchedRun<'a> {
             launchers::crash_told_by_shell(end)
         };
         // A program that Ctrl-C ends has not crashed, and gets the exit code that a shell would report.
-        let was_interrupted = running.feed.as_ref().is_some_and(|feed| feed.has_interrupted);
+        let was_pressed = |key| running.feed.as_ref().is_some_and(|feed| feed.pressed.contains(&key));
+        let was_interrupted = was_pressed(Key::CtrlC);
         let launched_signal = launched_signal.filter(|signal| !(was_interrupted && *signal == libc::SIGINT));
         let is_from_key = was_interrupted && end == Ending::Signalled(libc::SIGINT);
         let end = if is_from_key { Ending::Exited(128 + libc::SIGINT) } else { end };
@@ -169,7 +171,8 @@ impl<'a> WatchedRun<'a> {
             (died_of(*signal) || ending == Ending::Exited(128 + signal))
                 && !(was_interrupted && *signal == libc::SIGINT)
         };
-        let suspects_signal = broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped);
+        let suspects_signal =
+            broken.map_or(STOPPING_SIGNALS.iter().any(tells_of), |_| self.was_stopped && !was_pressed(Key::CtrlZ));
         let disturbed = if self.loop_search == LoopSearch::SpoiledTheRun {
             Some(Disturbance::LoopSearch)
         } else if suspects_signal && !order.tracing.for_signals {

@@ -137,11 +137,8 @@ fn each_question_is_built_apart_and_a_missing_one_costs_only_its_cases() {
     }
     let results = place.grade(&[]);
     assert_eq!(summaries(&results, "right"), ["", ""]);
-    assert_eq!(summaries(&results, "half"), ["build failed: q1.sh does not build", ""]);
-    assert_eq!(
-        summaries(&results, "once"),
-        ["wrong output: the lines differ, with 2 lines written and 3 lines expected", ""]
-    );
+    assert_eq!(summaries(&results, "half"), ["build failed: q1.sh is missing or does not build", ""]);
+    assert_eq!(summaries(&results, "once"), ["wrong output: 2 lines in place of 3", ""]);
     assert!(place.read("results/double/feedback/half.txt").contains("There is no file q1.sh"));
     place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
     place.grader(&["check", "double", "class/right", "--config", "kit"]).exits(0);

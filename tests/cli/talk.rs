@@ -70,7 +70,8 @@ fn each_way_of_leaving_a_dialogue_is_named_without_waiting_for_a_limit() {
             ("crashes", "read n; kill -SEGV $$"),
             ("more", "read n; read n; printf 4; sleep 0.05; echo 4; read n"),
             ("stays", "read n; read n; echo 4; read n"),
-            ("code", "read n; read n; echo 4; exit 3"),
+            ("code", "read n; read n; echo '4  '; exit 3"),
+            ("error", "read n; read n; read n || { echo error 4; exit 1; }"),
         ],
     );
     let results = place.grade(&[]);
@@ -87,6 +88,9 @@ fn each_way_of_leaving_a_dialogue_is_named_without_waiting_for_a_limit() {
     ] {
         assert_eq!(summaries(&results, id), [summary], "{id}");
     }
+    let feedback = |id: &str| place.read(&format!("results/double/feedback/{id}.txt"));
+    assert!(feedback("code").contains("4··\n") && feedback("code").contains("must end with exit code 0"));
+    assert!(feedback("error").contains("waited for input") && !feedback("error").contains("flush"));
     place.configure("exit = 'ignore'");
     assert_eq!(summaries(&place.grade(&[]), "stays"), [""]);
 }

@@ -203,7 +203,7 @@ fn a_broken_question_in_c_costs_only_its_own_cases() {
     ] {
         place.write(&format!("class/a/{path}"), source);
     }
-    assert_eq!(summaries(&place.grade(&[]), "a"), ["", "build failed: q2.c does not build", ""]);
+    assert_eq!(summaries(&place.grade(&[]), "a"), ["", "build failed: q2.c is missing or does not build", ""]);
 }
 
 #[test]
