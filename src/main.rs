@@ -10,6 +10,7 @@ mod hunt;
 mod import;
 mod intake;
 mod judge;
+mod lint;
 mod model;
 mod oracle;
 mod parallel;

@@ -88,7 +88,7 @@ impl Builder {
 
     /// Readies the project that hand-ins are laid over. `announce` is called if its `setup` has to be run.
     pub fn with_project(self, project: &Project, announce: impl Fn()) -> Result<Self> {
-        let toolchain = self.toolchain(&toolchain::as_far_as_installed(&project.tools))?;
+        let toolchain = self.toolchain_for_lines(&project.tools)?;
         let ready = ReadyProject::new(project, toolchain, (&self.sandbox, &self.cache), announce)?;
         Ok(Self { project: Some(Arc::new(ready)), ..self })
     }
@@ -102,6 +102,15 @@ impl Builder {
         let recipe = Recipe::new(&language, &commands, toolchain, files, Sources::default(), limits, level);
         let key = Digester::new().digest(recipe.key).digest(project.key).finish();
         Ok(Recipe { key, project: Some(project), ..recipe })
+    }
+
+    pub fn project(&self) -> Option<&ReadyProject> {
+        self.project.as_deref()
+    }
+
+    /// For a course's own lines, which may name programs that the machine lacks.
+    pub fn toolchain_for_lines(&self, tools: &Tools) -> Result<Arc<Toolchain>> {
+        self.toolchain(&toolchain::as_far_as_installed(tools))
     }
 
     pub fn toolchain(&self, tools: &Tools) -> Result<Arc<Toolchain>> {

@@ -16,6 +16,7 @@ use super::project;
 use super::student_tests::StudentTestKeys;
 use super::tree::Tree;
 use crate::intake::{AttemptRules, ProvidedFile, Rules};
+use crate::lint::Lint;
 use crate::model::case::Case;
 use crate::model::language::{Language, MAKE, Syntax};
 use crate::model::points::Points;
@@ -92,6 +93,7 @@ pub struct Assignment {
     pub rule_penalty: Points,
     /// Leaks are looked for only where this is set.
     pub leak_penalty: Option<Points>,
+    pub lint: Option<Lint>,
     pub attempts: AttemptRules,
     #[serde(skip)]
     pub marks: Option<PathBuf>,
@@ -235,6 +237,7 @@ impl Assignment {
             stop_after_timeouts: keys.stop_after_timeouts,
             rule_penalty: keys.hand_in.penalty,
             leak_penalty,
+            lint: keys.lint.as_ref().map(|lint| lint.read(tree)).transpose().context("`lint`")?,
             attempts: AttemptRules {
                 counting: keys.attempts,
                 teams: keys.teams.as_ref().map(|path| tree.locate(path)),
@@ -264,7 +267,7 @@ impl Assignment {
 
     /// Whether there is something to grade by reading the code alone.
     pub fn has_rules(&self) -> bool {
-        !(self.rules.forbid.is_empty() && self.rules.require.is_empty())
+        !(self.rules.forbid.is_empty() && self.rules.require.is_empty()) || self.lint.is_some()
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::keys::with_run_keys;
+use super::lint::LintKeys;
 use super::student_tests::StudentTestKeys;
 use super::suite_keys::SuiteKeys;
 use super::unit_tests::{FrameworkKeys, TestKeys};
@@ -60,6 +61,7 @@ with_run_keys! {
         pub flags: BTreeMap<String, Vec<String>>,
         pub sanitize: bool,
         pub leaks: Option<LeakKeys>,
+        pub lint: Option<LintKeys>,
         pub checker: Option<CourseProgram>,
         pub limits: LimitKeys,
         pub build_limits: LimitKeys,

@@ -7,6 +7,7 @@ mod file;
 mod kattis;
 mod keys;
 pub mod link;
+mod lint;
 pub mod project;
 mod scoring;
 mod student_tests;

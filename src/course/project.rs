@@ -16,7 +16,7 @@ use super::suite_keys::{ReportKeys, SuiteKeys};
 use super::tree::Tree;
 use crate::intake::Submit;
 use crate::model::data::Data;
-use crate::model::language::Tools;
+use crate::model::language::{Tools, programs_in};
 use crate::model::limits::Limits;
 use crate::model::points::Points;
 use crate::model::project::{PROJECT, Project};
@@ -25,7 +25,6 @@ use crate::model::step::Network;
 use crate::store::digest::{Digest, Digester};
 use crate::store::files::lies_in;
 use crate::suites::TestSuite;
-use crate::text::pattern::pattern;
 
 /// The limits of a project's build, under which the usual build tools work.
 pub const BUILD_LIMITS: Limits = Limits {
@@ -77,7 +76,11 @@ pub fn read(keys: &AssignmentKeys, tree: &Tree) -> Result<Option<(Project, Submi
     let suites = keys.suites.iter().map(suite).collect::<Result<Vec<_>>>()?;
     suites.iter().try_for_each(|suite| spare_course_files(suite, &folder, &digests))?;
 
-    let commands = suites.iter().map(|suite| &suite.command).chain(&keys.command);
+    let commands = suites
+        .iter()
+        .map(|suite| &suite.command)
+        .chain(&keys.command)
+        .chain(keys.lint.iter().map(|lint| &lint.command));
     let lines: Vec<&String> = keys.setup.iter().chain(&keys.build).chain(commands).collect();
     let is_named = |text: &[u8]| text.contains_str(GRADESCOPE_FOLDER);
     let has_alias = suites.iter().any(|suite| matches!(suite.report, Report::Gradescope { .. }))
@@ -106,9 +109,7 @@ pub fn read(keys: &AssignmentKeys, tree: &Tree) -> Result<Option<(Project, Submi
 
 /// Adds the first word of each command in these lines to the programs that runs must be able to start.
 pub fn with_tools<'a>(mut project: Project, lines: impl IntoIterator<Item = &'a String>) -> Project {
-    let command = pattern!(r"(?m)(?:^|[;&|(]|\b(?:then|do|else|exec|env)\s)\s*(?:\w+=\S*\s+)*([\w+-][\w.+-]*)(?:\s|$)");
-    let words = lines.into_iter().flat_map(|line| command.captures_iter(line)).map(|found| found[1].to_owned());
-    project.tools.programs.extend(words);
+    project.tools.programs.extend(lines.into_iter().flat_map(|line| programs_in(line)));
     project
 }
 

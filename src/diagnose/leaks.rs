@@ -75,7 +75,7 @@ impl LeakCheck<'_> {
             finished().find_map(|found| found.error.clone()).into_iter().for_each(|note| submission.note(note));
             if let Some(reason) = finished().find_map(|found| found.leak.as_ref()) {
                 let (kind, penalty) = (Source::Leak, self.penalty);
-                submission.leak = Some(Deduction { kind, penalty, reason: reason.clone(), findings: Vec::new() });
+                submission.deductions.push(Deduction { kind, penalty, reason: reason.clone(), findings: Vec::new() });
             } else if error.is_some() && self.runner.builder.sandbox.is_out_of_time() {
                 submission
                     .note("The time for the whole grading ran out, so the check for leaks was not finished.".into());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use toml::{Table, Value};
 
-use super::{Audience, PROVIDED, project, student_tests, unit_tests};
+use super::{Audience, LINT, PROVIDED, project, student_tests, unit_tests};
 use crate::course::{Assignment, KIT_CHECKER};
 use crate::model::language::Language;
 use crate::model::limits::Limits;
@@ -92,6 +92,9 @@ pub fn text(
     if let Some(Value::Table(mut table)) = keys.remove("tests").filter(|_| !tests.is_empty()) {
         unit_tests::rewrite(&mut table, tests);
         keys.insert("tests".into(), table.into());
+    }
+    if let (Some(lint), Some(Value::Table(table))) = (&assignment.lint, keys.get_mut("lint")) {
+        table.insert("files".into(), Vec::from_iter(lint.files.keys().map(|name| format!("{LINT}/{name}"))).into());
     }
     student_tests::rewrite(&mut keys, audience == Audience::Gradescope);
     project::rewrite(&mut keys, suites);

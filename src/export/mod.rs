@@ -35,6 +35,7 @@ use crate::unit_tests::files::TestFile;
 /// A hidden folder is never read as part of a submission, so `grader check ASSIGNMENT .` works beside these.
 const OWN_FOLDER: &str = ".grader/";
 const WORKFLOW: &str = ".github/workflows/check.yml";
+const LINT: &str = ".grader/lint";
 const PROVIDED: &str = ".grader/provided";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -109,6 +110,9 @@ impl Kit {
         for file in &assignment.rules.provided {
             kit.add(format!("{PROVIDED}/{}", file.name), file.bytes.as_slice());
         }
+        for (name, bytes) in assignment.lint.iter().flat_map(|lint| &lint.files) {
+            kit.add(format!("{LINT}/{name}"), bytes.as_slice());
+        }
         let is_used = |named: &&&CourseProgram| {
             assignment.run_keys.interactor.as_ref() == Some(**named)
                 || cases.iter().any(|stored| stored.step.run.input.interactor() == Some(**named))
@@ -132,6 +136,9 @@ impl Kit {
         for path in languages.iter().flat_map(|language| &language.paths).chain(framework_paths) {
             kit.warnings
                 .push(format!("{} of `paths` is not packed; it must exist wherever the kit is used", path.display()));
+        }
+        if assignment.lint.is_some() && assignment.kit_setup.is_none() && assignment.project.is_none() {
+            kit.warnings.push("the linter is not packed; give the line that installs it as `kit_setup`".into());
         }
         let (mut memory_limits, jdk) = (Vec::new(), carried::jdk_release(&languages, grader.runner.builder));
         match audience {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::text::pattern::pattern;
+
 pub const MAKE: &str = "make";
 
 /// It finds what `-m py_compile` does, whose imports alone take longer than a small program's run.
@@ -69,6 +71,12 @@ pub struct Tools {
 pub fn installed<'a>(commands: impl IntoIterator<Item = &'a Vec<String>>) -> impl Iterator<Item = String> {
     let is_installed = |word: &&String| !word.contains('{') && (word.starts_with('/') || !word.contains('/'));
     commands.into_iter().filter_map(|command| command.first()).filter(is_installed).cloned()
+}
+
+/// The first word of each command in a line for `sh`.
+pub fn programs_in(line: &str) -> impl Iterator<Item = String> {
+    let command = pattern!(r"(?m)(?:^|[;&|(]|\b(?:then|do|else|exec|env)\s)\s*(?:\w+=\S*\s+)*([\w+-][\w.+-]*)(?:\s|$)");
+    command.captures_iter(line).map(|found| found[1].to_owned())
 }
 
 impl Language {

@@ -26,6 +26,7 @@ pub enum Source {
     Forbid,
     Require,
     Leak,
+    Lint,
     Mark,
     Late,
     Extension,

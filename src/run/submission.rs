@@ -20,7 +20,8 @@ pub struct Submission {
     pub cause: Option<String>,
     pub notes: Vec<String>,
     pub broken_rules: Vec<BrokenRule>,
-    pub leak: Option<Deduction>,
+    /// What the checks after the cases take away: for a leak, and for style.
+    pub deductions: Vec<Deduction>,
     /// The digest of the student's own files.
     pub version: Option<Digest>,
     /// The digest of the files that were built.

@@ -18,6 +18,7 @@ use crate::course::{Assignment, Course, CourseProgram, KIT_CHECKER, KIT_INTERACT
 use crate::diagnose::{Depth, Diagnoser, LeakCheck};
 use crate::intake::library::outline;
 use crate::intake::{self, HandIn, Rules, TestRules};
+use crate::lint::LintCheck;
 use crate::model::case::Case;
 use crate::model::comparison::Compare;
 use crate::model::fault;
@@ -362,6 +363,13 @@ impl Grader<'_> {
             LeakCheck { runner, plan, reference: reference.as_ref(), penalty }.run(hand_ins, &mut submissions);
         }
         bench.iter().for_each(|bench| bench.grade(&class, rules, hand_ins, &mut submissions));
+        if let Some(lint) = &assignment.lint {
+            let questions = plan.targets.iter().map(|target| &*target.rules).filter(|own| !own.all_mains.is_empty());
+            let mut readings = Vec::from_iter(questions);
+            readings.extend(readings.is_empty().then_some(&**rules));
+            let check = LintCheck { lint, readings, builder: runner.builder, limits: assignment.build_limits };
+            check.run(hand_ins, &mut submissions).into_iter().map(Notice::Warning).for_each(self.session.tell);
+        }
         Assembly { assignment, defaults: &suite.defaults, stored, plan, runner, policy }.results(hand_ins, submissions)
     }
 }

@@ -17,6 +17,7 @@ mod forbid;
 mod hunt;
 mod import;
 mod kattis;
+mod lint;
 mod marks;
 mod nothing_lost;
 mod platforms;

@@ -18,6 +18,7 @@ mod languages;
 mod leaks;
 #[cfg(target_os = "linux")]
 mod levels;
+mod linters;
 mod machine_faults;
 mod manual;
 #[cfg(target_os = "linux")]
