@@ -54,6 +54,7 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
             interactors: Default::default(),
             provided: &assignment.rules.provided,
             stop_after_timeouts: None,
+            deadline: None,
         };
         let oracle = Oracle::new(&assignment, &runner, &[])?;
         let mut defaults = Defaults::new(&assignment, None);

@@ -27,7 +27,10 @@ impl Runner<'_> {
         let (files, all_files) = files_of(program, steps, care);
         let (mut requests, mut starts_background) = (Vec::new(), Vec::new());
         for (index, (step, files)) in steps.iter().zip(&files).enumerate() {
-            let (spec, bare) = (&step.run, |arguments| bare_request(program, step, arguments, care));
+            let (spec, bare) = (&step.run, |arguments| Request {
+                deadline: self.deadline,
+                ..bare_request(program, step, arguments, care)
+            });
             let mut files = files.iter().map(|(name, bytes)| (name.as_str(), *bytes)).collect();
             let background = spec.background.as_ref().filter(|background| index == 0 || !background.lasts);
             starts_background.push(background.is_some());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 
@@ -28,6 +29,8 @@ pub struct Runner<'a> {
     /// The course's files, which even an empty program is built with.
     pub provided: &'a [ProvidedFile],
     pub stop_after_timeouts: Option<NonZeroUsize>,
+    /// At this time its runs end with an error, where the course has no say in how many there are.
+    pub deadline: Option<Instant>,
 }
 
 /// How a run is watched. The default is a plain run that is stopped at its limits.

@@ -216,7 +216,8 @@ impl Sandbox {
 
     /// Prefers the worker that already holds the program.
     fn worker_for(&self, requests: &[Request<'_>], is_guided: bool) -> Result<Worker> {
-        let Request { base, network, toolchain, program, .. } = requests.first().context("there is nothing to run")?;
+        let Request { base, network, toolchain, program, deadline, .. } =
+            requests.first().context("there is nothing to run")?;
         let has_terminals = requests.iter().any(|one| matches!(one.talk, Some(Talk::Lines | Talk::Dialogue { .. })));
         let room = Room { is_guided, base: base.cloned(), network: *network, has_terminals };
         let mut idle = self.idle.lock();
@@ -226,7 +227,7 @@ impl Sandbox {
         let best = best.map(|index| idle.swap_remove(index));
         drop(idle);
         let mut worker = best.map_or_else(|| Worker::start(self.level, &self.privacy, toolchain, room), Ok)?;
-        worker.deadline = self.deadline;
+        worker.deadline = self.deadline.into_iter().chain(*deadline).min();
         Ok(worker)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -105,6 +105,8 @@ pub struct Request<'a> {
     /// End the run as soon as it is proved to loop for ever. The search can disturb it.
     pub proves_loops: bool,
     pub laps: Option<Laps>,
+    /// The run is ended with an error at this time.
+    pub deadline: Option<Instant>,
 }
 
 /// Input that is given as the run waits for it.
@@ -179,6 +181,7 @@ impl Request<'_> {
             traces_signals: false,
             proves_loops: false,
             laps: None,
+            deadline: None,
         }
     }
 }

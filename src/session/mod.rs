@@ -131,6 +131,7 @@ impl<'a> Session<'a> {
             interactors,
             provided: &rules.provided,
             stop_after_timeouts: *stop_after_timeouts,
+            deadline: None,
         })
     }
 

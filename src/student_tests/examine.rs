@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +32,8 @@ const MOST_CUT_SHORT: usize = 20;
 const MOST_RUNS: usize = 5;
 /// One timeout catches a fault. A second is allowed for, since the first may be a close call.
 const TIMEOUTS_ON_A_FAULT: Option<NonZeroUsize> = NonZeroUsize::new(2);
+/// A student chooses how many tests there are, so all their runs together get this many times the wall limit of one.
+const TIME_FOR_ALL: u32 = 300;
 
 /// What the reference has shown of a file.
 #[derive(Default, Serialize, Deserialize)]
@@ -47,6 +51,8 @@ pub struct Examiner<'a> {
     pub bench: &'a Bench<'a>,
     pub class: &'a ClassRun<'a>,
     pub file: TestFile,
+    /// What all the runs of this student's tests have taken so far.
+    pub spent: &'a Mutex<Duration>,
 }
 
 impl Vetted {
@@ -62,8 +68,8 @@ impl Vetted {
 impl Examiner<'_> {
     pub fn vet(&self) -> Result<Vetted> {
         let (recipe, path) = (self.bench.recipe(&self.file, 0, self.class.runner)?, one_line(&self.file.path));
-        self.remembered(&recipe, &Vetted::default(), |built| match built {
-            Ok(program) => self.vet_program(&program),
+        self.remembered(&recipe, &Vetted::default(), |built, runner| match built {
+            Ok(program) => self.vet_program(&program, &runner),
             Err(report) => {
                 let cause = self.cause_of_build(&report, &self.file.files);
                 Ok(Vetted::refused(format!(
@@ -76,7 +82,7 @@ impl Examiner<'_> {
     /// Whether a test that passes on the reference fails on the program at this place.
     pub fn catches(&self, vetted: &Vetted, place: usize) -> Result<bool> {
         let recipe = self.bench.recipe(&self.file, place, self.class.runner)?;
-        self.remembered(&recipe, vetted, |built| {
+        self.remembered(&recipe, vetted, |built, runner| {
             let program = match built {
                 Ok(program) => program,
                 Err(report) => bail!(
@@ -86,7 +92,8 @@ impl Examiner<'_> {
                     self.cause_of_build(&report, &recipe.files)
                 ),
             };
-            let outcomes = self.outcomes(&program, vetted, TIMEOUTS_ON_A_FAULT)?;
+            let outcomes =
+                Runner { stop_after_timeouts: TIMEOUTS_ON_A_FAULT, ..runner }.settle(&program, [&self.step(vetted)])?;
             // A test that finishes only just too late shows a busy machine as much as a fault.
             let has_failed = |run: &Outcome| run.judgement.failure.is_some() && run.doubt.is_none();
             Ok(vetted.tests.iter().zip(&outcomes).any(|((_, passes), run)| *passes && has_failed(run)))
@@ -99,17 +106,12 @@ impl Examiner<'_> {
         self.file.step(&self.bench.run, tests, vetted.passed_over.clone())
     }
 
-    fn outcomes(&self, program: &Program, vetted: &Vetted, stop: Option<NonZeroUsize>) -> Result<Vec<Outcome>> {
-        Runner { checker: None, stop_after_timeouts: stop, interactors: Default::default(), ..*self.class.runner }
-            .settle(program, [&self.step(vetted)])
-    }
-
     /// Builds and does the work, unless the cache has its answer.
     fn remembered<T: Serialize + DeserializeOwned>(
         &self,
         recipe: &Recipe,
         vetted: &Vetted,
-        work: impl FnOnce(Result<Program, BuildReport>) -> Result<T>,
+        work: impl FnOnce(Result<Program, BuildReport>, Runner<'_>) -> Result<T>,
     ) -> Result<T> {
         let (builder, step) = (self.class.runner.builder, self.class.runner.key_of(&self.step(vetted)));
         let key = cache::key_for("student tests").digest(recipe.key).digest(step).value(&vetted.tests).finish();
@@ -118,19 +120,31 @@ impl Examiner<'_> {
         }
         let (report, program) = run::build(builder, recipe, self.class.runner.provided)?;
         (self.class.on_event)(Event::Examining);
-        let answer = work(program.ok_or(report))?;
+        let (started, allowed) = (Instant::now(), self.bench.run.limits.wall * TIME_FOR_ALL);
+        let deadline = started + allowed.saturating_sub(*self.spent.lock());
+        let (checker, interactors, stop_after_timeouts) = Default::default();
+        let runner =
+            Runner { checker, interactors, stop_after_timeouts, deadline: Some(deadline), ..*self.class.runner };
+        let answer = work(program.ok_or(report), runner);
+        *self.spent.lock() += started.elapsed();
+        ensure!(
+            answer.is_ok() || Instant::now() < deadline,
+            "the student's tests took more than {} in all, which is {TIME_FOR_ALL} times `limits.wall`. Read them, or raise that",
+            humantime::format_duration(allowed)
+        );
+        let answer = answer?;
         ensure!(!builder.sandbox.is_out_of_time(), "the time of --finish-within ran out");
         builder.cache.put_value(key, &answer);
         Ok(answer)
     }
 
-    fn vet_program(&self, program: &Program) -> Result<Vetted> {
+    fn vet_program(&self, program: &Program, runner: &Runner<'_>) -> Result<Vetted> {
         let (path, unlisted) = (one_line(&self.file.path), self.step(&Vetted::default()));
         let is_enough = |tests: usize, cut_short: usize| tests > MOST_TESTS || cut_short >= MOST_CUT_SHORT;
-        let mut found = self.class.runner.list_tests(program, &unlisted, is_enough)?;
+        let mut found = runner.list_tests(program, &unlisted, is_enough)?;
         // A failure outside any test, as in loading the file, hides tests. So it too must be seen twice.
         if found.iter().any(|(entry, _)| entry.is_group) {
-            found = self.class.runner.list_tests(program, &unlisted, is_enough)?;
+            found = runner.list_tests(program, &unlisted, is_enough)?;
         }
         let mut vetted = Vetted { is_accepted: true, ..Vetted::default() };
         if is_enough(found.len(), found.iter().filter(|(entry, _)| entry.is_cut_short()).count()) {
@@ -156,7 +170,7 @@ impl Examiner<'_> {
         // The runs go on until one has failed no new test, in the very step that the faults will get.
         let mut failures = Vec::new();
         for _ in 0..MOST_RUNS {
-            let (outcomes, mut is_settled) = (self.outcomes(program, &vetted, None)?, true);
+            let (outcomes, mut is_settled) = (runner.settle(program, [&self.step(&vetted)])?, true);
             let tests = std::mem::take(&mut vetted.tests).into_iter().zip(std::mem::take(&mut has_failed));
             for (((test, passed), had_failed), run) in tests.zip(outcomes) {
                 let (verdict, passes) = (run.judgement.verdict, run.judgement.has_full_credit());

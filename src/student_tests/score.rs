@@ -38,7 +38,9 @@ impl Bench<'_> {
             Err(_) if class.runner.builder.sandbox.is_out_of_time() => Ok(Outcome::out_of_time()),
             outcome => outcome,
         };
-        let examiner = |(path, files): (&String, _)| Examiner { bench: self, class, file: self.test_file(path, files) };
+        let spent = &Default::default();
+        let examiner =
+            |(path, files): (&String, _)| Examiner { bench: self, class, spent, file: self.test_file(path, files) };
         let examiners: Vec<Examiner<'_>> = opened.tests.iter().map(examiner).collect();
         let files = match parallel::try_map(&examiners, Examiner::vet) {
             Ok(files) => files,
