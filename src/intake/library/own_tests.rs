@@ -7,8 +7,8 @@ use globset::{GlobBuilder, GlobSet};
 
 use crate::intake::gather::Gathered;
 use crate::intake::limits::Stop;
-use crate::intake::paths;
 use crate::intake::rules::Rules;
+use crate::intake::{kinds, paths};
 use crate::model::language::Syntax;
 use crate::store::files::Files;
 use crate::text::words::fits;
@@ -54,12 +54,16 @@ pub fn take_own_tests(gathered: &mut Gathered, rules: &Rules) -> Result<BTreeMap
     for test in runnable.into_iter().take(MOST_FILES) {
         let is_above = |path: &&String| is_companion(path) && paths::inside(paths::parent(path), test).is_some();
         let mut needed: Vec<&String> = helpers.iter().filter(is_above).chain([test]).collect();
-        unused.extend(needed.iter().filter(|path| is_named(&rules.tests.reserved, path)).map(|path| path.to_string()));
         let mut files = Files::new();
         while let Some(path) = needed.pop() {
             if files.contains_key(&shorten(path)) {
                 continue;
-            } else if let Some(text) = gathered.files.get(path) {
+            }
+            // Any other helper may serve the student's program too.
+            let is_among_tests =
+                paths::parent(&shorten(path)).split('/').any(|folder| kinds::among("test tests", folder));
+            unused.extend((is_among_tests || is_named(&rules.tests.reserved, path)).then(|| path.clone()));
+            if let Some(text) = gathered.files.get(path) {
                 let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
                 let words: BTreeSet<&[u8]> = text.fields_with(|letter| !is_in_word(letter)).collect();
                 let is_code = |other: &str| gathered.files.contains_key(other);

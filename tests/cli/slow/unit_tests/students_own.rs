@@ -224,10 +224,11 @@ fn a_students_fixtures_helpers_and_data_come_along_and_a_broken_file_costs_only_
     let place = python_course(KEYS);
     place.write(
         "class/one/conftest.py",
-        "import pytest, numbers_read\n@pytest.fixture\ndef n():\n    return numbers_read.N\n",
+        "import pytest\nfrom tests import numbers_read\n@pytest.fixture\ndef n():\n    return numbers_read.N\n",
     );
-    place.write("class/one/numbers_read.py", "N = int(open('data/n.txt').read())\n");
+    place.write("class/one/tests/numbers_read.py", "N = int(open('data/n.txt').read())\n");
     place.write("class/one/data/n.txt", "21\n");
+    place.write("class/one/twice.py", "def twice(n): return 0\n");
     place.write("class/one/test_a.py", ")(");
     place.write("class/one/test_b.py", "import twice\ndef test_b(n):\n    assert twice.twice(n) == 42\n");
     place.write("class/none/twice.py", "def twice(n): return n + n\n");
@@ -236,6 +237,7 @@ fn a_students_fixtures_helpers_and_data_come_along_and_a_broken_file_costs_only_
     assert!(feedback(&place, "one").contains("there is an error at test_a.py:1."), "{}", feedback(&place, "one"));
     assert!(place.grader(&["grade", "double", "class"]).exits(0).stderr.contains("Did 0 builds and 0 runs"));
     place.grader(&["grade", "double", "class", "--no-cache"]).exits(0).tells("Did 5 builds");
+    assert!(!feedback(&place, "one").contains("numbers_read"), "{}", feedback(&place, "one"));
     assert!(feedback(&place, "none").contains("Hand in files that are named like test_*.py."));
 }
 
