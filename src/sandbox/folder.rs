@@ -19,10 +19,11 @@ use walkdir::WalkDir;
 
 use super::base::{SCRATCH, WORK};
 use super::disk::{Entry, copy_exactly, remove_contents, write_file};
+use super::execution::Limit;
 use super::launchers;
 use super::layer::{self, Snapshot};
 use super::platform::{mount_overlay, unmount_overlay};
-use super::request::{Afterwards, Base, CHANGES, Collect, Limit};
+use super::request::{Afterwards, Base, CHANGES, Collect};
 use super::system::{nameless_file, set_mode, set_times};
 use super::wire::{self, Order, Tag};
 

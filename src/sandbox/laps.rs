@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::request::{Lap, Limits, TIMED};
+use super::execution::Lap;
+use super::request::{Limits, TIMED};
 use super::wire::Order;
 
 pub struct Stopwatch<'a> {

@@ -11,7 +11,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::disk::Entry;
-use super::request::{Ending, PROGRAM_FOLDER};
+use super::execution::Ending;
+use super::request::PROGRAM_FOLDER;
 
 /// The folder of the scripts, inside the program's.
 const SCRIPTS: &str = ".launchers";

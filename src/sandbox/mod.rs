@@ -21,6 +21,7 @@ mod attention;
 mod base;
 mod ceilings;
 mod disk;
+mod execution;
 mod feed;
 mod folder;
 mod helper;
@@ -58,6 +59,7 @@ use parking_lot::Mutex;
 
 pub use base::layer_of;
 pub use ceilings::Ceiling;
+pub use execution::{BackgroundFault, Disturbance, Ending, Execution, Lap, Limit, Stall};
 pub use helper::{HELPER_ARGUMENT, serve};
 pub use level::Level;
 #[cfg(target_os = "linux")]
@@ -65,8 +67,7 @@ use linux::{self as platform, own_calls as system};
 #[cfg(not(target_os = "linux"))]
 use posix::{self as platform, self as system};
 pub use request::{
-    Afterwards, BackgroundFault, Base, Bundle, CHANGES, Collect, Disturbance, Ending, Execution, Files, Lap, Laps,
-    Limit, Limits, Network, PROGRAM_FOLDER, Request, Stall, TIMED, Talk,
+    Afterwards, Base, Bundle, CHANGES, Collect, Files, Laps, Limits, Network, PROGRAM_FOLDER, Request, TIMED, Talk,
 };
 use typist::Finish;
 pub use view::{Privacy, is_system_path};

@@ -11,8 +11,8 @@ use anyhow::{Result, bail, ensure};
 use rustix::process::Pid;
 
 use super::Level;
+use super::execution::Denial;
 use super::folder::Folder;
-use super::request::Denial;
 use super::sample::{LoopSearch, Sample, Stillness, Traced};
 use super::spawn::Running;
 use super::wire::{Channel, Order, Setup};

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::execution::Ending;
 use super::platform::{self, Tracer};
-use super::request::{Ending, Limits};
+use super::request::Limits;
 use super::sample::{Sample, Traced};
 use super::spawn::Running;
 use super::wire::Order;

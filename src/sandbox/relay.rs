@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 
-use super::request::{Ending, Execution, Stall};
+use super::execution::{Ending, Execution, Stall};
 use super::wire::{Action, Wait};
 use super::worker::{Event, Remote, Worker};
 use crate::model::talk::Piece;

@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use super::request::{Ending, Execution, Stall};
+use super::execution::{Ending, Execution, Stall};
 use super::screen::Screen;
 use super::wire::{Action, Wait};
 use super::worker::{Event, Remote, Worker};

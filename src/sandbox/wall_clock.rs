@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::request::{Disturbance, Ending, Limit};
+use super::execution::{Disturbance, Ending, Limit};
 
 pub const TICK: Duration = Duration::from_millis(10);
 /// No more than this counts between two looks, since the helper was paused or kept waiting, and the run with it.

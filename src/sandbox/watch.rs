@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 
+use super::execution::{BackgroundFault, Ending, Execution, Limit};
 use super::folder::Folder;
 use super::platform;
 use super::process_tree::ProcessTree;
-use super::request::{Afterwards, BackgroundFault, Ending, Execution, Limit, Network};
+use super::request::{Afterwards, Network};
 use super::spawn::{Running, Spawner, read_some};
 use super::streams::Streams;
 use super::wall_clock::TICK;

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::attention::Attention;
+use super::execution::{Disturbance, Ending, Execution, Limit, STOPPING_SIGNALS};
 use super::folder::Folder;
 use super::laps::Stopwatch;
 use super::process_tree::ProcessTree;
-use super::request::{Disturbance, Ending, Execution, Limit, STOPPING_SIGNALS};
 use super::sample::{LoopSearch, Sample};
 use super::spawn::Running;
 use super::streams::Streams;

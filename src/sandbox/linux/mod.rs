@@ -42,8 +42,8 @@ use self::supervision::{Guide, Supervisor};
 pub use self::tracer::Tracer;
 use self::users::WorkerUser;
 pub use self::waiting::{is_listening, stillness};
+use super::execution::Denial;
 use super::folder::Folder;
-use super::request::Denial;
 use super::wire::{Channel, Order, Setup};
 use super::{Level, spawn};
 

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::passkey;
-use crate::sandbox::request::Ending;
+use crate::sandbox::execution::Ending;
 
 /// Runs in the child, which then stops as soon as it has executed its command. Some machines refuse.
 pub fn trace_me() -> io::Result<()> {

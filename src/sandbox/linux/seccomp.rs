@@ -13,7 +13,7 @@ use seccompiler::{
 
 use super::calls::{Gaps, PATHS, Rule, SIGNALS, Test};
 use super::{kernel_is_at_least, passkey};
-use crate::sandbox::request::STOPPING_SIGNALS;
+use crate::sandbox::execution::STOPPING_SIGNALS;
 use crate::sandbox::{Level, Network};
 
 /// Calls from this number on are newer than these lists, or belong to the x32 interface.

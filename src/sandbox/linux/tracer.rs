@@ -14,7 +14,7 @@ use super::procfs;
 use super::ptrace::{self, Event, Tracee};
 use super::stepping::separate_from_line;
 use super::supervision::Guiding;
-use crate::sandbox::request::{Ending, STOPPING_SIGNALS};
+use crate::sandbox::execution::{Ending, STOPPING_SIGNALS};
 use crate::sandbox::sample::Traced;
 use crate::sandbox::spawn::Running;
 use crate::sandbox::wire::Order;

@@ -23,7 +23,7 @@ use super::calls::{self, Answer, Gaps, Rule};
 use super::procfs::{self, HAS_IPC_OBJECTS, IS_ENDING};
 use super::seccomp::Filters;
 use crate::sandbox::Level;
-use crate::sandbox::request::Denial;
+use crate::sandbox::execution::Denial;
 
 /// What the thread has seen of one run.
 #[derive(Default)]
