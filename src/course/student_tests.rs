@@ -23,8 +23,8 @@ use crate::unit_tests::framework::Framework;
 pub struct StudentTestKeys {
     framework: String,
     files: Vec<String>,
-    /// A students' kit has neither this nor a reference, and only keeps the tests out of the program.
-    faults: Option<PathBuf>,
+    /// It is empty in a students' kit, which only keeps the tests out of the program.
+    faults: PathBuf,
     /// It takes the place of the assignment's.
     reference: Option<PathBuf>,
     #[serde(default)]
@@ -33,7 +33,7 @@ pub struct StudentTestKeys {
 
 impl StudentTestKeys {
     pub fn secret_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.faults.iter().chain(&self.reference).cloned()
+        [&self.faults].into_iter().chain(&self.reference).filter(|path| !path.as_os_str().is_empty()).cloned()
     }
 
     /// `rules` and `tests` are the assignment's, and `languages` all of the course's, with the assignment's flags.
@@ -82,10 +82,10 @@ impl StudentTestKeys {
 
     /// The reference, and then each fault laid over it.
     fn programs(&self, tree: &Tree, reference: Option<&Path>, rules: &Rules) -> Result<Vec<Subject>> {
-        let Some(faults) = &self.faults else {
-            ensure!(reference.is_none(), "add `faults`, the folder that holds a folder for each faulty program");
+        let faults = &self.faults;
+        if faults.as_os_str().is_empty() && reference.is_none() {
             return Ok(Vec::new());
-        };
+        }
         let reference = reference
             .context("faults are laid over a right solution; name one with `reference = { source = \"PATH\" }`")?;
         let (place, source) = (tree.locate(faults), tree.locate(reference));

@@ -78,7 +78,7 @@ pub fn text(
             "checker".into(),
             table([("source", KIT_CHECKER.into()), ("args", checker.args.clone().into())]).into(),
         );
-    } else if suite.defaults.keys.kattis_flags.is_none() {
+    } else if suite.defaults.keys.kattis_flags.is_none() && !session.rules.is_only_read {
         keys.insert("compare".into(), suite.defaults.comparison(&suite.defaults.keys).mode.to_string().into());
     }
     for (key, replace) in [("provided", false), ("enforced", true)] {

@@ -17,8 +17,7 @@ pub fn files(asked: &StudentTests) -> impl Iterator<Item = (String, Vec<u8>)> {
 /// A students' kit keeps the table, so that it takes the same files for the student's program as the course does.
 pub fn rewrite(keys: &mut Table, are_packed: bool) {
     let Some(Value::Table(table)) = keys.get_mut("student_tests") else { return };
-    for (key, folder) in [("reference", REFERENCE), ("faults", FAULTS)] {
-        table.remove(key);
-        table.extend(are_packed.then(|| (key.into(), folder.into())));
-    }
+    table.remove("reference");
+    table.extend(are_packed.then(|| ("reference".into(), REFERENCE.into())));
+    table.insert("faults".into(), if are_packed { FAULTS } else { "" }.into());
 }

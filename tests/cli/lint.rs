@@ -86,6 +86,15 @@ fn shards_and_kits_take_the_same_points() {
 }
 
 #[test]
+fn without_a_case_the_score_starts_from_full_points_in_a_kit_too() {
+    let place = place_with(GREP, "");
+    std::fs::remove_dir_all(place.path("cases")).unwrap();
+    assert_eq!(scores(&place.grade(&[])), [&json!(100), &json!(98.5)]);
+    place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
+    place.grader(&["check", "double", "class/messy", "--config", "kit"]).prints("Score: 98.5");
+}
+
+#[test]
 fn in_a_project_the_linter_has_the_projects_files_and_no_settings_of_the_students() {
     let place = Place::new();
     place.configure(&format!(

@@ -165,7 +165,7 @@ impl Suite {
     fn is_empty(&self, assignment: &Assignment) -> bool {
         self.cases.is_empty()
             && assignment.tests.is_none()
-            && assignment.student_tests.is_none()
+            && assignment.student_tests.as_ref().is_none_or(|own| own.cases.is_empty())
             && assignment.suites.is_empty()
     }
 

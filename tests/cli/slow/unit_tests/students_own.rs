@@ -284,7 +284,6 @@ fn tests_and_program_earn_their_points_apart_also_in_shards_and_kits() {
 
     place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
     assert_no_secret_in(&place, "kit");
-    assert!(!place.read("kit/grader.toml").contains("faults"));
     place.grader(&["check", "double", "class/both", "--config", "kit"]).exits(0).prints("1 of 1 case");
     let ran = place.grader(&["export", "double", "--for", "gradescope", "--out", "all.zip"]).exits(0);
     assert!(!ran.stderr.contains("the reference does not pass"), "{}", ran.stderr);
@@ -313,5 +312,7 @@ fn a_mistake_in_the_faults_stops_the_grading_and_is_named() {
     place.configure(&KEYS.replace("'faults'", "'falts'"));
     refuses("falts holds no fault");
     place.configure(&KEYS.replace(", faults = 'faults'", ""));
-    refuses("add `faults`");
+    refuses("`faults`");
+    place.configure(&KEYS.replace("reference = { source = 'solution' }", ""));
+    refuses("faults are laid over a right solution");
 }
