@@ -45,7 +45,8 @@ pub fn run(config: Option<&Path>, arguments: &Arguments) -> Result<Exit> {
 fn expect(session: &Session<'_>, arguments: &Arguments) -> Result<Exit> {
     let Session { assignment, suite, .. } = session;
     if suite.cases.is_empty() {
-        terminal::note(&format!("{} has only unit tests, which need no expected outputs", assignment.name));
+        let kind = if session.rules.is_only_read { "rules" } else { "unit tests" };
+        terminal::note(&format!("{} has only {kind}, which need no expected outputs", assignment.name));
         return Ok(Exit::Done);
     }
     let runner = session.runner(&Machine { cache: CacheUse::Off, ..arguments.running.machine() })?;

@@ -197,7 +197,6 @@ impl Assignment {
             expects_cases: keys.cases.is_some()
                 || keys.generator.is_some()
                 || keys.checker.is_some()
-                || keys.compares()
                 || keys.leaks.is_some()
                 || !keys.groups.is_empty(),
             configuration,

@@ -101,6 +101,12 @@ impl<'a> Definitions<'a> {
             if !["loop", "arguments", "constant", "scope", "base"].contains(&role) {
                 file.declarations.insert(start);
             }
+            // In a block, `Matrix grid(size);` reads as a prototype and is a variable.
+            let is_in_block = parent.is_some_and(|parent| file.scopes[parent].class.is_none());
+            let is_bare_name = |part: Node| {
+                part.child_count() == 1 && part.child(0).is_some_and(|only| only.kind() == "type_identifier")
+            };
+            let is_prototype = parameters.is_some_and(|list| !(is_in_block && parts(list).any(is_bare_name)));
             match role {
                 "loop" => file.loops.push(span.start),
                 "arguments" => _ = file.arguments.insert(span.start, parts(node).count()),
@@ -114,7 +120,7 @@ impl<'a> Definitions<'a> {
                     file.types.insert(name);
                     file.scopes.push(Scope { class: Some(name), ..scope });
                 }
-                "function" | "variable" if role == "function" || parameters.is_some() => {
+                "function" | "variable" if role == "function" || is_prototype => {
                     let outer = parent.map(|parent| &file.scopes[parent]).filter(|outer| outer.function.is_none());
                     let class = class.map(text).or(outer.and_then(|outer| outer.class));
                     let arguments = parameters.or(detail).map_or(0..=usize::MAX, |list| arguments_taken(list, text));

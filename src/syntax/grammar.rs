@@ -1,21 +1,17 @@
-//! Parses and queries with tree-sitter, within bounds.
-//!
-//! The bounds count steps and not seconds, so a busy machine reads a file just as an idle one does.
+//! Parses a text with the grammar of its language, and runs that language's queries.
 
 use std::cmp::Reverse;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use tree_sitter::{Language, Node, ParseOptions, Parser, Query, QueryCursor, StreamingIterator, Tree};
+use tree_sitter::{Language, Node, Query, QueryCursor, StreamingIterator, Tree};
 
+use super::bounds;
 use crate::model::language::Syntax;
+use crate::text::escape::is_invisible;
 
-/// Only this much of a file is parsed, which is some 30,000 lines.
-const MOST_BYTES: usize = 1 << 20;
 /// Nothing is looked for in nodes that lie deeper.
 const DEEPEST: u32 = 1000;
-/// The parser reads in pieces of this size, so that it is seen to go over the same text again.
-const PIECE: usize = 256;
 
 /// A part of a file of queries. Each starts at a line `;;; NAME`, and is compiled when it is first needed.
 #[derive(Clone, Copy, Debug)]
@@ -65,19 +61,6 @@ impl Grammar {
             Query::new(&(self.language)(), &text).expect("a test compiles every query")
         })
     }
-
-    /// It gives up on text that takes far more work than code does.
-    fn parse(&self, text: &[u8]) -> Option<Tree> {
-        let mut parser = Parser::new();
-        parser.set_language(&(self.language)()).ok()?;
-        // The parser reports once in a hundred steps. Code takes about one step and one reading for each byte.
-        let left = std::cell::Cell::new(500 + text.len() / 8);
-        let spend = || left.replace(left.get().saturating_sub(1)) > 0;
-        let mut read = |at: usize, _| text.get(at..text.len().min(at + PIECE)).filter(|_| spend()).unwrap_or_default();
-        let mut report = |_: &_| if spend() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut report)));
-        tree.filter(|_| left.get() > 0)
-    }
 }
 
 /// One match of a pattern. The capture that is not `@name`, `@detail` or `@_` gives its role and its node.
@@ -100,20 +83,16 @@ pub struct Parsed {
 
 impl Parsed {
     /// Where the whole is too much work, the first quarter is tried, and so on.
-    pub(super) fn new(grammar: Option<&'static Grammar>, bytes: &[u8]) -> Self {
-        let text = readable(&bytes[..bytes.len().min(MOST_BYTES)]);
-        let mut lengths = std::iter::successors(Some(text.len()), |length| (*length > 0).then_some(length / 4));
-        let (tree, length) = lengths.find_map(|length| Some((grammar?.parse(&text[..length])?, length))).unzip();
-        let (length, mut unsure) = (length.unwrap_or(0), Vec::new());
-        let mut waiting = Vec::from_iter(tree.iter().map(Tree::root_node).filter(Node::has_error));
-        while let Some(node) = waiting.pop() {
-            let broken: Vec<Node> = node.children(&mut node.walk()).filter(Node::has_error).collect();
-            if node.is_error() || broken.is_empty() || broken.iter().any(Node::is_missing) {
-                unsure.push(node.byte_range());
-            } else {
-                waiting.extend(broken.into_iter().rev());
-            }
-        }
+    pub(super) fn new(grammar: Option<&'static Grammar>, syntax: Syntax, bytes: &[u8]) -> Self {
+        let parse = |grammar: &Grammar| {
+            let text = readable(&bytes[..bytes.len().min(bounds::MOST_BYTES)]);
+            let longest = bounds::shallow_length(&text, syntax);
+            std::iter::successors(Some(longest), |length| (*length > 0).then_some(length / 4)).find_map(|length| {
+                let tree = bounds::parse(&(grammar.language)(), &text[..length])?;
+                Some((errors(&tree)?, length, Some(tree)))
+            })
+        };
+        let (mut unsure, length, tree) = grammar.and_then(parse).unwrap_or_default();
         unsure.extend((length < bytes.len()).then_some(length..bytes.len()));
         Self { grammar, tree, length, unsure }
     }
@@ -134,11 +113,35 @@ impl Parsed {
     }
 }
 
-/// The grammars know only UTF-8 and lines that end in a line feed. Every offset stays as it is.
+/// The stretches that did not parse. It is `None` where one is too wide to be queried.
+fn errors(tree: &Tree) -> Option<Vec<Range<usize>>> {
+    let (mut found, mut waiting) = (Vec::<Range<usize>>::new(), vec![tree.root_node()]);
+    while let Some(node) = waiting.pop().filter(Node::has_error) {
+        if node.is_error() && node.child_count() as usize > bounds::WIDEST_ERROR {
+            return None;
+        }
+        let broken: Vec<Node> = node.children(&mut node.walk()).filter(Node::has_error).collect();
+        let is_new = found.last().is_none_or(|last| last.end <= node.start_byte());
+        if is_new && (node.is_error() || broken.is_empty() || broken.iter().any(Node::is_missing)) {
+            found.push(node.byte_range());
+        }
+        waiting.extend(broken.into_iter().rev());
+    }
+    Some(found)
+}
+
+/// The grammars know only UTF-8, plain spaces, and lines that end in a line feed. Every offset stays as it is.
 fn readable(bytes: &[u8]) -> Vec<u8> {
     let mut text: Vec<u8> = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
+        let start = text.len();
         text.extend(chunk.valid().as_bytes());
+        let is_space =
+            |character: char| !character.is_ascii() && (character.is_whitespace() || is_invisible(character));
+        // A byte order mark stays, since spaces would indent the first line.
+        for (at, space) in chunk.valid().match_indices(is_space).filter(|(at, _)| start + at > 0) {
+            text[start + at..][..space.len()].fill(b' ');
+        }
         text.extend(chunk.invalid().iter().map(|_| b'_'));
     }
     for at in 0..text.len() {

@@ -3,6 +3,7 @@
 //! tree-sitter parses a file, and the patterns in `queries/` say what its nodes mean in that language. Code that does
 //! not parse still gives a tree, and [`Source::is_unsure`] tells which parts of it are guesses.
 
+mod bounds;
 pub mod definitions;
 mod directives;
 mod grammar;
@@ -90,7 +91,7 @@ impl Source {
 
     pub fn parsed(&self) -> &Parsed {
         let code = if self.syntax == Syntax::C { &self.directives.code } else { &self.bytes };
-        self.parsed.get_or_init(|| Parsed::new(self.grammar, code))
+        self.parsed.get_or_init(|| Parsed::new(self.grammar, self.syntax, code))
     }
 
     pub fn summary(&self) -> &Arc<Summary> {

@@ -41,7 +41,8 @@ impl Summary {
         if source.syntax == Syntax::C && source.directives.mains.is_empty() {
             return file;
         }
-        let top_level = (source.syntax == Syntax::C).then(|| Parsed::new(source.grammar, &source.directives.top_level));
+        let top_level = (source.syntax == Syntax::C)
+            .then(|| Parsed::new(source.grammar, source.syntax, &source.directives.top_level));
         let (parsed, tokens) =
             top_level.as_ref().map_or_else(|| (source.parsed(), source.tokens()), |top| (top, Vec::new()));
         let tokens_in = |span: Range<usize>| {

@@ -52,11 +52,15 @@ fn a_file_that_is_too_long_is_parsed_in_part_and_still_gives_its_main_and_includ
     assert_eq!((source.summary().defines_main, source.directives.includes.len()), (Truth::Yes, 1));
 }
 
-/// Without its bounds the parser would go to the end of the text from each opening mark.
+/// Without its bounds the parser would take minutes, or many GiB, over such text.
 #[test]
-fn a_parse_that_takes_too_many_steps_is_cut_short() {
-    let text = "/* \nx ".repeat(20_000);
-    assert!(source("A.java", &text).parsed().length < text.len() / 4);
+fn text_that_is_nothing_like_code_is_cut_short_and_long_tables_are_not() {
+    for text in ["a<".repeat(100_000), "{".repeat(100_000), "/* \nx;".repeat(100_000)] {
+        assert!(source("A.java", &text).parsed().length < text.len() / 2);
+    }
+    let table =
+        format!("int a[][2] = {{{}}};\n{}", "{A, f(B)},".repeat(2_000), "void f() { g(a < b); }\n".repeat(2_000));
+    assert_eq!(source("a.c", table).parsed().unsure, []);
 }
 
 #[test]

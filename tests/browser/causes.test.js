@@ -117,3 +117,17 @@ test("on a phone a traced failure has its case's name and a wide heading in view
   assert.deepEqual([await isInView("#run header b"), await isInView(".outcome h3")], [true, true]);
   assert.ok(await page.$eval(".outcome h3", (heading) => heading.clientWidth > 300));
 });
+
+test("a broken rule is shown on its line, in the file that has it, also where there is no case", async (context) => {
+  const rules = new Course(0, {});
+  context.after(() => rules.remove());
+  rules.write("grader.toml", "[assignments.double]\nforbid = { constructs = ['loop'], penalty = 5 }\n");
+  rules.write("class/ann/hw/a.py", "import b\n");
+  rules.write("class/ann/hw/b.py", "x = '<b>'\nwhile x: pass\n");
+  rules.run("grade", "double", "class");
+  await visit(rules.url("results/double/index.html"));
+  await sees("#grid tbody .id", ["ann"]);
+  await visit(`${rules.url("results/double/index.html")}#student=ann`);
+  await sees(".row.diagnosed", ["while x: pass"]);
+  assert.deepEqual(await texts(".row.diagnosed + .note"), ["The assignment forbids a loop."]);
+});

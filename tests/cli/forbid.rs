@@ -59,6 +59,10 @@ fn rules_alone_grade_from_the_full_points_and_each_table_has_its_own_penalty() {
     place.grader(&["check", "double", "class/breaks"]).exits(1).prints("requires recursion within f at hw/f.c:1");
     place.grader(&["check", "double", "class/lacks.java"]).prints("there is no function of that name");
 
+    assert!(!place.read("results/double/index.html").contains("No program passed"));
+    place.grader(&["export", "double", "--for", "students", "--out", "kit"]).exits(0);
+    place.grader(&["check", "double", "class/breaks", "--config", "kit/grader.toml"]).prints("Score: 3 of 10");
+
     place.write("grader.toml", format!("{rules}cases = 'misspelt'\n"));
     place.grader(&["grade", "double", "class"]).exits(2).tells("misspelt");
     place.write("grader.toml", "[assignments.double]\nrequire = [{ construct = ['loop'] }]\n");

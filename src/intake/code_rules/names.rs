@@ -180,12 +180,8 @@ impl<'a> Program<'a> {
                     let is_elsewhere = |id| is_free(id) && (code.syntax != Syntax::Python || is_home(id));
                     among(&is_elsewhere, Truth::Yes).or_else(any_method)
                 }
-                None if word == b"std"
-                    || is_library_type(word) && !is_member(at)
-                    || imported(code.tokens[at].text).is_some() =>
-                {
-                    None
-                }
+                None if code.near(index, -1) == b":" && word != b">" => method_of(word),
+                None if is_library_type(word) && !is_member(at) || imported(code.tokens[at].text).is_some() => None,
                 None => any_method(),
             },
         };

@@ -215,6 +215,8 @@ fn recursion_is_a_call_that_surely_leads_back() {
         ("a.cpp", "struct B { vector<B *> all; int size() { return all.size(); } };", no),
         ("a.cpp", "struct L { L(const L &o); }; L::L(const L &o) { L *p; }", no),
         ("A.java", "interface N { int h(); } class A implements N { N left; int h() { return left.h(); } }", "open"),
+        ("a.cpp", "Grid grid(int n) { Grid grid(n); return grid; }", no),
+        ("a.rs", "impl A { fn new() -> A { A(Box::new(1)) } }", no),
         ("a.cpp", "int max(int a, int b) { return std::max(a, b); }", no),
         ("a.cpp", "void put(int a) {} void put(char *a) { put(1); }", "open"),
         ("a.cpp", "int main() { auto go = [](auto self, int n) { return self(self, n); }; }", "open"),

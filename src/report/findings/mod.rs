@@ -50,7 +50,8 @@ fn nobody_passes(results: &Results) -> Option<Finding> {
     let students = students_who(results, |student| student.language.is_some() && student.raw_score.is_some())?;
     let is_hopeless = students.len() >= 3 && results.students.iter().all(|student| student.passed() == 0);
     let detail = "Check the assignment's `args`, limits and language commands with a program that you know is right.";
-    is_hopeless.then(|| Finding::new(Kind::SuspectCase, "No program passed any case".into(), detail.into(), students))
+    (is_hopeless && !results.cases.is_empty())
+        .then(|| Finding::new(Kind::SuspectCase, "No program passed any case".into(), detail.into(), students))
 }
 
 fn missed_faults(results: &Results) -> Option<Finding> {
