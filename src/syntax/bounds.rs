@@ -3,6 +3,8 @@
 //! Code stays far within every bound, so a slow machine reads it just as a fast one does.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -17,6 +19,10 @@ pub const MOST_BYTES: usize = 1 << 20;
 pub const WIDEST_ERROR: usize = 3000;
 /// The names and brackets of the statements that are unfinished at one place.
 const MOST_PENDING: usize = 500;
+/// Each recovery from an error can leave a fork on the parser's stack, which costs as a pending name does.
+const MOST_RECOVERIES: usize = 600;
+/// Recoveries are not counted in a text that has fewer printing characters, since counting slows the parser.
+const HARMLESS_LENGTH: usize = 1500;
 /// The parser reads in pieces of this size, so that it can be stopped in the middle of a token.
 const PIECE: usize = 1024;
 
@@ -57,14 +63,21 @@ fn cpu_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
-/// It gives up after more than twenty times the CPU time that code takes.
+/// It gives up after too many errors, or after more than ten times the CPU time that code takes.
 pub fn parse(language: &Language, text: &[u8]) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(language).ok()?;
     let deadline = cpu_time() + Duration::from_micros(500_000 + 5 * text.len() as u64);
-    let has_time = || cpu_time() < deadline;
-    let mut read = |at: usize, _| text.get(at..text.len().min(at + PIECE)).filter(|_| has_time()).unwrap_or_default();
-    let mut report = |_: &_| if has_time() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let recoveries = Arc::new(AtomicUsize::new(0));
+    if text.iter().filter(|byte| !byte.is_ascii_whitespace()).nth(HARMLESS_LENGTH).is_some() {
+        // Only its log tells of them before the end.
+        let count = recoveries.clone();
+        let log = move |_, line: &str| _ = count.fetch_add(usize::from(line.starts_with("recover_")), Relaxed);
+        parser.set_logger(Some(Box::new(log)));
+    }
+    let may_go_on = || cpu_time() < deadline && recoveries.load(Relaxed) < MOST_RECOVERIES;
+    let mut read = |at: usize, _| text.get(at..text.len().min(at + PIECE)).filter(|_| may_go_on()).unwrap_or_default();
+    let mut report = |_: &_| if may_go_on() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut report)));
-    tree.filter(|_| has_time())
+    tree.filter(|_| may_go_on())
 }

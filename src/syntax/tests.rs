@@ -55,12 +55,12 @@ fn a_file_that_is_too_long_is_parsed_in_part_and_still_gives_its_main_and_includ
 /// Without its bounds the parser would take minutes, or many GiB, over such text.
 #[test]
 fn text_that_is_nothing_like_code_is_cut_short_and_long_tables_are_not() {
-    for text in ["a<".repeat(100_000), "{".repeat(100_000), "/* \nx;".repeat(100_000)] {
+    for text in ["a<".repeat(100_000), "{".repeat(100_000), "a=*;".repeat(100_000), "/* \nx;".repeat(100_000)] {
         assert!(source("A.java", &text).parsed().length < text.len() / 2);
     }
     let table =
         format!("int a[][2] = {{{}}};\n{}", "{A, f(B)},".repeat(2_000), "void f() { g(a < b); }\n".repeat(2_000));
-    assert_eq!(source("a.c", table).parsed().unsure, []);
+    assert!(source("a.c", table).parsed().unsure.is_empty());
 }
 
 #[test]
