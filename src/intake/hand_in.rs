@@ -62,13 +62,13 @@ pub struct HandIn {
     pub(super) other_attempts: Vec<HandIn>,
     pub(super) items: Vec<Item>,
     pub(super) notes: Vec<String>,
-    pub(super) origin: Origin,
+    pub(super) provenance: Provenance,
     /// Why the download does not say what to grade, which is no fault of the student's.
     pub(super) doubt: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum Provenance {
     #[default]
     Class,
     /// Canvas renames a file that was uploaded before.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use super::gather::Gathered;
-use super::hand_in::{HandIn, Origin};
+use super::hand_in::{HandIn, Provenance};
 use super::includes::Graph;
 use super::item::Item;
 use super::limits::Stop;
@@ -86,9 +86,9 @@ struct Preparation<'a> {
 
 impl Preparation<'_> {
     fn unpack(&mut self) -> Result<(), Stop> {
-        let (rules, HandIn { items, origin, .. }) = (self.rules, self.hand_in);
+        let (rules, HandIn { items, provenance, .. }) = (self.rules, self.hand_in);
         let uploads =
-            (*origin == Origin::Canvas).then(|| repair::latest_uploads(items, rules, &mut self.gathered.notes));
+            (*provenance == Provenance::Canvas).then(|| repair::latest_uploads(items, rules, &mut self.gathered.notes));
         if let Some(submit) = &rules.submit {
             return project::gather(&mut self.gathered, uploads.as_ref().unwrap_or(items), submit);
         }
@@ -100,7 +100,7 @@ impl Preparation<'_> {
             let is_home = |path: &String| {
                 kinds::named_like_archive(path) && rules.folder == Some(names::archive_name(paths::name(path)))
             };
-            has_start && (is_at_home(gathered, origin, rules) || !gathered.spare.keys().any(is_home))
+            has_start && (is_at_home(gathered, provenance, rules) || !gathered.spare.keys().any(is_home))
         };
         self.gathered.gather(uploads.as_ref().unwrap_or(items), rules, is_enough)?;
         let uploads = uploads.iter().flatten().map(|item| item.path.as_str());
@@ -187,11 +187,12 @@ impl Preparation<'_> {
     }
 
     fn check_rules(&mut self, home: &str) {
-        let origin = &self.hand_in.origin;
+        let provenance = &self.hand_in.provenance;
         // One file that is checked alone is not the whole hand-in, so it breaks no rule yet.
-        let is_one_file = matches!(origin, Origin::Alone { is_file: true, .. }) && self.gathered.wrappers.is_empty();
+        let is_one_file =
+            matches!(provenance, Provenance::Alone { is_file: true, .. }) && self.gathered.wrappers.is_empty();
         if let Some(wanted) = &self.rules.folder
-            && !is_at_home(&self.gathered, origin, self.rules)
+            && !is_at_home(&self.gathered, provenance, self.rules)
         {
             let note = format!("The work must be handed in as a folder named {wanted}, in just that letter case.");
             self.gathered.notes.add(note);
@@ -228,8 +229,8 @@ impl Preparation<'_> {
         }
         let mut package = String::new();
         if language.entry == Syntax::Python {
-            let own_name = match &self.hand_in.origin {
-                Origin::Alone { folder, .. } => folder,
+            let own_name = match &self.hand_in.provenance {
+                Provenance::Alone { folder, .. } => folder,
                 _ => &self.hand_in.id,
             };
             let outer = paths::join(&paths::join(own_name, &wrappers.join("/")), &root);
@@ -259,8 +260,8 @@ impl Preparation<'_> {
 }
 
 /// Whether a source lies in the required folder, which may be what was named or an archive that wraps it.
-fn is_at_home(gathered: &Gathered, origin: &Origin, rules: &Rules) -> bool {
-    let own_name = if let Origin::Alone { folder, .. } = origin { folder.as_str() } else { "" };
+fn is_at_home(gathered: &Gathered, provenance: &Provenance, rules: &Rules) -> bool {
+    let own_name = if let Provenance::Alone { folder, .. } = provenance { folder.as_str() } else { "" };
     let outer = paths::join(own_name, &gathered.wrappers.join("/"));
     gathered.files.keys().any(|path| rules.home_of(&paths::join(&outer, path)).is_some())
 }

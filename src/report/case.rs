@@ -45,7 +45,8 @@ pub fn short_input(case: &CaseInfo) -> String {
 
 /// The command line and the files of a case that has its own.
 pub fn how_it_is_run(case: &CaseInfo) -> String {
-    let mut text = labelled("command", case.command.as_deref().unwrap_or_default());
+    let mut text = labelled("starts", case.main.as_deref().unwrap_or_default());
+    text += &labelled("command", case.command.as_deref().unwrap_or_default());
     for file in case.files.iter().take(MOST_FILES) {
         let content =
             file.text.iter().filter(|text| text.lines().count() <= MOST_INPUT_LINES).flat_map(|text| text.lines());

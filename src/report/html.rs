@@ -90,6 +90,7 @@ pub fn write_with_review(
             "hidden": case.hidden,
             "input": case.input,
             "command": case.command,
+            "main": case.main,
             "files": case.files.iter().map(|file| &file.name).collect::<Vec<_>>(),
             "details": case_files[index / CASES_PER_FILE],
         })

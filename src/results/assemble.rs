@@ -242,6 +242,7 @@ fn case_info(stored: &StoredCase) -> CaseInfo {
         time_factor: stored.time_factor,
         input: excerpt(&ends.replace("\r\n", "\n"), INPUT_KEPT),
         input_is_whole: ends.len() <= INPUT_KEPT,
+        main: step.run.main.as_ref().map(one_line),
         command: is_own_line.then(|| command_line(&step.run)),
         files: step.run.files.iter().filter(|(name, data)| !is_input(name, data)).map(file).collect(),
         also_judged: step

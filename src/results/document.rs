@@ -100,6 +100,9 @@ pub struct CaseInfo {
     /// The printable line that runs it, when the case has arguments, a command or variables of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// The student's file that it starts, where the course names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub main: Option<String>,
     /// What the run's folder starts with, beside the input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileInfo>,
@@ -232,6 +235,7 @@ impl CaseInfo {
             input: String::new(),
             input_is_whole: true,
             command: None,
+            main: None,
             files: Vec::new(),
             also_judged: Vec::new(),
         }

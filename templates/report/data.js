@@ -26,6 +26,7 @@
  * @property {boolean} hidden
  * @property {string} input An excerpt.
  * @property {string | null} command
+ * @property {string | null} main
  * @property {string[]} files
  * @property {string} details The name of its file in details/.
  *

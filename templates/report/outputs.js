@@ -133,11 +133,14 @@ export async function wholeRun(index, student) {
   const inputs = ofCase.filter((text) => text.role === "input").map((text) => wholeListing(text.name ? `Input file ${text.name}` : "Input", text));
   const [got, ...misplaced] = outputs?.filter((text) => text.name === name) ?? [];
   const wanted = ofCase.filter((text) => text.role === "expected" || text.role === "sought");
+  const isOnScreen = got && failure?.screen?.map(({ text }) => text).join("") === got.lines.join("\n");
   const compared = got && wanted.find((text) => text.stream === got.stream && text.role === "expected" && (text.isWhole || linesOf(text).length > 0));
   return [
     start,
+    // A dialogue has no input file, and its steps stand in place of one.
+    !ofCase.some((text) => text.role === "input" && !text.name) && listing("Input", input),
     ...inputs,
-    got && (compared ? section(`The whole ${got.stream}`, wholeTable(compared, got)) : wholeListing(`The program's ${got.stream}`, got)),
+    got && (compared ? section(`The whole ${got.stream}`, wholeTable(compared, got)) : isOnScreen ? null : wholeListing(`The program's ${got.stream}`, got)),
     ...misplaced.map((text) => wholeListing(`Written to ${text.stream} instead`, text)),
     ...wanted.filter((text) => text !== compared).map((text) => wholeListing(text.role === "sought" ? `Sought in the ${text.stream}` : `Expected ${text.stream}`, text)),
   ];

@@ -50,11 +50,12 @@ async function runView(student, index, files) {
   ];
 }
 
-/** The file of the address, or else the one that the open case or any other was traced to, or else that of the first finding, or else the first. @param {Student} student @param {number} index @param {Text[]} files */
+/** The file of the address, or else the one that the open case was traced to or starts, or one that any was traced to, or else that of the first finding, or else the first. @param {Student} student @param {number} index @param {Text[]} files */
 function fileInView(student, index, files) {
   const named = [place.file, failureOf(student, index)?.location?.file].flatMap((wanted) => files.find(({ name }) => name === wanted) ?? []);
   const withFinding = files.find(({ name }) => name === student.lineFindings[0]?.[0]);
-  return named[0] ?? files.find(({ name }) => diagnoses(student, name).size) ?? withFinding ?? files[0];
+  const started = files.find(({ name }) => `/${name}`.toLowerCase().endsWith(`/${cases[index]?.main}`.toLowerCase()));
+  return named[0] ?? started ?? files.find(({ name }) => diagnoses(student, name).size) ?? withFinding ?? files[0];
 }
 
 export function clearStage() {

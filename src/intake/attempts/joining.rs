@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::intake::hand_in::{HandIn, Origin};
+use crate::intake::hand_in::{HandIn, Provenance};
 use crate::intake::item::Item;
 use crate::intake::paths;
 use crate::intake::rules::Rules;
@@ -22,7 +22,7 @@ pub fn join(earlier: &HandIn, later: &HandIn, rules: &Rules) -> Option<HandIn> {
         };
         items.insert(path.clone(), Item { path, ..item.clone() });
     }
-    Some(HandIn { items: items.into_values().collect(), origin: Origin::Class, ..later.clone() })
+    Some(HandIn { items: items.into_values().collect(), provenance: Provenance::Class, ..later.clone() })
 }
 
 /// The folder that holds all the sources, or with none all the files.

@@ -13,7 +13,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use self::entry::Entry;
-use super::hand_in::{HandIn, Origin};
+use super::hand_in::{HandIn, Provenance};
 use super::item::Item;
 use super::limits::Stop;
 use super::{folder, kinds, paths};
@@ -107,7 +107,7 @@ fn root(path: &Path) -> Result<(Entry, String)> {
 pub fn read_one(path: &Path) -> Result<HandIn> {
     let (entry, parent) = root(path)?;
     let folder = if entry.is_folder { entry.name.clone() } else { parent };
-    Ok(HandIn { origin: Origin::Alone { folder, is_file: !entry.is_folder }, ..plain(&entry) })
+    Ok(HandIn { provenance: Provenance::Alone { folder, is_file: !entry.is_folder }, ..plain(&entry) })
 }
 
 pub fn read_class(path: &Path) -> Result<Class> {

@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 
 use super::entry::Entry;
 use super::names;
-use crate::intake::hand_in::{Arrival, HandIn, Origin, ReplyTo};
+use crate::intake::hand_in::{Arrival, HandIn, Provenance, ReplyTo};
 use crate::intake::{kinds, paths};
 use crate::text::decode::decode;
 
@@ -30,7 +30,8 @@ pub fn canvas(entries: &[Entry]) -> Vec<HandIn> {
     uploads.sort_by_key(|(parsed, _)| parsed.upload);
     let mut students = BTreeMap::new();
     for (parsed, entry) in uploads {
-        let new = || HandIn { origin: Origin::Canvas, arrival: Arrival::OnTime, ..named(parsed.id, parsed.name) };
+        let new =
+            || HandIn { provenance: Provenance::Canvas, arrival: Arrival::OnTime, ..named(parsed.id, parsed.name) };
         let student = students.entry((parsed.id, parsed.name)).or_insert_with(new);
         if parsed.is_late {
             student.arrival = Arrival::Late;
