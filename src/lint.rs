@@ -6,7 +6,6 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow, bail};
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::build::Builder;
@@ -24,7 +23,7 @@ use crate::sandbox::{Ending, Execution, Request};
 use crate::store::cache;
 use crate::store::files::{Files, has_room_for};
 use crate::text::escape::{excerpt, one_line, shell_word};
-use crate::text::pattern::pattern;
+use crate::text::pattern::{Groups, Pattern, pattern};
 use crate::text::phrases::{count, list};
 use crate::text::words::fits;
 
@@ -216,11 +215,10 @@ impl LintCheck<'_> {
     fn read(&self, run: &Execution, own: &[String]) -> Result<Result<Findings, String>> {
         let (stdout, stderr) = (String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
         let (folder, stdout) = stdout.split_once('\n').unwrap_or_default();
-        let (folder, pattern) = (format!("{folder}/"), Regex::new(&self.lint.pattern)?);
-        let finding = |line: &str| {
-            let groups = pattern.captures(line)?;
+        let (folder, pattern) = (format!("{folder}/"), Pattern::new(&self.lint.pattern)?);
+        let finding = |(groups, line): (Groups, &str)| {
             let [file, line, message] =
-                ["file", "line", "message"].map(|name| groups.name(name).map(|own| own.as_str()));
+                ["file", "line", "message"].map(|name| line.get(groups.get(pattern.place_of(name)?)?.clone()?));
             let (file, message) = (file?.strip_prefix(&folder).unwrap_or(file?), message?.trim());
             Some(LineFinding {
                 file: file.trim_start_matches("./").into(),
@@ -228,7 +226,10 @@ impl LintCheck<'_> {
                 message: one_line(&message[..message.floor_char_boundary(LONGEST_MESSAGE)]),
             })
         };
-        let mut listed: Vec<LineFinding> = stdout.lines().chain(stderr.lines()).filter_map(finding).collect();
+        let mut listed = Vec::new();
+        for line in stdout.lines().chain(stderr.lines()) {
+            listed.extend(pattern.search(line.as_bytes())?.map(|groups| (groups, line)).and_then(finding));
+        }
         // The line may hide the exit code of a linter that is missing, as behind a pipe.
         let is_missing = pattern!(r"(?m)^\S*sh: (line )?\d+: \S+: (command )?not found$").is_match(&stderr);
         let has_ended_well =

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
 use serde::Deserialize;
 
 use super::tree::Tree;
@@ -35,9 +34,9 @@ impl LintKeys {
         );
         ensure!(only.iter().all(|name| !name.contains('/')), "`only` takes names without a folder, such as \"*.py\"");
         let pattern = self.pattern.clone().unwrap_or(USUAL_PATTERN.into());
-        let regex = Regex::new(&pattern).context("mend `pattern`")?;
+        let regex = crate::text::pattern::Pattern::new(&pattern).context("mend `pattern`")?;
         for name in ["file", "line", "message"] {
-            let has_group = regex.capture_names().any(|own| own == Some(name));
+            let has_group = regex.place_of(name).is_some();
             ensure!(has_group, "`pattern` lacks the group `{name}`; write it as (?<{name}>...)");
         }
         let mut files = Files::new();

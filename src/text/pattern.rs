@@ -67,6 +67,14 @@ impl Pattern {
         }
     }
 
+    /// The place of a named group among the [`Groups`].
+    pub fn place_of(&self, name: &str) -> Option<usize> {
+        match self {
+            Self::Linear(regex) => regex.capture_names().position(|own| own == Some(name)),
+            Self::Backtracking(regex) => regex.capture_names().position(|own| own == Some(name)),
+        }
+    }
+
     /// The first match. It is an error when the search was given up, since the text may or may not hold one.
     pub fn search(&self, text: &[u8]) -> Result<Option<Groups>> {
         let regex = match self {

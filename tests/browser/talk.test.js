@@ -22,7 +22,7 @@ after(async () => {
 test("shows the screen with what was typed set apart, the steps, and the file that the case starts", async () => {
   await visit(`${course.url("results/set/index.html")}#student=s1&case=b`);
   await sees("#run .screen kbd", ["<b>\n"]);
-  const listings = (await texts("#run pre")).map((text) => text.replace(/\s+/g, " "));
+  const listings = (await texts("#run pre")).map((text) => text.replace(/\s+/g, " ").trim());
   assert.deepEqual(listings, ["Name: <b> Hello <b>", "1. type \"<b>\" 2. expect 'never'"]);
   assert.deepEqual(await texts("#tabs [aria-current=true]"), ["q2.sh"]);
   assert.deepEqual(problems, []);
