@@ -23,6 +23,7 @@ use crate::course::{self, Assignment, CourseProgram, KIT_CHECKER, KIT_INTERACTOR
 use crate::diagnose::Depth;
 use crate::intake;
 use crate::model::language::Language;
+use crate::model::step::Network;
 use crate::plan::Plan;
 use crate::sandbox::is_system_path;
 use crate::score::policy::Policy;
@@ -148,6 +149,11 @@ impl Kit {
             }
             Audience::Gradescope => {
                 memory_limits = options.container.memory_limits(grader, &languages, &mut kit.warnings)?;
+                if grader.plan.origins().iter().any(|origin| origin.step.run.network == Network::Loopback) {
+                    let warning = "a loopback needs sandbox level 1, which a container may not allow. The autograder \
+                                   then grades no one, so try it with a solution before students do";
+                    kit.warnings.push(warning.into());
+                }
                 kit.add_for_gradescope(&grader.plan, options.container);
                 kit.add_reference(grader)?;
                 kit.files.extend(assignment.student_tests.iter().flat_map(student_tests::files));

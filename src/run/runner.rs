@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
+use bstr::ByteSlice;
 
 use super::data_files;
 use super::outcome::Outcome;
@@ -16,11 +17,12 @@ use crate::judge::Evidence;
 use crate::judge::checker::Ruling;
 use crate::model::fault;
 use crate::model::language::Syntax;
-use crate::model::step::Step;
+use crate::model::step::{Step, shell_words};
 use crate::model::talk::CourseProgram;
 use crate::plan::Target;
 use crate::sandbox::{Ceiling, Ending, Execution, Limits, Request};
 use crate::store::digest::{Digest, Digester};
+use crate::text::pattern::pattern;
 
 pub struct Runner<'a> {
     pub builder: &'a Builder,
@@ -111,8 +113,34 @@ impl Runner<'_> {
         if !judgement.has_full_credit() && run.ending != Ending::Exited(0) && !program.is_in_project() {
             self.builder.prove(&program.language, self.provided, Limits::TOOL, step.run.limits)?;
         }
+        if !judgement.has_full_credit() && !program.is_in_project() {
+            self.require_tools(program, step, run)?;
+        }
         let frames = evidence.trace().map(|trace| trace.frames).unwrap_or_default();
         Ok(Outcome { frames, ..Outcome::new(judgement, step, run) })
+    }
+
+    /// Fails if the shell of one of the course's lines did not find a tool that the line starts. Any program can print
+    /// the shell's complaint, so the tool is looked for as well.
+    fn require_tools(&self, program: &Program, step: &Step, run: &Execution) -> Result<()> {
+        let (complaint, errors) = (
+            pattern!(r"(?m)^/bin/(?:ba)?sh: (?:line )?\d+: ([\w.+-]+): (?:command )?not found$"),
+            run.stderr.to_str_lossy(),
+        );
+        let started =
+            step.run.shell_lines().flat_map(|line| pattern!(r"(?m)(?:^|[;&|(])\s*([\w.+-]+)").captures_iter(line));
+        let is_missed = |tool: &&str| complaint.captures_iter(&errors).any(|found| found[1] == **tool);
+        let Some(tool) = started.filter_map(|found| Some(found.get(1)?.as_str())).find(is_missed) else {
+            return Ok(());
+        };
+        let request =
+            Request { command: shell_words(&format!("command -v {tool}")), ..program.request([], Limits::TOOL) };
+        let advice = "Install it in /usr/bin or /usr/local/bin, or add it to a language's `tools`";
+        ensure!(
+            self.builder.sandbox.run(&request)?.ending == Ending::Exited(0),
+            fault::ours(anyhow!("a case's command starts `{tool}`, which programs cannot find. {advice}"))
+        );
+        Ok(())
     }
 
     /// The last outcome of one run of a job, for a search that no score depends on.

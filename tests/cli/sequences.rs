@@ -146,3 +146,14 @@ fn each_question_is_built_apart_and_a_missing_one_costs_only_its_cases() {
     place.write("cases/double/sample/cases.toml", case("q1", "a").replace(".sh", ".sql"));
     place.grader(&["grade", "double", "class"]).exits(2).tells("no language of the assignment has that ending");
 }
+
+#[test]
+fn a_tool_that_the_courses_line_lacks_fails_no_one() {
+    let case =
+        |line: &str| format!("[[case]]\nname = 'a'\nbackground = './program'\ncommand = '{line}'\nexpected = 'a'\n");
+    let place = course("", &case("unheard-of | cat"), &[("a", "true")]);
+    place.grader(&["check", "double", "class/a.sh"]).exits(3).tells("starts `unheard-of`, which programs cannot find");
+    place.write("cases/double/sample/cases.toml", case("cat; ./program"));
+    place.write("class/a.sh", "echo '/bin/sh: 1: cat: not found' >&2");
+    place.grader(&["check", "double", "class/a.sh"]).exits(1);
+}
