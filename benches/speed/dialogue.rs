@@ -10,7 +10,7 @@ const PROGRAMS: [(&str, &str, usize); 2] = [
         "#include <stdio.h>\nint main(void) { int n = -1; while (n < 0) { printf(\"N: \"); scanf(\"%d\", &n); } printf(\"%d\\n\", 2 * n); }\n",
         2000,
     ),
-    ("asks.py", "n = -1\nwhile n < 0:\n    n = int(input('N: '))\nprint(2 * n)\n", 200),
+    ("asks.py", "n = -1\nwhile n < 0:\n    n = int(input('N: '))\nprint(2 * n)\n", 40),
 ];
 const ROUNDS: usize = 5;
 

@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rustix::process::Pid;
 
 use super::feed::Feed;
 use super::platform;
@@ -26,13 +27,14 @@ pub struct Attention {
     pub answered_at: Duration,
     /// The last that the grader was told, and how much had been printed by then.
     told: Option<(Wait, u64)>,
+    leader: Pid,
     owner: Option<u32>,
 }
 
 impl Attention {
-    pub fn new(order: &Order, owner: Option<u32>) -> Self {
+    pub fn new(order: &Order, leader: Pid, owner: Option<u32>) -> Self {
         let (spin, gap) = (LONGEST_SPIN.min(order.limits.cpu / 4), TICK / 10);
-        Self { next_look: Instant::now() + gap, gap, spin, answered_at: Duration::ZERO, told: None, owner }
+        Self { next_look: Instant::now() + gap, gap, spin, answered_at: Duration::ZERO, told: None, leader, owner }
     }
 
     pub fn look_soon(&mut self) {
@@ -43,7 +45,7 @@ impl Attention {
     pub fn look(&mut self, tree: &mut ProcessTree, feed: Option<&Feed>) -> Option<Stillness> {
         let input = feed.filter(|feed| feed.is_drained()).map(|feed| feed.far.as_fd());
         let (suspended, has_spun) = (tree.wake_continued(), tree.cpu() >= self.answered_at + self.spin);
-        let stillness = platform::stillness(input, self.owner, has_spun);
+        let stillness = platform::stillness(self.leader, input, self.owner, has_spun);
         self.gap = TICK.min(self.gap * 2);
         self.next_look = Instant::now() + self.gap;
         stillness.filter(|_| tree.wake_continued() == suspended)
@@ -52,7 +54,8 @@ impl Attention {
     /// Whether some thread waits for input that the grader has yet to give.
     pub fn is_kept_waiting(&self, feed: &Feed) -> bool {
         feed.is_drained()
-            && platform::stillness(Some(feed.far.as_fd()), self.owner, true).is_some_and(|stillness| stillness.reads)
+            && platform::stillness(self.leader, Some(feed.far.as_fd()), self.owner, true)
+                .is_some_and(|stillness| stillness.reads)
     }
 
     pub fn tell(&mut self, stillness: Stillness, feed: &Feed, printed: u64, replies: &mut impl Write) -> Result<()> {

@@ -138,7 +138,12 @@ pub fn sample_tree(_most_tasks: u32) -> Sample {
     Sample::default()
 }
 
-pub fn stillness(_input: Option<std::os::fd::BorrowedFd<'_>>, _owner: Option<u32>, _anyway: bool) -> Option<Stillness> {
+pub fn stillness(
+    _leader: Pid,
+    _input: Option<std::os::fd::BorrowedFd<'_>>,
+    _owner: Option<u32>,
+    _anyway: bool,
+) -> Option<Stillness> {
     None
 }
 

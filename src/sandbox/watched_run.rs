@@ -42,13 +42,13 @@ pub struct WatchedRun<'a> {
 impl<'a> WatchedRun<'a> {
     pub fn new(running: Running, tree: ProcessTree, order: &'a Order, folder: &'a Folder, cores: u32) -> Self {
         Self {
+            attention: Attention::new(order, running.pid, folder.owner()),
             running,
             order,
             folder,
             tree,
             streams: Streams::default(),
             clock: WallClock::new(cores),
-            attention: Attention::new(order, folder.owner()),
             stopwatch: Stopwatch::new(order),
             last_look: Instant::now(),
             printed_at_last_look: 0,

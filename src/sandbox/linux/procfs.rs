@@ -96,12 +96,21 @@ fn thread_files(process: Pid, file: &str) -> impl Iterator<Item = Vec<u8>> {
     threads_of(process).filter_map(move |thread| fs::read(format!("/proc/{process}/task/{thread}/{file}")).ok())
 }
 
+/// Some kernels are built without these lists.
+static LISTS_CHILDREN: std::sync::LazyLock<bool> =
+    std::sync::LazyLock::new(|| thread_files(getpid(), "children").next().is_some());
+
+fn pids(list: Vec<u8>) -> Vec<Pid> {
+    String::from_utf8_lossy(&list).split_whitespace().filter_map(parse_pid).collect()
+}
+
+/// These are all the children of a process that has one thread, and all of the helper's.
+pub fn children_of_first_thread(process: Pid) -> Vec<Pid> {
+    if *LISTS_CHILDREN { pids(read(&format!("/proc/{process}/task/{process}/children"))) } else { children(process) }
+}
+
 pub fn children(process: Pid) -> Vec<Pid> {
-    static LISTS_CHILDREN: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| thread_files(getpid(), "children").next().is_some());
     if *LISTS_CHILDREN {
-        let pids =
-            |list: Vec<u8>| String::from_utf8_lossy(&list).split_whitespace().filter_map(parse_pid).collect::<Vec<_>>();
         thread_files(process, "children").flat_map(pids).collect()
     } else {
         let parent = process.as_raw_nonzero().get() as u64;

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use bstr::ByteSlice;
 use libc::c_long;
 use rustix::fs::{Stat, makedev};
-use rustix::process::getpid;
+use rustix::process::{Pid, getpid};
 
 use super::procfs;
 use super::supervision::as_user;
@@ -45,33 +45,57 @@ struct Thread {
     switches: u64,
 }
 
-/// The run's threads, and the one of the helper's that answers their system calls.
+impl Thread {
+    /// It also says whether the thread's process has others.
+    fn read(process: Pid, thread: Pid) -> (Self, bool) {
+        let folder = format!("/proc/{process}/task/{thread}");
+        let status = procfs::read(&format!("{folder}/status"));
+        let value =
+            |name: &str| status.rsplit_once_str(name).and_then(|(_, rest)| rest.lines().next()).unwrap_or_default();
+        let number = |name: &str| value(name).to_str_lossy().parse::<u64>().unwrap_or_default();
+        let is_asleep = value("\nState:\t").first().is_some_and(|state| b"STtZ".contains(state));
+        let switches = number("\nvoluntary_ctxt_switches:\t") + number("\nnonvoluntary_ctxt_switches:\t");
+        (Self { folder, is_asleep, switches }, number("\nThreads:\t") != 1)
+    }
+}
+
 fn threads() -> Vec<Thread> {
-    let (mut threads, mut pending, helper) = (Vec::new(), vec![getpid()], getpid());
+    let (mut threads, mut pending) = (Vec::new(), procfs::children_of_first_thread(getpid()));
     while let Some(process) = pending.pop().filter(|_| threads.len() < MOST_THREADS) {
-        for thread in procfs::threads_of(process).filter(|thread| *thread != helper) {
-            let folder = format!("/proc/{process}/task/{thread}");
-            let status = procfs::read(&format!("{folder}/status"));
-            let values = |name: &'static str| {
-                status
-                    .lines()
-                    .filter_map(move |line| line.split_once_str(":\t").filter(|(key, _)| key.ends_with_str(name)))
-            };
-            let is_asleep =
-                values("State").any(|(_, state)| state.first().is_some_and(|state| b"STtZ".contains(state)));
-            let counts = values("ctxt_switches").filter_map(|(_, count)| count.to_str().ok()?.parse::<u64>().ok());
-            threads.push(Thread { folder, is_asleep, switches: counts.sum() });
+        let (first, has_others) = Thread::read(process, process);
+        threads.push(first);
+        if has_others {
+            let others = procfs::threads_of(process).filter(|thread| *thread != process);
+            threads.extend(others.map(|thread| Thread::read(process, thread).0));
         }
-        pending.extend(procfs::children(process));
+        pending.extend(if has_others { procfs::children(process) } else { procfs::children_of_first_thread(process) });
     }
     threads
+}
+
+/// A thread that waits for the helper to answer a system call looks as if it slept.
+fn is_helper_answering() -> bool {
+    let helper = getpid();
+    procfs::threads_of(helper).any(|thread| thread != helper && !Thread::read(helper, thread).0.is_asleep)
 }
 
 /// Threads are read one after another, so the run is quiet only if two readings show that none of them has woken. A
 /// thread that is caught in a nap between the two is let off, since one that polls may nap for less than a reading takes.
 /// It is `None` for a run that is at work, unless that is to be looked into `anyway`.
-pub fn stillness(input: Option<BorrowedFd<'_>>, owner: Option<u32>, anyway: bool) -> Option<Stillness> {
-    let (before, input) = (threads(), input.and_then(|input| rustix::fs::fstat(input).ok()));
+pub fn stillness(leader: Pid, input: Option<BorrowedFd<'_>>, owner: Option<u32>, anyway: bool) -> Option<Stillness> {
+    // Most runs are one thread, of which one reading tells all.
+    let (first, input) =
+        (format!("/proc/{leader}/task/{leader}"), input.and_then(|input| rustix::fs::fstat(input).ok()));
+    let call = as_user(owner, || procfs::read(&format!("{first}/syscall")));
+    if call.starts_with(b"running") && !anyway {
+        return None;
+    }
+    let (before, call) = (threads(), call.to_str_lossy());
+    if matches!(&before[..], [only] if only.folder == first && only.is_asleep)
+        && input.as_ref().is_some_and(|input| as_user(owner, || waits_for(input, &first, &call)))
+    {
+        return Some(Stillness { is_quiet: true, reads: true });
+    }
     let (mut is_quiet, mut reads, mut napping) = (true, false, Vec::new());
     as_user(owner, || {
         for Thread { folder, is_asleep, .. } in &before {
@@ -91,6 +115,7 @@ pub fn stillness(input: Option<BorrowedFd<'_>>, owner: Option<u32>, anyway: bool
     let is_alike =
         |(old, new): (&Thread, &Thread)| old == new || old.folder == new.folder && napping.contains(&&old.folder);
     is_quiet = is_quiet
+        && !is_helper_answering()
         && Some(threads()).is_some_and(|after| after.len() == before.len() && before.iter().zip(&after).all(is_alike));
     (is_quiet || anyway).then_some(Stillness { is_quiet, reads })
 }
