@@ -129,7 +129,8 @@ impl Runner<'_> {
         );
         let started =
             step.run.shell_lines().flat_map(|line| pattern!(r"(?m)(?:^|[;&|(])\s*([\w.+-]+)").captures_iter(line));
-        let is_missed = |tool: &&str| complaint.captures_iter(&errors).any(|found| found[1] == **tool);
+        let is_own = |name: &str| name == step.run.program || program.executables().any(|(own, _)| own == name);
+        let is_missed = |tool: &&str| complaint.captures_iter(&errors).any(|found| found[1] == **tool) && !is_own(tool);
         let Some(tool) = started.filter_map(|found| Some(found.get(1)?.as_str())).find(is_missed) else {
             return Ok(());
         };

@@ -126,8 +126,7 @@ fn follow_limits(limits: &Yaml, folder: &Path, keys: &mut AssignmentKeys, warnin
     (*memory, *output) = (memory.or(size("memory")?), output.or(size("output")?));
     if cpu.is_none() {
         warnings.push(format!(
-            "{} states no time limit, and one that is worked out from its submissions would differ between machines. \
-             The default of 1 s applies; set `limits.cpu`",
+            "{} states no time limit, so each run gets 1 s; set `limits.cpu` to change that",
             folder.join(PROBLEM).display()
         ));
     }
