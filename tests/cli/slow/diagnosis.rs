@@ -44,7 +44,8 @@ fn c_and_cpp_failures_get_their_line() {
         ("no-return.cpp", no_return),
         ("void-main.c", void_main),
     ];
-    let place = with_one_case("limits = { memory = '32MiB', output = '64KiB' }", &class);
+    // A run reads as no smaller than its helper, which takes about 30 MiB in a debug build.
+    let place = with_one_case("limits = { memory = '64MiB', output = '64KiB' }", &class);
     let results = place.grade(&[]);
     assert_traced(&results, "index", "out_of_range", 4, "index.c:4: index 268435456 is past the end of `int [100]`");
     assert_eq!(failure(&results, "index")["cause"]["source"], "row[far] = 1;");
